@@ -1,0 +1,57 @@
+"""The commands that open the window."""
+
+import os
+from argparse import Namespace
+from pathlib import Path
+
+from drusenstudio.cli.console import Commands, add_command, finish
+from drusenstudio.cli.display import has_display, require_qt
+from drusenstudio.errors import DrusenStudioError
+
+
+def add_commands(commands: Commands) -> None:
+    parser = add_command(commands, "open", open_window)
+    parser.add_argument("study", type=Path, metavar="STUDY")
+
+    parser = add_command(commands, "demo", demo)
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="run offscreen, and write the results here"
+    )
+
+
+def open_window(arguments: Namespace) -> int:
+    """Open a study in the window."""
+    if not has_display():
+        raise DrusenStudioError(
+            "there is no display for the window. Try: drusenstudio demo --out DIR"
+        )
+    require_qt()
+    from drusenstudio.gui.app import run
+
+    return run(arguments.study)
+
+
+def demo(arguments: Namespace) -> int:
+    """Open a ready study of simulated photographs."""
+    offscreen = arguments.out is not None or not has_display()
+    if offscreen:
+        os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    require_qt()
+    from drusenstudio.exchange.demo import PHOTOS, demo_folder, demo_study
+    from drusenstudio.exchange.segmenting import segment_photos
+    from drusenstudio.gui.app import run, save_picture
+
+    if not offscreen:
+        demo_study(demo_folder()).close()
+        return run(demo_folder())
+    out = (arguments.out or Path("drusenstudio-demo")).absolute()
+    with demo_study(out / "study") as study:
+        study.retrain(print)
+        _, failures = segment_photos([PHOTOS], out, study)
+    save_picture(out / "study", out / "window.png")
+    return finish(
+        "The photographs are simulated.\n"
+        f"Overlays: {out / 'overlays'}\nMasks:    {out / 'masks'}\n"
+        f"Window:   {out / 'window.png'}\nStudy:    {out / 'study'}",
+        failures,
+    )

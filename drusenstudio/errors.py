@@ -1,0 +1,17 @@
+"""Failures that a user can act on. Each message names the file and the cause."""
+
+
+class DrusenStudioError(Exception):
+    """Base of the errors that are shown to users as they are, without a traceback."""
+
+
+class InputError(DrusenStudioError, ValueError):
+    """A photograph, mask or table cannot be used."""
+
+
+class StudyError(DrusenStudioError):
+    """A study cannot be opened or changed as asked."""
+
+
+class StudyNotWritableError(StudyError):
+    """A study has another writer or lies in a read-only place. It may still be read."""

@@ -1,0 +1,1 @@
+"""Files in and out of a study, and batch runs."""

@@ -1,0 +1,62 @@
+"""Adds a batch of photographs to a study. One bad file does not stop the rest."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from drusenstudio.errors import InputError
+from drusenstudio.exchange.inputs import find_photos
+from drusenstudio.exchange.masks import MaskFolder
+from drusenstudio.study.photos import Arrival, Photo
+from drusenstudio.study.study import Study
+from drusenstudio.study.teaching import Progress
+
+
+@dataclass
+class Added:
+    photos: list[Photo] = field(default_factory=list)
+    duplicates: int = 0
+    masks: int = 0
+    without_mask: list[Path] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        counts = {
+            "already in the study": self.duplicates,
+            "with a mask": self.masks,
+            "without a mask": len(self.without_mask),
+            "refused": len(self.failures),
+        }
+        notes = "".join(f", {count} {what}" for what, count in counts.items() if count)
+        return f"Photographs: {len(self.photos)} added{notes}"
+
+
+def add_photos(
+    study: Study, given: Iterable[Path], masks: Path | None = None, progress: Progress | None = None
+) -> Added:
+    """Add files and folders. Masks from the folder `masks` arrive approved."""
+    files = find_photos(given, skip=[study.folder / "photos", *filter(None, [masks])])
+    mask_folder = MaskFolder(masks, files) if masks else None
+    added = Added()
+    for done, file in enumerate(files):
+        if progress:
+            progress(done, len(files))
+        try:
+            arrival = Arrival.read(file)
+            mask = mask_folder.read(file, arrival.field.shape) if mask_folder else None
+        except InputError as error:
+            added.failures.append(str(error))
+            continue
+        known = study.find_photo(arrival.pixels_sha256)
+        photo = study.add_photo(arrival)
+        if known:
+            added.duplicates += 1
+        else:
+            added.photos.append(photo)
+        if mask is not None:
+            study.import_mask(photo, mask)
+            added.masks += 1
+        elif mask_folder:
+            added.without_mask.append(file)
+    study.regroup()
+    return added

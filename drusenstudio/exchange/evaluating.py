@@ -1,0 +1,116 @@
+"""Scores the starter model, and what it learns, against a user's own masks."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+from tempfile import TemporaryDirectory
+
+from drusenstudio.errors import InputError
+from drusenstudio.exchange.adding import add_photos
+from drusenstudio.exchange.inputs import folded
+from drusenstudio.learning.scores import Overlap
+from drusenstudio.study.photos import Photo
+from drusenstudio.study.study import Study
+from drusenstudio.study.teaching import Progress
+from drusenstudio.tables import read_table, write_table
+
+_FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """`taught` scores each photograph after learning from other subjects only. It may be empty."""
+
+    subjects: dict[Photo, str]
+    starter: dict[Photo, Overlap]
+    taught: dict[Photo, Overlap]
+    failures: list[str]
+
+    def __str__(self) -> str:
+        withheld = "withheld, since it needs two subjects or more. Name them with --subjects."
+        subjects = len(set(self.subjects.values())) or "unknown"
+        return (
+            f"Photographs: {len(self.starter)}. Subjects: {subjects}.\n"
+            f"Starter model: {_pooled(self.starter)}\n"
+            f"Taught on other subjects' masks: {_pooled(self.taught) if self.taught else withheld}"
+        )
+
+    def write(self, file: Path) -> None:
+        rows = [
+            {
+                "photo": photo.source,
+                "subject": self.subjects.get(photo),
+                "mask_px": overlap.true,
+                "starter_dice": overlap.dice,
+                "taught_dice": self.taught[photo].dice if self.taught else None,
+            }
+            for photo, overlap in self.starter.items()
+        ]
+        write_table(file, rows[0], rows)
+
+
+def _pooled(overlaps: dict[Photo, Overlap]) -> str:
+    total = sum(overlaps.values(), Overlap())
+    scores = {"Dice": total.dice, "precision": total.precision, "recall": total.recall}
+    return ", ".join(
+        f"{name} {'undefined' if x is None else f'{x:.3f}'}" for name, x in scores.items()
+    )
+
+
+def read_subjects(table: Path, photos: Iterable[Photo]) -> dict[Photo, str]:
+    """Match a table's `photo` column to photographs by file stem."""
+    by_stem: dict[str, str] = {}
+    for record in read_table(table, "photo", "subject"):
+        name, subject = folded(PureWindowsPath(record["photo"]).name), folded(record["subject"])
+        for key in (name, Path(name).stem):
+            if (
+                not record.missing("subject")
+                and by_stem.setdefault(key, subject) != subject
+                and key == name
+            ):
+                raise record.error(f"{name} is listed under two subjects")
+    subjects = {}
+    for photo in photos:
+        found = by_stem.get(folded(photo.name)) or by_stem.get(folded(Path(photo.name).stem))
+        if found is None:
+            raise InputError(f"{table}: no subject is given for {photo.name}")
+        subjects[photo] = found
+    return subjects
+
+
+def evaluate_masks(
+    given: Iterable[Path], masks: Path, table: Path | None = None, progress: Progress | None = None
+) -> Evaluation:
+    """Cross-validate in a temporary study, with up to five folds of whole subjects."""
+    if table:
+        read_subjects(table, [])  # so that a bad table is refused at once
+    with TemporaryDirectory() as scratch, Study.create(scratch) as study:
+        added = add_photos(study, given, masks, progress)
+        failures = added.failures + [f"{file}: no mask has its stem" for file in added.without_mask]
+        truths = {photo: approval for photo in study.photos if (approval := study.approval(photo))}
+        if not truths:
+            raise InputError(
+                "\n".join([f"{masks}: no photograph has a usable mask here", *failures])
+            )
+        subjects = read_subjects(table, truths) if table else {}
+
+        def score(photos: list[Photo]) -> dict[Photo, Overlap]:
+            scores = {}
+            for done, photo in enumerate(photos):
+                if progress:
+                    progress(done, len(photos))
+                scores[photo] = Overlap.of(study.prediction(photo).mask(), truths[photo].mask())
+            return scores
+
+        starter = score(list(truths))
+        taught: dict[Photo, Overlap] = {}
+        names = sorted(set(subjects.values()))
+        for fold in range(min(_FOLDS, len(names)) if len(names) > 1 else 0):
+            held_out = [photo for photo in truths if subjects[photo] in names[fold::_FOLDS]]
+            for photo in held_out:
+                study.reopen(photo)
+            study.learn_afresh(lambda _: None, progress)
+            taught |= score(held_out)
+            for photo in held_out:
+                study.import_mask(photo, truths[photo].mask())
+    return Evaluation(subjects, starter, taught, failures)

@@ -1,0 +1,59 @@
+"""Finds the photographs that a user means, and gives each a name for its outputs."""
+
+import os
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from drusenstudio.errors import InputError
+from drusenstudio.fundus.reading import SUFFIXES
+
+
+def find_photos(given: Iterable[Path], skip: Iterable[Path] = ()) -> list[Path]:
+    """Files as given, and the pictures below each folder except those under `skip`."""
+    skipped = [folder.resolve() for folder in skip]
+    found: dict[Path, Path] = {}
+    for path in given:
+        # A folder that is asked for by name is read even if it lies in a skipped one.
+        avoid = [folder for folder in skipped if not path.resolve().is_relative_to(folder)]
+        files = _pictures_below(path, avoid) if path.is_dir() else [path]
+        if not files:
+            raise InputError(f"{path}: the folder holds no photographs")
+        for file in files:
+            found.setdefault(Path(os.path.abspath(file)), file)
+    return list(found.values())
+
+
+def _pictures_below(folder: Path, avoid: list[Path]) -> list[Path]:
+    return sorted(
+        file
+        for file in folder.rglob("*")
+        if file.suffix.lower() in SUFFIXES
+        and file.is_file()
+        and not any(part.startswith(".") for part in file.relative_to(folder).parts)
+        and not any(file.resolve().is_relative_to(skipped) for skipped in avoid)
+    )
+
+
+def folded(name: str) -> str:
+    """Equal for names that Windows or macOS would take for one file."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def unique_stems(files: list[Path]) -> list[str]:
+    """Each file's stem. Where stems repeat, the folder's name and then a number tell them apart."""
+    repeats = Counter(folded(file.stem) for file in files)
+    taken = {stem for stem, count in repeats.items() if count == 1}
+    stems = []
+    for file in files:
+        stem = file.stem
+        if repeats[folded(stem)] > 1:
+            stem = base = f"{file.absolute().parent.name}_{stem}"
+            number = 1
+            while folded(stem) in taken:
+                number += 1
+                stem = f"{base}_{number}"
+            taken.add(folded(stem))
+        stems.append(stem)
+    return stems

@@ -1,0 +1,1 @@
+"""Reading a photograph, and finding its field and landmarks."""

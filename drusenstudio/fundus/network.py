@@ -1,0 +1,35 @@
+"""Runs the small frozen networks in `resources/` through OpenCV."""
+
+import threading
+from functools import cache
+
+import cv2
+import numpy as np
+
+from drusenstudio.bundled import RESOURCES
+
+_STRIDE_PX = 64
+_one_at_a_time = threading.Lock()  # a Net keeps its input and buffers between calls
+
+
+@cache
+def _load(name: str) -> cv2.dnn.Net:
+    return cv2.dnn.readNetFromONNX(np.fromfile(RESOURCES / f"{name}.onnx", np.uint8))
+
+
+def run_network(name: str, planes: np.ndarray) -> np.ndarray:
+    """Map float32 (channels, rows, cols) to (outputs, rows / 2, cols / 2), rounded up."""
+    _, rows, cols = planes.shape
+    padded = np.pad(planes, ((0, 0), (0, -rows % _STRIDE_PX), (0, -cols % _STRIDE_PX)))
+    with _one_at_a_time:
+        network = _load(name)
+        network.setInput(padded[None])
+        return network.forward()[0, :, : (rows + 1) // 2, : (cols + 1) // 2].copy()
+
+
+def network_input(levelled: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    """What every network sees: levelled RGB with its extremes compressed, and the field."""
+    planes = np.empty((4, *inside.shape), np.float32)
+    np.divide(levelled, 2 + np.abs(levelled) / 4, out=planes[:3])
+    planes[3] = inside
+    return planes

@@ -1,0 +1,46 @@
+"""Makes menu entries."""
+
+from collections.abc import Callable
+
+from PySide6.QtGui import QAction, QIcon, QKeySequence
+from PySide6.QtWidgets import QMenu, QPushButton
+
+from drusenstudio.gui import theme
+
+
+def add_action(
+    menu: QMenu,
+    text: str,
+    keys: str,
+    run: Callable[[], object],
+    icon: str | QIcon | None = None,
+    checked: bool | None = None,
+) -> QAction:
+    """`keys` lists shortcuts, with "; " between them. Giving `checked` makes it a toggle."""
+    action = menu.addAction(text)
+    action.setShortcuts(QKeySequence.listFromString(keys))
+    action.setToolTip(
+        f"{text.rstrip('…')} ({action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})"
+    )
+    if icon is not None:
+        action.setIcon(theme.icon(icon) if isinstance(icon, str) else icon)
+    if checked is not None:
+        action.setCheckable(True)
+        action.setChecked(checked)
+    action.triggered.connect(lambda: run())
+    return action
+
+
+def action_button(action: QAction) -> QPushButton:
+    """A button that follows a menu entry."""
+    button = QPushButton()
+
+    def follow() -> None:
+        button.setText(action.text())
+        button.setIcon(action.icon())
+        button.setEnabled(action.isEnabled())
+
+    follow()
+    action.changed.connect(follow)
+    button.clicked.connect(action.trigger)
+    return button

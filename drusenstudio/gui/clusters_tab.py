@@ -1,0 +1,200 @@
+"""The Clusters tab: each cluster's photographs, features, margins and versions."""
+
+from collections.abc import Callable
+from datetime import datetime
+
+import pyqtgraph as pg
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QListView, QMenu, QWidget
+
+from drusenstudio.gui import theme
+from drusenstudio.gui.actions import action_button, add_action
+from drusenstudio.gui.chores import Chores
+from drusenstudio.gui.photo_list import PhotoModel
+from drusenstudio.gui.session import Session
+from drusenstudio.gui.tables import Table
+from drusenstudio.learning.assessment import THETAS
+from drusenstudio.study.clusters import Cluster
+from drusenstudio.study.teaching import Progress
+from drusenstudio.study.versions import Version
+
+_SHOWN_FEATURES = 12
+
+
+class ClustersTab(QWidget):
+    photo_chosen = Signal(object)
+
+    def __init__(self, session: Session, chores: Chores) -> None:
+        super().__init__()
+        self._session, self._study, self._chores = session, session.study, chores
+        self._clusters: list[Cluster] = []
+        self._versions: list[Version] = []
+        self.clusters = Table("Cluster", "Photographs", "Answers with")
+        self.versions = Table("Version", "Trained", "Photographs", "Kept for", "")
+        self.features = Table("Feature", "Share of the gain")
+        self.members = PhotoModel(self._study)
+        self.fit = theme.label(role="note")
+        self._margins = pg.PlotWidget(background=theme.BASE, enableMenu=False)
+        self._margins.setLabels(bottom="Margin θ", left="Share with margin ≤ θ")
+        self._margins.setRange(xRange=(-1, 1), yRange=(0, 1))
+        self._margins.setMouseEnabled(False, False)
+        self._margins.hideButtons()
+        self._margins.addLine(x=0, pen=theme.LINE)
+        self.margin_curve = self._margins.plot(pen=pg.mkPen(theme.ACCENT, width=2))
+        self._add_actions()
+        self._lay_out()
+        self.clusters.itemSelectionChanged.connect(self._show_cluster)
+        self.versions.itemSelectionChanged.connect(self._show_version)
+        session.study_changed.connect(self._reload)
+
+    def _add_actions(self) -> None:
+        study = self._study
+        self.menu = QMenu("&Learning", self)
+        self.restore = add_action(self.menu, "Restore this version", "Ctrl+R", self._restore)
+        self.let_in = add_action(self.menu, "Let later labels back in", "Ctrl+L", self._let_in)
+        self.restore.setEnabled(False)
+        self.let_in.setEnabled(False)
+        self.menu.addSeparator()
+        self.afresh = add_action(
+            self.menu,
+            "Learn everything afresh",
+            "Ctrl+Shift+L",
+            lambda: self._run(
+                "Learning afresh",
+                lambda progress: study.learn_afresh(self._session.retrained.emit, progress),
+            ),
+        )
+        self.undo_afresh = add_action(
+            self.menu,
+            "Undo learning afresh",
+            "Ctrl+Alt+L",
+            lambda: self._run("Going back", lambda _: study.undo_learn_afresh()),
+        )
+
+    def _lay_out(self) -> None:
+        gallery = QListView(
+            viewMode=QListView.ViewMode.IconMode, resizeMode=QListView.ResizeMode.Adjust
+        )
+        gallery.setModel(self.members)
+        gallery.setIconSize(QSize(96, 80))
+        gallery.setGridSize(QSize(160, 128))
+        gallery.setUniformItemSizes(True)
+        gallery.setMovement(QListView.Movement.Static)
+        gallery.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        gallery.doubleClicked.connect(
+            lambda index: self.photo_chosen.emit(self.members.rows[index.row()].photo)
+        )
+        buttons = QHBoxLayout()
+        for action in (self.restore, self.let_in):
+            buttons.addWidget(action_button(action))
+        grid = QGridLayout(self)
+        grid.setHorizontalSpacing(12)
+        for row, column, span, title, widget in (
+            (0, 0, 1, "Clusters", self.clusters),
+            (0, 1, 2, "Its photographs", gallery),
+            (2, 0, 1, "Its versions", self.versions),
+            (2, 1, 1, "Most used features", self.features),
+            (2, 2, 1, "Margins on the training samples", self._margins),
+        ):
+            grid.addWidget(theme.label(title, "heading"), row, column, 1, span)
+            grid.addWidget(widget, row + 1, column, 1, span)
+        grid.addLayout(buttons, 4, 0)
+        grid.addWidget(self.fit, 4, 1, 1, 2)
+        for column, stretch in enumerate((6, 4, 5)):
+            grid.setColumnStretch(column, stretch)
+        grid.setRowStretch(1, 4)
+        grid.setRowStretch(3, 5)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        photo = self._session.photo
+        self._list_clusters(self._study.cluster_of(photo) if photo else None)
+
+    def _reload(self) -> None:
+        writable = not self._study.read_only
+        self.afresh.setEnabled(writable)
+        self.undo_afresh.setEnabled(writable and self._study.can_undo_learn_afresh)
+        if self.isVisible():
+            self._list_clusters(self._cluster.id if self._cluster else None)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.restore.setEnabled(False)
+        self.let_in.setEnabled(False)
+
+    @property
+    def _cluster(self) -> Cluster | None:
+        row = self.clusters.currentRow()
+        return self._clusters[row] if 0 <= row < len(self._clusters) else None
+
+    def _list_clusters(self, wanted: int | None) -> None:
+        self._clusters = self._study.clusters
+        self.clusters.fill(
+            [
+                (
+                    f"{one.id} (set apart)" if one.apart else one.id,
+                    len(one.photo_ids),
+                    "its own ensemble" if one.taught else str(one.model),
+                )
+                for one in self._clusters
+            ],
+            next((row for row, one in enumerate(self._clusters) if one.id == wanted), 0),
+        )
+        self._show_cluster()
+
+    def _show_cluster(self) -> None:
+        cluster = self._cluster
+        self.members.show(
+            [row for row in self._study.listing() if cluster and row.cluster == cluster.id]
+        )
+        self._versions = self._study.versions(cluster.id) if cluster else []
+        self.versions.fill(
+            [
+                (
+                    one.id,
+                    f"{datetime.fromisoformat(one.time).astimezone():%d %b %H:%M:%S}",
+                    one.photos,
+                    one.reason,
+                    "in use" * one.in_use,
+                )
+                for one in self._versions
+            ],
+            next((row for row, one in enumerate(self._versions) if one.in_use), 0),
+        )
+        aside = self._study.labels_aside(cluster.id) if cluster else 0
+        self.let_in.setText(
+            f"Let later labels back in ({aside})" if aside else "Let later labels back in"
+        )
+        self.let_in.setEnabled(aside > 0 and not self._study.read_only)
+        self._show_version()
+
+    def _show_version(self) -> None:
+        version = self._versions[self.versions.currentRow()] if self._versions else None
+        self.restore.setEnabled(bool(version and not version.in_use and not self._study.read_only))
+        if version is None:
+            self.features.fill([])
+            self.margin_curve.setData([], [])
+            self.fit.setText(
+                "This cluster is untaught. Paint on one of its photographs to teach it."
+            )
+            return
+        fit = version.assessment
+        self.features.fill(
+            [(name, f"{share:.1%}") for name, share in fit.features[:_SHOWN_FEATURES]]
+        )
+        self.margin_curve.setData(THETAS, fit.margin_shares)
+        self.fit.setText(
+            f"Weighted training error {fit.training_error:.2%}, under its bound of "
+            f"{fit.error_bound:.2%}, on {fit.samples:,} labelled samples. "
+            "Neither this nor the margins guarantee accuracy on other photographs."
+        )
+
+    def _restore(self) -> None:
+        version = self._versions[self.versions.currentRow()].id
+        self._run("Restoring", lambda _: self._study.restore(version))
+
+    def _let_in(self) -> None:
+        if cluster := self._cluster:
+            self._run("Letting labels in", lambda _: self._study.let_labels_back_in(cluster.id))
+
+    def _run(self, title: str, work: Callable[[Progress], object]) -> None:
+        self._chores.start(title, work, lambda _: None)

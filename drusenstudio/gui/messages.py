@@ -1,0 +1,46 @@
+"""Tells the grader what went wrong, and asks before anything is destroyed."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QMessageBox, QPlainTextEdit, QPushButton, QWidget
+
+_MOST_LINES = 5
+
+
+class Banner(QFrame):
+    """Stays until it is dismissed, so that a failed save cannot pass unseen."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("banner")
+        self.setStyleSheet("#banner, QPlainTextEdit { background: #5c3a12; border: none; }")
+        self._text = QPlainTextEdit(readOnly=True)
+        dismiss = QPushButton("Dismiss")
+        dismiss.clicked.connect(self.dismiss)
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(10, 4, 10, 4)
+        layout.addWidget(self._text, 1)
+        layout.addWidget(dismiss)
+        self.hide()
+
+    def text(self) -> str:
+        return self._text.toPlainText()
+
+    def say(self, message: str) -> None:
+        if message not in self.text():
+            self._text.appendPlainText(message)
+        lines = min(self._text.blockCount() + 1, _MOST_LINES)
+        self._text.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 10)
+        self.show()
+
+    def dismiss(self) -> None:
+        self._text.clear()
+        self.hide()
+
+
+def confirm(parent: QWidget, question: str, verb: str) -> bool:
+    box = QMessageBox(QMessageBox.Icon.Warning, "DrusenStudio", question, parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    yes = box.addButton(verb, QMessageBox.ButtonRole.DestructiveRole)
+    box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
+    box.exec()
+    return box.clickedButton() is yes

@@ -1,0 +1,164 @@
+"""The open study and the photograph on screen. Every widget reads this, and hears its signals."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from drusenstudio.errors import DrusenStudioError
+from drusenstudio.gui.jobs import CancelledError, Lane
+from drusenstudio.labels import BRUSHES
+from drusenstudio.learning.knowledge import Prediction, obey_marks
+from drusenstudio.render.viewport import pyramid
+from drusenstudio.study.gradings import Approval
+from drusenstudio.study.photos import Photo
+from drusenstudio.study.regions import Region
+from drusenstudio.study.study import Study
+
+
+@dataclass(eq=False)
+class Sheet:
+    """What is on screen for one photograph. `predicted` is the prediction's mask, before marks."""
+
+    photo: Photo
+    tiers: list[np.ndarray]
+    marks: np.ndarray
+    approval: Approval | None = None
+    approved: np.ndarray | None = None
+    prediction: Prediction | None = None
+    predicted: np.ndarray | None = None
+
+    def read_grading(self, study: Study) -> None:
+        self.marks, self.approval = study.marks(self.photo), study.approval(self.photo)
+        self.approved = self.approval.mask() if self.approval else None
+
+    def mask(self, crop: Callable[[np.ndarray], np.ndarray] = np.copy) -> np.ndarray | None:
+        """The drusen that the grader sees, through `crop`, which must return a new array."""
+        if self.approved is not None:
+            return crop(self.approved)
+        return (
+            None if self.predicted is None else obey_marks(crop(self.predicted), crop(self.marks))
+        )
+
+
+class Session(QObject):
+    photo_leaving = Signal()  # the last moment to finish a stroke
+    photo_changed = Signal()
+    sheet_changed = Signal()
+    study_changed = Signal()  # photographs, statuses, clusters or versions
+    retrained = Signal(object)
+    failed = Signal(Exception)
+
+    def __init__(self, study: Study) -> None:
+        super().__init__()
+        self.study = study
+        self.photo: Photo | None = None
+        self.sheet: Sheet | None = None
+        self._closing = False
+        self._reading, self._learning = Lane(self), Lane(self)
+        for lane in (self._reading, self._learning):
+            lane.failed.connect(self.failed)
+        self.retrained.connect(self.study_changed)
+
+    @property
+    def busy(self) -> bool:
+        return self._reading.busy or self._learning.busy
+
+    @property
+    def can_paint(self) -> bool:
+        return self.sheet is not None and self.sheet.approval is None and not self.study.read_only
+
+    def close(self) -> None:
+        self._closing = True
+        self.blockSignals(True)
+        for lane in (self._reading, self._learning):
+            lane.close()
+        self.study.close()
+
+    def show(self, photo: Photo | None) -> None:
+        if photo == self.photo:
+            return
+        self.photo_leaving.emit()
+        self.photo, self.sheet = photo, None
+        self.photo_changed.emit()
+        self.sheet_changed.emit()
+        self._reading.forget()
+        if photo is not None:
+            self._reading.submit(lambda: self._read(photo), self._take_sheet)
+
+    def _read(self, photo: Photo) -> Sheet:
+        sheet = Sheet(photo, pyramid(self.study.pixels(photo)), np.empty(0))
+        sheet.read_grading(self.study)
+        return sheet
+
+    def _take_sheet(self, sheet: Sheet) -> None:
+        self.sheet = sheet
+        self.sheet_changed.emit()
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Retrain whatever is due, then predict the photograph on screen."""
+        sheet = self.sheet
+
+        def work() -> tuple[Prediction, np.ndarray] | None:
+            if not self.study.read_only:
+                with self._reporting():
+                    self.study.retrain(self.retrained.emit, self._stop_if_closing)
+            if sheet is None or sheet is not self.sheet:
+                return None
+            prediction = self.study.prediction(sheet.photo)
+            return prediction, prediction.mask()
+
+        def done(answer: tuple[Prediction, np.ndarray] | None) -> None:
+            if answer and sheet and sheet is self.sheet:
+                sheet.prediction, sheet.predicted = answer
+                self.sheet_changed.emit()
+
+        self._learning.submit(work, done)
+
+    def _stop_if_closing(self, *_: int) -> None:
+        if self._closing:
+            raise CancelledError
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except DrusenStudioError as error:
+            self.failed.emit(error)
+
+    def paint(self, patch: np.ndarray, origin: tuple[int, int], brush: str) -> None:
+        """A stroke shows as a mark only once it is on disk."""
+        if sheet := self.sheet:
+            with self._reporting():
+                self.study.paint(sheet.photo, patch, brush, origin)
+                Region(*origin, patch).fill(sheet.marks, BRUSHES[brush])
+            self._changed()
+
+    def change(self, action: Callable[[Photo], object]) -> bool:
+        """Apply a study method to the photograph on screen. False if that failed."""
+        succeeded = False
+        if sheet := self.sheet:
+            with self._reporting():
+                action(sheet.photo)
+                sheet.read_grading(self.study)
+                succeeded = True
+            self._changed()
+        return succeeded
+
+    def approve(self) -> bool:
+        shown = self.sheet.prediction if self.sheet else None
+        return shown is not None and self.change(lambda photo: self.study.approve(photo, shown))
+
+    def catch_up(self) -> None:
+        """Show what a background task has done to the study."""
+        self.study_changed.emit()
+        if not self.change(lambda _: None):
+            self.refresh()
+
+    def _changed(self) -> None:
+        self.refresh()
+        self.sheet_changed.emit()
+        self.study_changed.emit()

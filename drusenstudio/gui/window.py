@@ -1,0 +1,150 @@
+"""The main window: opening and closing studies, the File menu and the status bar."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QFileDialog, QMainWindow, QSizePolicy, QVBoxLayout, QWidget
+
+from drusenstudio.errors import DrusenStudioError, StudyNotWritableError
+from drusenstudio.exchange.demo import demo_folder, demo_study
+from drusenstudio.gui import theme
+from drusenstudio.gui.actions import add_action
+from drusenstudio.gui.chores import Chores
+from drusenstudio.gui.messages import Banner
+from drusenstudio.gui.start_screen import StartScreen
+from drusenstudio.gui.workspace import Workspace
+from drusenstudio.study.store import is_study
+from drusenstudio.study.study import Study
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.workspace: Workspace | None = None
+        self.banner, self.chores, self.status = Banner(), Chores(), theme.label(wrap=False)
+        self.chores.failed.connect(self.report)
+        self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.status.setIndent(6)
+        self.statusBar().addWidget(self.status, 1)
+        self.statusBar().addPermanentWidget(self.chores)
+        self._add_file_menu()
+        self.setCentralWidget(centre := QWidget())
+        self._pages = QVBoxLayout(centre)
+        self._pages.setSpacing(0)
+        self._pages.setContentsMargins(0, 0, 0, 0)
+        self._pages.addWidget(self.banner)
+        self._pages.addWidget(self._start, 1)
+        self.setAcceptDrops(True)
+        self.resize(1340, 730)
+        self._show_study(None)
+
+    def _add_file_menu(self) -> None:
+        menu = self.menuBar().addMenu("&File")
+        self._start = StartScreen(
+            [
+                add_action(menu, "New study…", "Ctrl+N", self._ask_new, "folder-plus-outline"),
+                add_action(menu, "Open study…", "Ctrl+O", self._ask_open, "folder-open-outline"),
+                add_action(menu, "Open the demo", "Ctrl+Shift+D", self._open_demo, "play-outline"),
+            ]
+        )
+        menu.addSeparator()
+        self._for_writers = [
+            add_action(menu, "Add photographs…", "Ctrl+I", self._ask_photos, "image-plus"),
+            add_action(menu, "Add a folder…", "Ctrl+Shift+I", self._ask_folder),
+        ]
+        menu.addSeparator()
+        self._close_study = add_action(
+            menu, "Close study", "Ctrl+W", lambda: self._show_study(None)
+        )
+        add_action(menu, "Quit", "Ctrl+Q", self.close)
+
+    def report(self, error: Exception) -> None:
+        if not isinstance(error, DrusenStudioError):
+            raise error
+        self.banner.say(str(error))
+
+    def open_study(self, folder: Path, opener: Callable[[Path], Study] = Study.open) -> None:
+        """A study that cannot be written opens read-only, and says why."""
+        if self.workspace and self.workspace.session.study.folder == folder.absolute():
+            self._show_study(None)
+        self.banner.dismiss()
+        try:
+            try:
+                study = opener(folder)
+            except StudyNotWritableError as refusal:
+                if not is_study(folder):
+                    raise
+                study = Study.open(folder, read_only=True)
+                self.banner.say(f"{refusal}. It is shown read-only here.")
+        except DrusenStudioError as error:
+            self.report(error)
+        else:
+            self._show_study(study)
+
+    def _show_study(self, study: Study | None) -> None:
+        if self.workspace:
+            self.workspace.shut()
+            for menu in self.workspace.menus:
+                self.menuBar().removeAction(menu.menuAction())
+            self.workspace.hide()
+            self.workspace.deleteLater()
+        self.workspace = Workspace(study, self.chores) if study else None
+        self._start.setVisible(study is None)
+        self._close_study.setEnabled(study is not None)
+        for action in self._for_writers:
+            action.setEnabled(study is not None and not study.read_only)
+        self.status.clear()
+        title = study.folder.name + " (read-only)" * study.read_only + " – " if study else ""
+        self.setWindowTitle(f"{title}DrusenStudio")
+        if self.workspace:
+            self.workspace.session.failed.connect(self.report)
+            self.workspace.said.connect(self.status.setText)
+            self.workspace.warned.connect(self.banner.say)
+            self._pages.addWidget(self.workspace, 1)
+            for menu in self.workspace.menus:
+                self.menuBar().addMenu(menu)
+
+    def _ask_new(self) -> None:
+        if folder := QFileDialog.getSaveFileName(
+            self, "Name a folder for the new study", "New study"
+        )[0]:
+            self.open_study(Path(folder), Study.create)
+
+    def _ask_open(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, "Open a study's folder"):
+            self.open_study(Path(folder))
+
+    def _open_demo(self) -> None:
+        self.open_study(demo_folder(), demo_study)
+
+    def _ask_photos(self) -> None:
+        self.add([Path(file) for file in QFileDialog.getOpenFileNames(self, "Add photographs")[0]])
+
+    def _ask_folder(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, "Add every photograph in a folder"):
+            self.add([Path(folder)])
+
+    def add(self, paths: list[Path]) -> None:
+        """Open a study, or add photographs, asking first for a study if none is open."""
+        if len(paths) == 1 and is_study(paths[0]):
+            self.open_study(paths[0])
+            return
+        if paths and not self.workspace:
+            self._ask_new()
+        if paths and self.workspace:
+            self.workspace.add(paths)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.setDropAction(Qt.DropAction.CopyAction)  # never a move, which would delete the files
+        event.accept()
+        self.add([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self._show_study(None)
+        self.chores.stop()

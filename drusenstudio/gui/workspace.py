@@ -1,0 +1,99 @@
+"""Everything that shows one open study: the photograph list beside the tabs."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QMenu, QSplitter, QTabWidget
+
+from drusenstudio.exchange.adding import Added, add_photos
+from drusenstudio.gui.actions import add_action
+from drusenstudio.gui.chores import Chores
+from drusenstudio.gui.clusters_tab import ClustersTab
+from drusenstudio.gui.grading_tab import GradingTab
+from drusenstudio.gui.messages import confirm
+from drusenstudio.gui.photo_list import PhotoList
+from drusenstudio.gui.session import Session
+from drusenstudio.study.photos import Photo
+from drusenstudio.study.study import Study
+from drusenstudio.study.teaching import Retraining
+
+
+class Workspace(QSplitter):
+    said = Signal(str)
+    warned = Signal(str)
+
+    def __init__(self, study: Study, chores: Chores) -> None:
+        super().__init__(childrenCollapsible=False)
+        self.session, self._chores = Session(study), chores
+        self.photos = PhotoList(self.session)
+        self.grading = GradingTab(self.session, self.photos)
+        self.clusters = ClustersTab(self.session, chores)
+        self.tabs = QTabWidget(documentMode=True)
+        self.tabs.tabBar().setDrawBase(False)
+        self.menus: list[QMenu] = [*self.grading.menus, self.clusters.menu]
+        _, _, view, photograph = self.grading.menus
+        view.addSeparator()
+        for index, (tab, title) in enumerate(
+            ((self.grading, "Grading"), (self.clusters, "Clusters"))
+        ):
+            self.tabs.addTab(tab, title)
+            add_action(
+                view, f"{title} tab", f"Ctrl+{index + 1}", partial(self.tabs.setCurrentIndex, index)
+            )
+        photograph.addSeparator()
+        add_action(photograph, "Remove from study…", "Ctrl+Delete", self._remove).setEnabled(
+            not study.read_only
+        )
+        self.addWidget(self.photos)
+        self.addWidget(self.tabs)
+        self.setStretchFactor(1, 1)
+        self.setSizes([240, 1100])
+        self.clusters.photo_chosen.connect(self._grade)
+        self.session.retrained.connect(self._tell)
+        chores.ended.connect(self.session.catch_up)
+        self.session.study_changed.emit()
+
+    @property
+    def busy(self) -> bool:
+        return self.session.busy or self._chores.busy or self.grading.canvas.busy
+
+    def shut(self) -> None:
+        self.grading.canvas.finish_stroke()
+        self._chores.ended.disconnect(self.session.catch_up)
+        self._chores.stop()
+        self.session.close()
+
+    def add(self, paths: list[Path], masks: Path | None = None) -> None:
+        study = self.session.study
+        self._chores.start(
+            "Adding photographs",
+            lambda progress: add_photos(study, paths, masks, progress),
+            self._added,
+        )
+
+    def _added(self, added: Added) -> None:
+        self.said.emit(str(added))
+        if added.failures:
+            self.warned.emit("\n".join(added.failures))
+
+    def _remove(self) -> None:
+        photo = self.session.photo
+        if photo and confirm(
+            self,
+            f"Remove {photo.name}, with its marks and approvals? This cannot be undone.",
+            "Remove",
+        ):
+            self.session.show(None)
+            self._chores.start(
+                "Removing", lambda _: self.session.study.remove_photo(photo), lambda _: None
+            )
+
+    def _grade(self, photo: Photo) -> None:
+        self.session.show(photo)
+        self.tabs.setCurrentWidget(self.grading)
+
+    def _tell(self, retraining: Retraining) -> None:
+        self.said.emit(str(retraining))
+        if retraining.moved:
+            self.warned.emit(str(retraining))

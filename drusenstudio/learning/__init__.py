@@ -1,0 +1,1 @@
+"""Clusters and boosting, after Lee et al. (2008). Arrays in, values out."""

@@ -1,0 +1,47 @@
+"""Judges an ensemble on stored samples."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from drusenstudio.labels import Mark
+from drusenstudio.learning import boosting
+from drusenstudio.learning.boosting import Ensemble
+
+THETAS = np.linspace(-1, 1, 101)
+SPOILING_ERROR = 0.15
+"""A rise of this much in the other photographs' balanced error counts as spoiling them."""
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """How an ensemble fits its labelled samples. `margin_shares` goes with THETAS."""
+
+    samples: int
+    training_error: float
+    error_bound: float
+    margin_shares: list[float]
+    features: list[tuple[str, float]]
+
+
+def assess(ensemble: Ensemble, samples: np.ndarray) -> Assessment:
+    samples = samples[samples["mark"] != Mark.UNPAINTED]
+    if not len(samples):  # a few tiny strokes can all fall outside the replayed part
+        return Assessment(0, 0.0, 0.0, [0.0] * len(THETAS), ensemble.feature_use())
+    y, f, weights = boosting.signs(samples), ensemble.vote(samples["planes"].T), samples["weight"]
+    shares = boosting.margin_distribution(boosting.margins(y, f, ensemble), weights, THETAS)
+    return Assessment(
+        len(samples),
+        float(np.average(y * f <= 0, weights=weights)),
+        boosting.training_error_bound(y, f, weights),
+        shares.round(4).tolist(),
+        ensemble.feature_use(),
+    )
+
+
+def balanced_error(ensemble: Ensemble, samples: np.ndarray) -> float:
+    """The mean of the error rates on labelled drusen and on labelled background."""
+    wrong = boosting.signs(samples) * ensemble.vote(samples["planes"].T) <= 0
+    classes = [samples["mark"] == mark for mark in (Mark.DRUSEN, Mark.BACKGROUND)]
+    rates = [np.average(wrong[one], weights=samples["weight"][one]) for one in classes if one.any()]
+    return float(np.mean(rates)) if rates else 0.0

@@ -1,0 +1,85 @@
+"""What a study knows at one moment, and the predictions made from it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from drusenstudio.fundus.field import Field
+from drusenstudio.labels import Mark
+from drusenstudio.learning.boosting import STARTER_MODEL, Ensemble
+from drusenstudio.learning.clustering import Profile, cluster_to_join, most_similar
+from drusenstudio.learning.features import Features
+
+THRESHOLD = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """The ensemble that answers for a photograph. The starter model has no cluster or version."""
+
+    ensemble: Ensemble = STARTER_MODEL
+    cluster: int | None = None
+    version: int | None = None
+    borrowed: bool = False
+
+    def __str__(self) -> str:
+        if self.cluster is None:
+            return "starter model"
+        name = f"cluster {self.cluster}, version {self.version}"
+        return f"{name} (borrowed)" if self.borrowed else name
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """Every cluster's profile, and the taught ones' models. Empty, it is the starter model."""
+
+    profiles: Mapping[int, Profile] = field(default_factory=dict)
+    models: Mapping[int, Model] = field(default_factory=dict)
+    apart: frozenset[int] = frozenset()
+
+    def model_of(self, cluster: int) -> Model:
+        return self.models.get(cluster) or self._borrow(self.profiles[cluster].mean)
+
+    def model_for(self, signature: np.ndarray) -> Model:
+        """The model that a photograph would get if it were added."""
+        cluster = cluster_to_join(signature, self.profiles)
+        return self._borrow(signature) if cluster is None else self.model_of(cluster)
+
+    def _borrow(self, signature: np.ndarray) -> Model:
+        lenders = {cluster: self.profiles[cluster] for cluster in self.models.keys() - self.apart}
+        lender = most_similar(signature, lenders)
+        if lender is None:
+            return Model()
+        return Model(self.models[lender].ensemble, lender, self.models[lender].version, True)
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """A model's answer for one photograph, held at the working scale."""
+
+    field: Field
+    working: np.ndarray
+    model: Model
+
+    @classmethod
+    def make(cls, features: Features, model: Model) -> "Prediction":
+        working = model.ensemble.probability(features.planes)
+        working *= features.inside
+        return cls(features.field, working, model)
+
+    def probability(self) -> np.ndarray:
+        """Float32, at the photograph's size."""
+        return self.field.to_photo(self.working)
+
+    def mask(self) -> np.ndarray:
+        return self.probability() > THRESHOLD
+
+
+def obey_marks(answer: np.ndarray, marks: np.ndarray) -> np.ndarray:
+    """Lay marks over a probability or a mask, in place."""
+    col, row, cols, rows = cv2.boundingRect(marks)
+    box = np.s_[row : row + rows, col : col + cols]
+    np.copyto(answer[box], marks[box] == Mark.DRUSEN.value, where=marks[box] > 0)
+    return answer

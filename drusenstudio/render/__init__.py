@@ -1,0 +1,1 @@
+"""Drawing that the window and the exports share."""

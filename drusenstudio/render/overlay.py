@@ -1,0 +1,67 @@
+"""Draws a mask and a grader's marks over a picture."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from drusenstudio.labels import Mark
+
+Colour = tuple[int, int, int]
+
+# These differ in lightness as well as hue, and none is a fundus colour.
+PREDICTION: Colour = (0, 229, 255)
+APPROVED: Colour = (255, 255, 255)
+MARK_COLOURS: dict[Mark, Colour] = {
+    Mark.DRUSEN: (0, 255, 120),
+    Mark.BACKGROUND: (40, 80, 255),
+    Mark.CANNOT_GRADE: (150, 150, 150),
+}
+
+
+@dataclass(frozen=True)
+class Style:
+    fill: bool = False
+    opacity: float = 0.9
+    line_px: int = 1
+
+
+def draw_overlay(
+    picture: np.ndarray,
+    mask: np.ndarray | None,
+    marks: np.ndarray | None,
+    approved: bool,
+    style: Style,
+) -> np.ndarray:
+    """A copy of RGB `picture` with marks tinted and bool `mask` outlined. All are one size."""
+    drawn = picture.copy()
+    if marks is not None:
+        for mark, colour in MARK_COLOURS.items():
+            _tint(drawn, marks == mark.value, colour, 0.65 * style.opacity)
+    if mask is not None:
+        colour = APPROVED if approved else PREDICTION
+        # The line lies outside the mask, so the smallest druse is still seen inside it.
+        element = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * style.line_px + 1,) * 2)
+        _tint(drawn, cv2.dilate(mask.view(np.uint8), element) > mask, colour, style.opacity)
+        if style.fill:
+            _tint(drawn, mask, colour, 0.5 * style.opacity)
+    return drawn
+
+
+def _tint(picture: np.ndarray, where: np.ndarray, colour: Colour, opacity: float) -> None:
+    col, row, cols, rows = cv2.boundingRect(where.view(np.uint8))
+    if rows:
+        box = np.s_[row : row + rows, col : col + cols]
+        tinted = cv2.transform(
+            picture[box], np.c_[np.eye(3) * (1 - opacity), np.multiply(colour, opacity)]
+        )
+        cv2.copyTo(tinted, where[box].view(np.uint8), picture[box])
+
+
+def encode(picture: np.ndarray, suffix: str) -> bytes:
+    """An RGB, grey or bool picture as the content of a ".png" or ".jpg" file, with no metadata."""
+    if picture.dtype == bool:
+        picture = picture.view(np.uint8) * np.uint8(255)
+    elif picture.ndim == 3:
+        picture = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(suffix, picture)[1].tobytes()

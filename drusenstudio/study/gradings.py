@@ -1,0 +1,188 @@
+"""What graders have done: strokes, with undo, and approvals."""
+
+import json
+import sqlite3
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from drusenstudio.errors import StudyError
+from drusenstudio.labels import Mark
+from drusenstudio.study.photos import Photo
+from drusenstudio.study.regions import Region
+from drusenstudio.study.store import Store, now
+
+Status = Literal["new", "painted", "approved"]
+
+
+@dataclass(frozen=True, eq=False)
+class Approval:
+    """A frozen answer. `model` names what was on screen; `geometry` has landmarks and scale."""
+
+    id: int
+    grader: str
+    time: str
+    reopened: bool
+    model: str
+    geometry: Mapping[str, Any]
+    shape: tuple[int, int]
+    _drusen: bytes
+    _ungradable: bytes
+
+    @classmethod
+    def from_row(cls, row: sqlite3.Row, shape: tuple[int, int]) -> "Approval":
+        about = row["id"], row["grader"], row["time"], row["reopened"] is not None, row["model"]
+        return cls(*about, json.loads(row["geometry"]), shape, row["drusen"], row["ungradable"])
+
+    def mask(self) -> np.ndarray:
+        """Bool (rows, cols): the drusen."""
+        return Region.from_bytes(self._drusen).mask(self.shape)
+
+    def marks(self) -> np.ndarray:
+        """Uint8 (rows, cols): drusen and cannot grade. The rest, which is background, is 0."""
+        return Region.from_bytes(self._ungradable).fill(
+            self.mask().view(np.uint8), Mark.CANNOT_GRADE
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """What the learner may use of one photograph. `newest` is the event of its latest label."""
+
+    marks: np.ndarray
+    approved: bool
+    newest: int
+
+
+def _replay(strokes: list[sqlite3.Row], shape: tuple[int, int]) -> np.ndarray:
+    marks = np.zeros(shape, np.uint8)
+    for stroke in strokes:
+        Region.from_bytes(stroke["region"]).fill(marks, stroke["mark"])
+    return marks
+
+
+class Gradings:
+    """Methods that name no grader act for the study's present one."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def paint(self, photo: Photo, region: Region, mark: Mark) -> None:
+        stored, store = region.to_bytes(), self._store
+        with store.transaction():
+            self._require_open(photo)
+            mine = photo.id, store.grader
+            store.change("DELETE FROM strokes WHERE photo = ? AND grader = ? AND undone", *mine)
+            event = self._changed("paint", photo)
+            store.insert(
+                "strokes",
+                id=event,
+                photo=photo.id,
+                grader=store.grader,
+                mark=int(mark),
+                region=stored,
+            )
+
+    def next_step(self, photo: Photo, redo: bool) -> int | None:
+        """The stroke that undo, or redo, would act on."""
+        end = "min" if redo else "max"
+        query = f"SELECT {end}(id) FROM strokes WHERE photo = ? AND grader = ? AND undone = ?"
+        stroke: int | None = self._store.value(query, photo.id, self._store.grader, redo)
+        return stroke
+
+    def step(self, photo: Photo, redo: bool) -> bool:
+        with self._store.transaction():
+            self._require_open(photo)
+            stroke = self.next_step(photo, redo)
+            if stroke is not None:
+                self._store.change("UPDATE strokes SET undone = ? WHERE id = ?", not redo, stroke)
+                self._changed("redo" if redo else "undo", photo)
+            return stroke is not None
+
+    def marks(self, photo: Photo) -> np.ndarray:
+        return _replay(self._strokes(photo, self._store.grader), photo.shape)
+
+    def _strokes(self, photo: Photo, grader: str) -> list[sqlite3.Row]:
+        query = "SELECT * FROM strokes WHERE photo = ? AND grader = ? AND NOT undone ORDER BY id"
+        return self._store.rows(query, photo.id, grader)
+
+    def approve(
+        self,
+        photo: Photo,
+        drusen: np.ndarray,
+        ungradable: np.ndarray,
+        model: str,
+        geometry: Mapping[str, Any],
+    ) -> None:
+        regions = {"drusen": drusen & ~ungradable, "ungradable": ungradable}
+        stored = {name: Region.of(mask).to_bytes() for name, mask in regions.items()}
+        with self._store.transaction():
+            self._require_open(photo)
+            self._store.insert(
+                "approvals",
+                replace=False,
+                id=self._changed("approve", photo),
+                photo=photo.id,
+                grader=self._store.grader,
+                time=now(),
+                model=model,
+                geometry=json.dumps(geometry),
+                **stored,
+            )
+
+    def reopen(self, photo: Photo) -> None:
+        with self._store.transaction():
+            if approval := self.approval(photo):
+                event = self._changed("reopen", photo)
+                self._store.change(
+                    "UPDATE approvals SET reopened = ? WHERE id = ?", event, approval.id
+                )
+
+    def approval(self, photo: Photo) -> Approval | None:
+        query = "SELECT * FROM approvals WHERE photo = ? AND grader = ? AND reopened IS NULL"
+        row = self._store.row(query, photo.id, self._store.grader)
+        return Approval.from_row(row, photo.shape) if row else None
+
+    def approvals(self, photo: Photo) -> list[Approval]:
+        rows = self._store.rows("SELECT * FROM approvals WHERE photo = ? ORDER BY id", photo.id)
+        return [Approval.from_row(row, photo.shape) for row in rows]
+
+    def statuses(self) -> dict[int, Status]:
+        """By photograph id, for those that are not new."""
+        painted = "SELECT DISTINCT photo FROM strokes WHERE grader = ? AND NOT undone"
+        approved = "SELECT photo FROM approvals WHERE grader = ? AND reopened IS NULL"
+        queries: dict[Status, str] = {"painted": painted, "approved": approved}
+        return {
+            row[0]: status
+            for status, query in queries.items()
+            for row in self._store.rows(query, self._store.grader)
+        }
+
+    def labels(self, photo: Photo) -> Labels:
+        """The newest standing approval, or else the marks of the grader who painted last."""
+        store = self._store
+        approval = store.row(
+            "SELECT * FROM approvals WHERE photo = ? AND reopened IS NULL AND aside IS NULL "
+            "ORDER BY id DESC LIMIT 1",
+            photo.id,
+        )
+        if approval:
+            return Labels(Approval.from_row(approval, photo.shape).marks(), True, approval["id"])
+        grader = store.value(
+            "SELECT grader FROM strokes WHERE photo = ? AND NOT undone AND aside IS NULL "
+            "ORDER BY id DESC LIMIT 1",
+            photo.id,
+        )
+        strokes = [stroke for stroke in self._strokes(photo, grader) if stroke["aside"] is None]
+        return Labels(_replay(strokes, photo.shape), False, strokes[-1]["id"] if strokes else 0)
+
+    def _changed(self, action: str, photo: Photo) -> int:
+        event = self._store.record(action, photo.id)
+        self._store.labels_changed(photo.id, event)
+        return event
+
+    def _require_open(self, photo: Photo) -> None:
+        if self.approval(photo):
+            raise StudyError(f"{photo.name} is approved. Reopen it to change it.")

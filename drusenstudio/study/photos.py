@@ -1,0 +1,192 @@
+"""The study's photographs: their copies on disk, and what is computed from them."""
+
+import hashlib
+import io
+import os
+import sqlite3
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from drusenstudio.errors import InputError, StudyError
+from drusenstudio.files import write_whole
+from drusenstudio.fundus.field import Field, read_fundus, resize
+from drusenstudio.fundus.reading import SUFFIXES, read_photo
+from drusenstudio.learning.features import Features, compute_features, compute_signature
+from drusenstudio.study.store import Store
+
+_THUMBNAIL_PX = 112
+
+
+@dataclass(frozen=True)
+class Photo:
+    """A photograph in a study. `source` is the path it was added from, and `file` its copy."""
+
+    id: int
+    name: str
+    source: str
+    shape: tuple[int, int]
+    file: str
+
+    @classmethod
+    def from_row(cls, row: sqlite3.Row) -> "Photo":
+        return cls(row["id"], row["name"], row["source"], (row["rows"], row["cols"]), row["file"])
+
+
+@dataclass(frozen=True, eq=False)
+class Arrival:
+    """A file that has been read and described, but is not yet in a study."""
+
+    path: Path
+    content: bytes
+    pixels_sha256: str
+    field: Field
+    signature: np.ndarray
+    thumbnail: bytes
+
+    @classmethod
+    def read(cls, path: Path) -> "Arrival":
+        pixels, field = read_fundus(path)
+        picture = field.to_working(pixels)
+        scale = _THUMBNAIL_PX / max(field.working_shape)
+        small = resize(picture, tuple(round(side * scale) for side in field.working_shape))
+        thumbnail = io.BytesIO()
+        Image.fromarray(small).save(thumbnail, "JPEG", quality=88)
+        signature = compute_signature(picture, field.working_mask())
+        return cls(
+            path, _content(path), pixel_digest(pixels), field, signature, thumbnail.getvalue()
+        )
+
+
+def pixel_digest(pixels: np.ndarray) -> str:
+    """Equal for two files that show the same picture, whatever their tags or format."""
+    return hashlib.sha256(pixels.data).hexdigest()
+
+
+def _content(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+
+
+def _as_text(path: Path | str) -> str:
+    return os.fsencode(path).decode(errors="replace")
+
+
+class Photos:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        # Enough for the photograph on screen and those on either side of it.
+        self.pixels = lru_cache(3)(self._read)
+        self.features = lru_cache(3)(self._compute)
+
+    def all(self) -> list[Photo]:
+        return [Photo.from_row(row) for row in self._store.rows("SELECT * FROM photos ORDER BY id")]
+
+    def by_id(self, photo_id: int) -> Photo:
+        row = self._store.row("SELECT * FROM photos WHERE id = ?", photo_id)
+        if row is None:
+            raise StudyError(f"{self._store.folder}: there is no photograph {photo_id}")
+        return Photo.from_row(row)
+
+    def require(self, photo: Photo) -> None:
+        query = "SELECT 1 FROM photos WHERE id = ? AND file = ?"
+        if not self._store.value(query, photo.id, photo.file):
+            raise StudyError(f"{photo.name}: not in the study {self._store.folder}")
+
+    def with_pixels(self, digest: str) -> Photo | None:
+        row = self._store.row("SELECT * FROM photos WHERE pixels_sha256 = ?", digest)
+        return Photo.from_row(row) if row else None
+
+    def path(self, file: str) -> Path:
+        return self._store.folder / "photos" / Path(file).name
+
+    def keep_copy(self, arrival: Arrival) -> str:
+        """Copy the file into the study, named by its content. This also mends a damaged copy."""
+        self._store.require_writer()
+        suffix = arrival.path.suffix.lower()
+        file = hashlib.sha256(arrival.content).hexdigest() + (suffix if suffix in SUFFIXES else "")
+        if known := self.with_pixels(arrival.pixels_sha256):
+            if Path(known.file).stem != Path(file).stem:
+                return known.file
+            file = known.file
+        if not self.path(file).exists() or _content(self.path(file)) != arrival.content:
+            write_whole(self.path(file), arrival.content)
+        return file
+
+    def insert(self, arrival: Arrival, file: str, cluster: int) -> Photo:
+        rows, cols = arrival.field.shape
+        photo_id = self._store.insert(
+            "photos",
+            cluster=cluster,
+            file=file,
+            pixels_sha256=arrival.pixels_sha256,
+            name=_as_text(arrival.path.name),
+            source=_as_text(arrival.path),
+            rows=rows,
+            cols=cols,
+        )
+        self._store.insert(
+            "appearances",
+            photo=photo_id,
+            signature=arrival.signature.astype("<f8").tobytes(),
+            field=arrival.field.outline.astype("<f8").tobytes(),
+            thumbnail=arrival.thumbnail,
+        )
+        self._store.record("add", photo_id)
+        return self.by_id(photo_id)
+
+    def remove(self, photo: Photo) -> None:
+        with self._store.transaction():
+            event = self._store.record("remove", photo.id)
+            if self._store.value("SELECT changed FROM photos WHERE id = ?", photo.id):
+                self._store.labels_changed(photo.id, event)
+            self._store.change("DELETE FROM photos WHERE id = ?", photo.id)
+        self.path(photo.file).unlink(missing_ok=True)
+
+    def _appearance(self, photo: Photo, column: str) -> bytes:
+        with self._store.transaction(write=False):
+            self.require(photo)
+            return bytes(
+                self._store.value(f"SELECT {column} FROM appearances WHERE photo = ?", photo.id)
+            )
+
+    def thumbnail(self, photo: Photo) -> bytes:
+        return self._appearance(photo, "thumbnail")
+
+    def field(self, photo: Photo) -> Field:
+        return Field(
+            photo.shape, np.frombuffer(self._appearance(photo, "field"), "<f8").reshape(-1, 2)
+        )
+
+    def geometry(self, photo: Photo) -> dict[str, object]:
+        """The nominal scale, and the landmarks as (row, col) in the photograph."""
+        features = self.features(photo)
+        spots = {"disc": features.landmarks.disc, "fovea": features.landmarks.fovea}
+        points = {
+            name: spot and features.field.point_in_photo((spot.row, spot.col))
+            for name, spot in spots.items()
+        }
+        return {"px_per_working_px": features.field.px_per_working_px, **points}
+
+    def forget(self) -> None:
+        self.pixels.cache_clear()
+        self.features.cache_clear()
+
+    def _read(self, photo: Photo) -> np.ndarray:
+        path = self.path(photo.file)
+        if not path.is_file() or hashlib.sha256(_content(path)).hexdigest() != path.stem:
+            raise StudyError(
+                f"{path}: the study's copy of {photo.name} is missing or damaged. "
+                "Add the original file again to mend it."
+            )
+        pixels = read_photo(path)
+        pixels.flags.writeable = False
+        return pixels
+
+    def _compute(self, photo: Photo) -> Features:
+        return compute_features(self.pixels(photo), self.field(photo))

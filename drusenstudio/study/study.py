@@ -1,0 +1,286 @@
+"""`Study`: the one door for the window, the command line and scripts."""
+
+import logging
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from drusenstudio.errors import InputError
+from drusenstudio.labels import BRUSHES, Mark
+from drusenstudio.learning.knowledge import Knowledge, Model, Prediction, obey_marks
+from drusenstudio.study.clusters import Cluster, Clusters
+from drusenstudio.study.gradings import Approval, Gradings, Status
+from drusenstudio.study.photos import Arrival, Photo, Photos
+from drusenstudio.study.regions import Region
+from drusenstudio.study.store import Store, is_study
+from drusenstudio.study.teaching import Progress, Retraining, Teacher
+from drusenstudio.study.versions import Version, Versions
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Listing:
+    photo: Photo
+    status: Status
+    cluster: int
+
+
+class Study:
+    """A folder of photographs, gradings and ensembles. Every change is on disk when it returns.
+
+    Arrays have the upright photograph's size. Threads may share one Study.
+    """
+
+    def __init__(self, store: Store, grader: str | None) -> None:
+        self._store = store
+        self._photos, self._gradings = Photos(store), Gradings(store)
+        self._clusters, self._versions = Clusters(store), Versions(store)
+        self._teacher = Teacher(store, self._photos, self._gradings, self._clusters, self._versions)
+        self._learning = threading.RLock()  # held by whatever changes an ensemble
+        if grader is not None:
+            self.grader = grader
+
+    @classmethod
+    def create(cls, folder: str | PathLike[str], grader: str | None = None) -> Self:
+        return cls(Store(Path(folder), read_only=False, create=True), grader)
+
+    @classmethod
+    def open(
+        cls, folder: str | PathLike[str], grader: str | None = None, read_only: bool = False
+    ) -> Self:
+        """A study has one writer at a time, and any number of readers."""
+        return cls(Store(Path(folder), read_only), grader)
+
+    @classmethod
+    def open_or_create(cls, folder: str | PathLike[str], grader: str | None = None) -> Self:
+        return (cls.open if is_study(Path(folder)) else cls.create)(folder, grader)
+
+    def close(self) -> None:
+        with self._learning:
+            self._store.close()
+        self._photos.forget()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def folder(self) -> Path:
+        return self._store.folder
+
+    @property
+    def read_only(self) -> bool:
+        return self._store.read_only
+
+    @property
+    def grader(self) -> str:
+        """Whose marks and approvals these are. It starts as the last grader to work here."""
+        return self._store.grader
+
+    @grader.setter
+    def grader(self, name: str) -> None:
+        if not name.strip():
+            raise InputError("a grader's name cannot be empty")
+        if not self.read_only:
+            self._store.set_setting("grader", name.strip())
+        self._store.grader = name.strip()
+
+    # Photographs
+
+    @property
+    def photos(self) -> list[Photo]:
+        return self._photos.all()
+
+    def listing(self) -> list[Listing]:
+        with self._store.transaction(write=False):
+            statuses, homes = self._gradings.statuses(), self._clusters.membership()
+            return [Listing(p, statuses.get(p.id, "new"), homes[p.id]) for p in self.photos]
+
+    def add_photo(self, file: str | PathLike[str] | Arrival) -> Photo:
+        """Copy a photograph in and give it a cluster. A duplicate returns the existing one."""
+        arrival = file if isinstance(file, Arrival) else Arrival.read(Path(file))
+        copy = self._photos.keep_copy(arrival)
+        with self._store.transaction():
+            if known := self._photos.with_pixels(arrival.pixels_sha256):
+                return known
+            photo = self._photos.insert(arrival, copy, self._clusters.place(arrival.signature))
+        if self._clusters.untaught_photos().bit_count() == 1:  # at each doubling: linear overall
+            self.regroup()
+        return photo
+
+    def find_photo(self, pixels_sha256: str) -> Photo | None:
+        return self._photos.with_pixels(pixels_sha256)
+
+    def remove_photo(self, photo: Photo) -> None:
+        """Delete its copy, marks, approvals and samples, for good."""
+        with self._learning:
+            self._photos.remove(self._mine(photo))
+
+    def pixels(self, photo: Photo) -> np.ndarray:
+        """Read-only RGB uint8, (rows, cols, 3)."""
+        return self._photos.pixels(self._mine(photo))
+
+    def thumbnail(self, photo: Photo) -> bytes:
+        """A small JPEG."""
+        return self._photos.thumbnail(photo)
+
+    # Grading
+
+    def paint(
+        self, photo: Photo, region: np.ndarray, brush: str, origin: tuple[int, int] | None = None
+    ) -> None:
+        """One stroke of "drusen", "background", "cannot grade" or "erase".
+
+        `region` is bool (rows, cols). With `origin`, it is a patch whose corner is that (row, col).
+        """
+        if brush not in BRUSHES:
+            raise InputError(f"unknown brush {brush!r}: use one of {', '.join(BRUSHES)}")
+        stroke = Region.within(photo, region, origin)
+        if stroke.pixels.size:
+            self._gradings.paint(self._mine(photo), stroke, BRUSHES[brush])
+
+    def undo(self, photo: Photo) -> bool:
+        """Take back the photograph's last stroke. False if there is none."""
+        return self._gradings.step(self._mine(photo), redo=False)
+
+    def redo(self, photo: Photo) -> bool:
+        return self._gradings.step(self._mine(photo), redo=True)
+
+    def can_undo(self, photo: Photo) -> bool:
+        return self._gradings.next_step(photo, redo=False) is not None
+
+    def can_redo(self, photo: Photo) -> bool:
+        return self._gradings.next_step(photo, redo=True) is not None
+
+    def marks(self, photo: Photo) -> np.ndarray:
+        """Uint8: 0 unpainted, 1 drusen, 2 background, 3 cannot grade."""
+        return self._gradings.marks(self._mine(photo))
+
+    def approve(self, photo: Photo, shown: Prediction | None = None) -> None:
+        """Freeze the marks over `shown`, by default the present prediction, as the answer."""
+        if self.approval(photo) is None:
+            shown, marks = shown or self.prediction(photo), self.marks(photo)
+            mask = obey_marks(shown.mask(), marks)
+            self._freeze(photo, mask, marks == Mark.CANNOT_GRADE.value, str(shown.model))
+
+    def import_mask(self, photo: Photo, mask: np.ndarray) -> None:
+        """Take a finished bool mask as the approved answer. An earlier approval is kept."""
+        drusen = Region.within(photo, mask).mask(photo.shape)
+        earlier = self.approval(photo)
+        if earlier is None or not np.array_equal(earlier.mask(), drusen):
+            self._freeze(photo, drusen, np.zeros_like(drusen), "imported")
+
+    def _freeze(self, photo: Photo, drusen: np.ndarray, ungradable: np.ndarray, model: str) -> None:
+        geometry = self._photos.geometry(photo)
+        with self._store.transaction():
+            self._gradings.reopen(photo)
+            self._gradings.approve(photo, drusen, ungradable, model, geometry)
+
+    def reopen(self, photo: Photo) -> None:
+        """Let an approved photograph be changed again. The approval stays in `approvals`."""
+        self._gradings.reopen(self._mine(photo))
+
+    def approval(self, photo: Photo) -> Approval | None:
+        """The present grader's standing approval."""
+        return self._gradings.approval(self._mine(photo))
+
+    def approvals(self, photo: Photo) -> list[Approval]:
+        """Every approval by any grader, oldest first."""
+        return self._gradings.approvals(self._mine(photo))
+
+    # Predicting
+
+    def predict(self, photo: Photo) -> np.ndarray:
+        """Float32, with marks laid over it; above 0.5 is drusen. Or the approved mask."""
+        if approval := self.approval(photo):
+            return approval.mask().astype(np.float32)
+        return obey_marks(self.prediction(photo).probability(), self.marks(photo))
+
+    def prediction(self, photo: Photo) -> Prediction:
+        """The model's answer alone."""
+        return Prediction.make(self._photos.features(photo), self.model_of(photo))
+
+    def spread(self, photo: Photo) -> np.ndarray:
+        """Float32: the standard deviation of the ensemble's members."""
+        features = self._photos.features(photo)
+        spread = self.model_of(photo).ensemble.spread(features.planes)
+        return features.field.to_photo(spread * features.inside)
+
+    def model_of(self, photo: Photo) -> Model:
+        with self._store.transaction(write=False):
+            return self.knowledge().model_of(self.cluster_of(photo))
+
+    def knowledge(self) -> Knowledge:
+        """A snapshot of the clusters, which can answer for photographs outside the study."""
+        return self._clusters.knowledge()
+
+    # Learning
+
+    def retrain(
+        self, report: Callable[[Retraining], None] | None = None, progress: Progress | None = None
+    ) -> list[int]:
+        """Retrain the clusters whose labels changed, and return their ids."""
+        retrained = []
+        with self._learning:
+            for retraining in self._teacher.retrain(progress):
+                retrained.append(retraining.cluster)
+                if report:
+                    report(retraining)
+                elif retraining.moved:
+                    _log.warning("%s", retraining)
+        return retrained
+
+    def cluster_of(self, photo: Photo) -> int:
+        return self._clusters.of(self._mine(photo).id)
+
+    @property
+    def clusters(self) -> list[Cluster]:
+        return self._clusters.all()
+
+    def regroup(self) -> None:
+        """Partition afresh the clusters that have never had a label."""
+        self._clusters.regroup_untaught()
+
+    def versions(self, cluster: int) -> list[Version]:
+        """Newest first."""
+        return self._versions.of(cluster)
+
+    def restore(self, version: int) -> None:
+        """Go back to a version. Its cluster's later labels stay, but teach nothing until let in."""
+        with self._learning:
+            self._versions.restore(version)
+
+    def labels_aside(self, cluster: int) -> int:
+        return self._versions.labels_aside(cluster)
+
+    def let_labels_back_in(self, cluster: int) -> None:
+        with self._learning:
+            self._versions.let_back_in(cluster)
+
+    def learn_afresh(
+        self, report: Callable[[Retraining], None] | None = None, progress: Progress | None = None
+    ) -> list[int]:
+        """Partition every photograph anew, and train the new clusters."""
+        with self._learning:
+            self._clusters.start_afresh()
+            return self.retrain(report, progress)
+
+    @property
+    def can_undo_learn_afresh(self) -> bool:
+        return self._clusters.last_fresh_start() is not None
+
+    def undo_learn_afresh(self) -> None:
+        with self._learning:
+            self._clusters.undo_fresh_start()
+
+    def _mine(self, photo: Photo) -> Photo:
+        self._photos.require(photo)
+        return photo

@@ -1,0 +1,172 @@
+"""Selective learning: retrains the clusters whose labels changed, and no others."""
+
+import hashlib
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from drusenstudio.learning import samples
+from drusenstudio.learning.assessment import SPOILING_ERROR, assess, balanced_error
+from drusenstudio.learning.boosting import Ensemble, fit_ensemble
+from drusenstudio.study.clusters import Clusters
+from drusenstudio.study.gradings import Gradings
+from drusenstudio.study.photos import Photo, Photos
+from drusenstudio.study.store import Store
+from drusenstudio.study.versions import Versions
+
+Progress = Callable[[int, int], None]
+"""Told (done, total) as work goes on. It may raise, to cancel."""
+
+_MOST_LENDERS = 64
+_DUE = "SELECT id FROM clusters WHERE changed > settled AND retired IS NULL"
+
+
+@dataclass(frozen=True)
+class Retraining:
+    """One cluster's retrain. `moved` is a photograph that came here so as not to spoil others."""
+
+    cluster: int
+    seconds: float
+    moved: Photo | None = None
+
+    def __str__(self) -> str:
+        done = f"Retrained cluster {self.cluster} in {self.seconds:.2f} s"
+        if self.moved is None:
+            return done
+        return (
+            f"{done}. {self.moved.name} moved there, to a cluster of its own, "
+            "because its labels disagree with those of similar photographs"
+        )
+
+
+class _Source(NamedTuple):
+    """A photograph's stored samples."""
+
+    photo: int
+    as_of: int
+
+
+def _fingerprint(sources: list[_Source]) -> str:
+    return hashlib.sha256(repr(sorted(map(tuple, sources))).encode()).hexdigest()
+
+
+class Teacher:
+    """Holds the store only for short reads and writes, so strokes land while it trains."""
+
+    def __init__(
+        self,
+        store: Store,
+        photos: Photos,
+        gradings: Gradings,
+        clusters: Clusters,
+        versions: Versions,
+    ) -> None:
+        self._store, self._photos, self._gradings = store, photos, gradings
+        self._clusters, self._versions = clusters, versions
+        self._fit_once = lru_cache(1)(lambda own, lenders: self._fit(list(own), list(lenders))[0])
+
+    def retrain(self, progress: Progress | None = None) -> Iterator[Retraining]:
+        store, started = self._store, time.perf_counter()
+        with store.transaction(write=False):
+            as_of, due = store.clock(), [row[0] for row in store.rows(_DUE)]
+            stale = store.rows(
+                "SELECT id FROM photos LEFT JOIN samples INDEXED BY samples_in_brief ON photo = id "
+                f"WHERE changed != coalesce(as_of, 0) AND cluster IN ({_DUE})"
+            )
+        if due:
+            store.require_writer()
+        # All samples come first, so that each cluster can stand on all that the others know.
+        for done, (photo,) in enumerate(stale):
+            if progress:
+                progress(done, len(stale))
+            self._draw_samples(self._photos.by_id(photo))
+        for cluster in due:
+            moved = self._train(cluster, as_of)
+            yield Retraining(cluster, time.perf_counter() - started)
+            started = time.perf_counter()
+            if moved is not None:
+                home = self._clusters.of(moved.photo)
+                self._train(home, as_of)
+                yield Retraining(
+                    home, time.perf_counter() - started, self._photos.by_id(moved.photo)
+                )
+
+    def _draw_samples(self, photo: Photo) -> None:
+        as_of = self._store.value("SELECT changed FROM photos WHERE id = ?", photo.id)
+        labels = self._gradings.labels(photo)
+        drawn = np.empty(0, samples.SAMPLE)
+        if labels.newest:
+            features = self._photos.features(photo)
+            marks = features.field.labels_to_working(labels.marks)
+            drawn = samples.draw_samples(features.planes, features.inside, marks, labels.approved)
+        self._store.insert(
+            "samples",
+            replace=True,
+            photo=photo.id,
+            as_of=as_of,
+            newest_label=labels.newest,
+            count=len(drawn),
+            samples=drawn.tobytes(),
+        )
+
+    def _sources(self, condition: str, *values: object) -> list[_Source]:
+        """Photographs that have samples, the one labelled last at the end."""
+        rows = self._store.rows(
+            "SELECT photo, as_of FROM photos JOIN samples INDEXED BY samples_in_brief "
+            f"ON photo = id WHERE count AND {condition} ORDER BY newest_label",
+            *values,
+        )
+        return [_Source(*row) for row in rows]
+
+    def _lenders(self, cluster: int) -> list[_Source]:
+        sharing = "(SELECT id FROM clusters WHERE NOT apart)"
+        found = self._sources(
+            f"as_of = changed AND cluster != ?1 AND cluster IN {sharing} AND ?1 IN {sharing}",
+            cluster,
+        )
+        return found[:: -(-len(found) // _MOST_LENDERS) or 1]
+
+    def _read(self, sources: list[_Source], budget: int) -> list[bytes]:
+        length = samples.quota(budget, len(sources)) * samples.SAMPLE.itemsize
+        return self._store.blob_starts("samples", "samples", [s.photo for s in sources], length)
+
+    def _fit(
+        self, own: list[_Source], lenders: list[_Source]
+    ) -> tuple[Ensemble, np.ndarray, list[bytes]]:
+        earlier = self._read(own[:-1], samples.OWN_BUDGET)
+        (newest,) = self._read(own[-1:], samples.OWN_BUDGET)
+        replayed = samples.replay(newest, earlier, self._read(lenders, samples.BORROWED_BUDGET))
+        return fit_ensemble(replayed), replayed, earlier
+
+    def _train(self, cluster: int, as_of: int) -> _Source | None:
+        """Fit and store one cluster. Returns the photograph that had to leave it, if any."""
+        own, lenders = self._sources("cluster = ?", cluster), self._lenders(cluster)
+        if not own:
+            self._versions.use(cluster, None, as_of)
+            return None
+        ensemble, replayed, earlier = self._fit(own, lenders)
+        moved, version = None, None
+        if earlier:
+            theirs = samples.join(earlier)
+            if (error := balanced_error(ensemble, theirs)) > SPOILING_ERROR:
+                kept = self._versions.taught_by(cluster, _fingerprint(own[:-1]))
+                without = (
+                    self._clusters.ensemble(kept)
+                    if kept
+                    else self._fit_once(tuple(own[:-1]), tuple(lenders))
+                )
+                if error - balanced_error(without, theirs) > SPOILING_ERROR:
+                    moved, version, ensemble, replayed = own.pop(), kept, without, theirs
+        fit = assess(ensemble, replayed)
+        with self._store.transaction():
+            if moved:
+                self._clusters.set_apart(moved.photo)
+            version = version or self._versions.add(
+                cluster, as_of, len(own), _fingerprint(own), ensemble, fit
+            )
+            self._versions.use(cluster, version, as_of)
+        return moved

@@ -1,0 +1,122 @@
+"""Each cluster's earlier ensembles, and going back to one."""
+
+import json
+from dataclasses import dataclass
+
+from drusenstudio.errors import StudyError
+from drusenstudio.labels import Mark
+from drusenstudio.learning.assessment import Assessment
+from drusenstudio.learning.boosting import Ensemble
+from drusenstudio.study.store import Store, now
+
+KEPT_RETRAINS = 20
+_IN_CLUSTER = "photo IN (SELECT id FROM photos WHERE cluster = ?)"
+# An erasure withdraws labels, so it is never set aside.
+_LABELS = {"strokes": f"mark != {Mark.UNPAINTED:d}", "approvals": "1"}
+
+
+@dataclass(frozen=True)
+class Version:
+    id: int
+    cluster: int
+    time: str
+    reason: str
+    photos: int
+    assessment: Assessment
+    in_use: bool
+
+
+class Versions:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def of(self, cluster: int) -> list[Version]:
+        """Newest first."""
+        rows = self._store.rows(
+            "SELECT versions.id, time, reason, photos, assessment, versions.id IS version "
+            "FROM versions JOIN clusters ON clusters.id = cluster WHERE cluster = ? "
+            "ORDER BY versions.id DESC",
+            cluster,
+        )
+        return [
+            Version(key, cluster, time, reason, photos, Assessment(**json.loads(fit)), bool(in_use))
+            for key, time, reason, photos, fit, in_use in rows
+        ]
+
+    def taught_by(self, cluster: int, fingerprint: str) -> int | None:
+        query = "SELECT max(id) FROM versions WHERE cluster = ? AND fingerprint = ?"
+        version: int | None = self._store.value(query, cluster, fingerprint)
+        return version
+
+    def add(
+        self,
+        cluster: int,
+        as_of: int,
+        photos: int,
+        fingerprint: str,
+        ensemble: Ensemble,
+        fit: Assessment,
+    ) -> int:
+        store = self._store
+        approved_since = store.value(
+            f"SELECT 1 FROM approvals WHERE id > (SELECT settled FROM clusters WHERE id = ?) "
+            f"AND id <= ? AND {_IN_CLUSTER}",
+            *(cluster, as_of, cluster),
+        )
+        version = store.insert(
+            "versions",
+            cluster=cluster,
+            time=now(),
+            reason="approval" if approved_since else "retrain",
+            as_of=as_of,
+            photos=photos,
+            fingerprint=fingerprint,
+            assessment=json.dumps(vars(fit)),
+            ensemble=ensemble.to_bytes(),
+        )
+        store.change(
+            "DELETE FROM versions WHERE id IN (SELECT id FROM versions WHERE cluster = ? "
+            "AND reason = 'retrain' ORDER BY id DESC LIMIT -1 OFFSET ?)",
+            *(cluster, KEPT_RETRAINS),
+        )
+        return version
+
+    def use(self, cluster: int, version: int | None, settled: int) -> None:
+        self._store.change(
+            "UPDATE clusters SET version = ?, settled = ? WHERE id = ?", version, settled, cluster
+        )
+
+    def restore(self, version: int) -> None:
+        store = self._store
+        with store.transaction():
+            row = store.row(
+                "SELECT cluster, as_of FROM versions JOIN clusters ON clusters.id = cluster "
+                "WHERE versions.id = ? AND retired IS NULL",
+                version,
+            )
+            if row is None:
+                raise StudyError(f"{store.folder}: version {version} is no longer kept")
+            cluster, as_of = row
+            event = store.record("restore", cluster=cluster, version=version)
+            self._set_aside(cluster, event, event, f"id > {as_of:d} AND aside IS NULL")
+            # Going forward again lets back in the labels that this version had learnt.
+            self._set_aside(cluster, event, None, f"id <= {as_of:d} AND aside > {as_of:d}")
+            self.use(cluster, version, settled=event)
+
+    def let_back_in(self, cluster: int) -> None:
+        with self._store.transaction():
+            event = self._store.record("let labels back in", cluster=cluster)
+            self._set_aside(cluster, event, None, "aside IS NOT NULL")
+
+    def labels_aside(self, cluster: int) -> int:
+        query = "SELECT count(*) FROM {} WHERE aside IS NOT NULL AND " + _IN_CLUSTER
+        return sum(self._store.value(query.format(table), cluster) for table in _LABELS)
+
+    def _set_aside(self, cluster: int, event: int, aside: int | None, condition: str) -> None:
+        for table, is_label in _LABELS.items():
+            chosen = f"WHERE {is_label} AND {condition} AND {_IN_CLUSTER}"
+            for (photo,) in self._store.rows(
+                f"SELECT DISTINCT photo FROM {table} {chosen}", cluster
+            ):
+                self._store.labels_changed(photo, event)
+            self._store.change(f"UPDATE {table} SET aside = ? {chosen}", aside, cluster)

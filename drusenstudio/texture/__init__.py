@@ -1,0 +1,1 @@
+"""Feature planes for boosting, and wavelet frames for clustering. Arrays in, arrays out."""

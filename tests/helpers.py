@@ -1,0 +1,40 @@
+import subprocess
+import sys
+
+import numpy as np
+from PIL import Image
+
+from drusenstudio.bundled import SAMPLE_DATA
+from drusenstudio.learning.scores import Overlap
+
+_NAMES = ("soft", "hard", "confluent", "other", "other_too", "healthy")
+SAMPLES = dict(zip(_NAMES, sorted((SAMPLE_DATA / "photos").iterdir()), strict=True))
+MASKS = SAMPLE_DATA / "masks"
+
+
+def planted(photo):
+    """The simulated drusen of a sample photograph."""
+    return np.asarray(Image.open(MASKS / photo.name.replace(".jpg", ".png"))) > 0
+
+
+def spot(shape, row, col, radius=12):
+    rows, cols = np.ogrid[: shape[0], : shape[1]]
+    return np.hypot(rows - row, cols - col) <= radius
+
+
+def dice(found, true):
+    return Overlap.of(found, true).dice
+
+
+def ensemble_bytes(study, photo):
+    return study.model_of(photo).ensemble.to_bytes()
+
+
+def python(code, *arguments):
+    """Start a real process, with pipes to it."""
+    return subprocess.Popen(
+        [sys.executable, "-u", "-c", code, *map(str, arguments)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    )

@@ -1,0 +1,221 @@
+"""How the learner keeps what it knows: one test or more for each rule in docs/methods.md."""
+
+import numpy as np
+import pytest
+from PIL import Image
+from scipy import ndimage
+
+from drusenstudio import Study, read_photo
+from drusenstudio.errors import StudyError
+from drusenstudio.learning import samples
+from drusenstudio.study import teaching
+from tests.helpers import SAMPLES, dice, ensemble_bytes, planted, spot
+
+
+def teach(study, photo):
+    study.paint(photo, planted(photo), "drusen")
+    study.paint(photo, spot(photo.shape, 700, 600, 30), "background")
+    return study.retrain()
+
+
+def twin(study, name, tmp_path, brightness):
+    """Another photograph of the same eye."""
+    file = tmp_path / str(brightness) / SAMPLES[name].name
+    file.parent.mkdir()
+    Image.fromarray((read_photo(SAMPLES[name]) * brightness).astype(np.uint8)).save(file)
+    return study.add_photo(file)
+
+
+@pytest.fixture
+def other(study, photo):
+    """A photograph from a second camera."""
+    teach(study, photo)
+    return study.add_photo(SAMPLES["other"])
+
+
+def test_1_a_stroke_retrains_the_one_cluster_of_its_photograph(study, photo, other):
+    assert teach(study, other) == [study.cluster_of(other)]
+    assert study.retrain() == []
+    assert sorted(i for one in study.clusters for i in one.photo_ids) == [photo.id, other.id]
+
+
+def test_2_adding_photographs_changes_no_taught_cluster(study, photo):
+    teach(study, photo)
+    home, before = study.cluster_of(photo), study.predict(photo)
+    profile = study.knowledge().profiles[home].to_bytes()
+    added = {name: study.add_photo(file) for name, file in SAMPLES.items()}
+    study.regroup()
+    assert study.retrain() == []
+    assert study.knowledge().profiles[home].to_bytes() == profile
+    assert np.array_equal(study.predict(photo), before)
+    assert study.cluster_of(added["confluent"]) == study.cluster_of(photo) == home
+    assert study.cluster_of(added["other"]) == study.cluster_of(added["other_too"]) != home
+
+
+def test_3_teaching_leaves_other_clusters_byte_identical(study, photo, other):
+    before = ensemble_bytes(study, photo)
+    teach(study, other)
+    assert ensemble_bytes(study, photo) == before != ensemble_bytes(study, other)
+
+
+def test_3_an_untaught_cluster_borrows_and_says_so(study, photo, other):
+    assert str(study.model_of(other)) == f"cluster {study.cluster_of(photo)}, version 1 (borrowed)"
+    study.remove_photo(photo)
+    study.retrain()
+    assert str(study.model_of(other)) == "starter model"
+
+
+def test_4_a_cluster_stands_on_what_the_others_know(study, photo):
+    other = study.add_photo(SAMPLES["other"])
+    untaught = (study.predict(other) > 0.5).sum()
+    study.paint(photo, planted(photo), "background")  # this study does not count such spots
+    study.retrain()
+    study.paint(other, spot(other.shape, 700, 600), "background")
+    study.retrain()
+    assert not study.model_of(other).borrowed
+    assert (study.predict(other) > 0.5).sum() < 0.5 * untaught
+
+
+def test_5_a_retrain_replays_a_bounded_store_from_every_photograph(study, tmp_path, monkeypatch):
+    seen = []
+    replay = samples.replay
+    monkeypatch.setattr(
+        teaching.samples, "replay", lambda *parts: seen.append(parts) or replay(*parts)
+    )
+    for brightness in np.linspace(0.9, 1, 7):
+        photo = twin(study, "soft", tmp_path, brightness)
+        study.import_mask(photo, planted(photo))
+    study.retrain()
+    ((_, earlier, _),) = seen
+    assert len(earlier) == 6
+    assert sum(map(len, earlier)) <= samples.OWN_BUDGET * samples.SAMPLE.itemsize
+
+
+def test_5_a_photograph_that_would_spoil_its_cluster_moves_out(study, photo, tmp_path):
+    teach(study, photo)
+    before, told = ensemble_bytes(study, photo), []
+    rebel = twin(study, "soft", tmp_path, 0.97)
+    assert study.cluster_of(rebel) == study.cluster_of(photo)
+    study.import_mask(rebel, np.zeros(rebel.shape, bool))
+    retrained = study.retrain(told.append)
+    assert retrained == [study.cluster_of(photo), study.cluster_of(rebel)]
+    assert len(set(retrained)) == 2
+    assert told[-1].moved == rebel
+    assert "cluster of its own" in str(told[-1])
+    assert ensemble_bytes(study, photo) == before
+    assert study.prediction(rebel).mask()[planted(rebel)].mean() < 0.1
+    assert study.retrain() == []
+
+
+def test_6_an_unapproved_prediction_teaches_nothing(study, photo):
+    teach(study, photo)
+    before = ensemble_bytes(study, photo)
+    study.predict(study.add_photo(SAMPLES["confluent"]))
+    study.undo(photo)
+    study.redo(photo)
+    study.retrain()
+    assert ensemble_bytes(study, photo) == before
+
+
+@pytest.mark.parametrize("withdraw", ["undo", "erase", "remove"])
+def test_6_withdrawn_labels_leave_no_trace(study, photo, withdraw):
+    teach(study, photo)
+    before = ensemble_bytes(study, photo)
+    second = study.add_photo(SAMPLES["confluent"])
+    study.paint(second, planted(second), "drusen")
+    study.retrain()
+    assert ensemble_bytes(study, photo) != before
+    if withdraw == "erase":
+        study.paint(second, np.ones(second.shape, bool), "erase")
+    else:
+        {"undo": study.undo, "remove": study.remove_photo}[withdraw](second)
+    study.retrain()
+    assert ensemble_bytes(study, photo) == before
+
+
+def test_7_approval_freezes_the_mask_until_it_is_reopened(study, photo):
+    study.paint(photo, spot(photo.shape, 700, 600), "drusen")
+    on_screen = study.predict(photo) > 0.5
+    study.approve(photo)
+    second = study.add_photo(SAMPLES["confluent"])
+    teach(study, second)
+    assert np.array_equal(study.predict(photo) > 0.5, on_screen)
+    with pytest.raises(StudyError, match="Reopen"):
+        study.paint(photo, on_screen, "background")
+    study.reopen(photo)
+    study.paint(photo, on_screen, "background")
+    study.approve(photo)
+    first, last = study.approvals(photo)
+    assert (first.reopened, last.reopened) == (True, False)
+    assert np.array_equal(first.mask(), on_screen)
+    assert not (last.mask() & on_screen).any()
+    assert first.geometry["disc"] == pytest.approx((410, 230), abs=30)
+
+
+def test_7_an_empty_approved_mask_is_a_full_label(study, photo):
+    study.import_mask(photo, np.zeros(photo.shape, bool))
+    study.retrain()
+    assert study.prediction(photo).mask().sum() < 0.02 * planted(photo).sum()
+
+
+def test_8_versions_are_kept_at_approvals_and_for_twenty_retrains(study, photo):
+    study.approve(photo)
+    study.retrain()
+    study.reopen(photo)
+    for stroke in range(22):
+        study.paint(photo, spot(photo.shape, 700, 400 + 10 * stroke), "background")
+        study.retrain()
+    reasons = [version.reason for version in study.versions(study.cluster_of(photo))]
+    assert reasons == ["retrain"] * 20 + ["approval"]
+
+
+def test_8_restoring_sets_later_labels_aside_until_they_are_let_in(study, photo):
+    teach(study, photo)
+    home, first = study.cluster_of(photo), ensemble_bytes(study, photo)
+    study.paint(photo, planted(photo), "background")
+    study.retrain()
+    marks, second = study.marks(photo), ensemble_bytes(study, photo)
+    study.restore(study.versions(home)[-1].id)
+    assert study.retrain() == []
+    assert (ensemble_bytes(study, photo), study.labels_aside(home)) == (first, 1)
+    assert np.array_equal(study.marks(photo), marks)
+    study.paint(photo, spot(photo.shape, 750, 500), "background")
+    study.retrain()
+    assert dice(study.prediction(photo).mask(), planted(photo)) > 0.7
+    study.undo(photo)
+    study.let_labels_back_in(home)
+    assert study.retrain() == [home]
+    assert ensemble_bytes(study, photo) == second
+
+
+def test_8_learning_afresh_can_be_undone_even_after_reopening(study, photo, other):
+    teach(study, other)
+    before = [(study.cluster_of(one), ensemble_bytes(study, one)) for one in (photo, other)]
+    assert study.learn_afresh()
+    assert ensemble_bytes(study, photo) != before[0][1]
+    late = study.add_photo(SAMPLES["confluent"])
+    study.close()
+    with Study.open(study.folder) as again:
+        again.undo_learn_afresh()
+        assert again.retrain() == []
+        assert [
+            (again.cluster_of(one), ensemble_bytes(again, one)) for one in (photo, other)
+        ] == before
+        assert again.cluster_of(late) == before[0][0]
+        assert not again.can_undo_learn_afresh
+
+
+@pytest.mark.parametrize("brush", ["drusen", "background"])
+def test_one_class_on_one_photograph_is_enough(study, photo, brush):
+    largest = planted(photo) & spot(photo.shape, 400, 560, 40)
+    study.paint(photo, largest if brush == "drusen" else spot(photo.shape, 700, 600), brush)
+    assert study.retrain() == [study.cluster_of(photo)]
+    assert dice(study.predict(photo) > 0.5, planted(photo)) > 0.7
+
+
+def test_a_few_strokes_outweigh_the_starter_model(study, photo):
+    spots, _ = ndimage.label(study.predict(photo) > 0.5)
+    study.paint(photo, spots % 2 == 1, "background")
+    before = (study.predict(photo) > 0.5).sum()
+    study.retrain()
+    assert (study.predict(photo) > 0.5).sum() < 0.5 * before

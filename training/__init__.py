@@ -1,0 +1,1 @@
+"""Scripts that make the files in `resources/` and `sample_data/`."""
