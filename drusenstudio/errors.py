@@ -9,8 +9,16 @@ class InputError(DrusenStudioError, ValueError):
     """A photograph, mask or table cannot be used."""
 
 
+class NotAFundusError(InputError):
+    """A picture was read, but it is no fundus photograph."""
+
+
 class StudyError(DrusenStudioError):
     """A study cannot be opened or changed as asked."""
+
+
+class DamagedCopyError(StudyError, InputError):
+    """A study's copy of one photograph is missing or damaged. The rest of the study is usable."""
 
 
 class StudyNotWritableError(StudyError):

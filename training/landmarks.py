@@ -29,6 +29,20 @@ FOVEA_RADIUS = 0.16
 Eye = tuple[list[np.ndarray], np.ndarray, np.ndarray]
 
 
+def _continued(photo: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    """Carry the retina's colour outwards, so that a disc can be shown in the middle of a field."""
+    known = cv2.resize(
+        np.dstack([photo, np.ones_like(inside)]) * inside[..., None].astype(np.float32),
+        None,
+        fx=1 / 8,
+        fy=1 / 8,
+        interpolation=cv2.INTER_AREA,
+    )
+    spread = sum(cv2.GaussianBlur(known, (0, 0), sigma) / sigma**4 for sigma in (2, 6, 20))
+    outside = cv2.resize(spread[..., :3] / spread[..., 3:], inside.shape[::-1])
+    return np.where(inside[..., None], photo, outside).astype(np.uint8)
+
+
 def load(data: Path) -> list[Eye]:
     """Each eye's RGBA pyramid, with the field as alpha, and its disc and fovea as (row, col)."""
     with (data / "landmarks/labels.csv").open(newline="") as table:
@@ -37,7 +51,8 @@ def load(data: Path) -> list[Eye]:
     for row in rows:
         photo = read_photo(data / "landmarks" / row["photo"])
         field = find_field(photo)
-        pyramid = [np.dstack([photo, field.to_photo(field.working_mask() * np.uint8(255))])]
+        inside = field.to_photo(field.working_mask() * np.uint8(255))
+        pyramid = [np.dstack([_continued(photo, inside > 250), inside])]
         for _ in range(2):
             pyramid.append(cv2.pyrDown(pyramid[-1]))
         disc, fovea = (
@@ -56,19 +71,21 @@ def draw(eyes: list[Eye], rng: np.random.Generator) -> unet.Example:
         width = distance * rng.uniform(0.5, 1.4)
         centre = disc + rng.normal(0, 0.06 * width, 2)
     else:
-        width = distance * planting.log_uniform(rng, 1.5, 3.3)
-        along = rng.choice([0, 0, 0, 0.3, 0.7, 1]) + rng.normal(0, 0.12)
+        width = distance * planting.log_uniform(rng, 1.5, 3.6)
+        along = rng.choice([0, 0, 0, 0.4, 0.7, 1, 1]) + rng.normal(0, 0.12)
         centre = fovea + along * (disc - fovea) + rng.normal(0, 0.1 * distance, 2)
     zoom = SIZE / width
     view = cameras.view(rng, centre, zoom, SIZE, 20)
     view = np.diag([1, -1]) @ view + [[0, 0, 0], [0, 0, SIZE - 1]] if rng.random() < 0.3 else view
     tier = int(np.clip(np.log2(1 / zoom), 0, 2))
-    rgba = cv2.warpAffine(pyramid[tier], view * [2**tier, 2**tier, 1], (SIZE, SIZE))
+    rgba = cv2.warpAffine(
+        pyramid[tier], view * [2**tier, 2**tier, 1], (SIZE, SIZE), borderMode=cv2.BORDER_REPLICATE
+    )
     rows, cols = np.ogrid[:SIZE, :SIZE]
-    inside = rgba[..., 3] > 200
+    inside = (rgba[..., 3] > 200) | (rng.random() < 0.85)
     if not disc_crop:
         inside &= np.hypot(rows - SIZE / 2, cols - SIZE / 2) < SIZE / 2
-        inside &= np.abs(rows - SIZE / 2) < SIZE * rng.uniform(0.36, 0.6)
+        inside &= np.abs(rows - SIZE / 2) < SIZE * rng.uniform(0.36, 0.75)
     to_disc, to_fovea = (
         np.hypot(cols - x, rows - y).astype(np.float32) / (zoom * distance)
         for x, y in (view @ [col, row, 1] for row, col in (disc, fovea))
@@ -116,13 +133,21 @@ def _age(
         )
         planting.brighten(picture, grain, tint())
     if rng.random() < 0.35:  # atrophy around the disc
-        ring = within(np.roll(to_disc, rng.integers(-4, 5)), DISC_RADIUS * rng.uniform(1.2, 1.8))
+        ring = within(np.roll(to_disc, rng.integers(-6, 7)), DISC_RADIUS * rng.uniform(1.2, 2.2))
         ring *= np.clip((to_disc / DISC_RADIUS - 0.95) * 8, 0, 1)
         planting.brighten(picture, ring * rng.uniform(-0.2, 0.6), (0.6, 1, 1))
     if rng.random() < 0.6:  # a dull or a glaring disc
         amount = within(to_disc, DISC_RADIUS * 1.15) * rng.uniform(-0.35, 0.6)
         planting.brighten(picture, amount, (rng.uniform(0.3, 1), 1, rng.uniform(0.8, 1.6)))
-    if rng.random() < 0.3:  # a small pupil's shadow, or glare
+    if rng.random() < 0.3:  # flare in a wide ring or a crescent
+        rows, cols = np.ogrid[:SIZE, :SIZE]
+        row, col = SIZE / 2 + rng.normal(0, 20, 2)
+        beyond = np.hypot(rows - row, cols - col) / SIZE - rng.uniform(0.25, 0.5)
+        flare = np.clip(beyond / rng.uniform(0.04, 0.25), 0, 1) * rng.uniform(-0.6, 1.5)
+        planting.brighten(
+            picture, flare.astype(np.float32), (rng.uniform(0.3, 0.9), 1, rng.uniform(0.7, 1.4))
+        )
+    if rng.random() < 0.35:  # a small pupil's shadow, or glare
         blotch = np.maximum(
             planting.smooth_noise(rng, to_disc.shape, rng.uniform(40, 100)) - 0.5, 0
         )
@@ -139,7 +164,7 @@ def loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--steps", type=int, default=9000)
+    parser.add_argument("--steps", type=int, default=7000)
     arguments = parser.parse_args()
     torch.manual_seed(0)
     model = unet.UNet(4, 2, (16, 24, 32, 48, 64, 96))

@@ -9,10 +9,13 @@ from skimage.data import retina
 
 from drusenstudio.bundled import SAMPLE_DATA
 from drusenstudio.files import write_whole
+from drusenstudio.fundus.disc import crop
 from drusenstudio.fundus.field import find_field
-from drusenstudio.fundus.landmarks import find_landmarks
+from drusenstudio.fundus.landmarks import Spot, find_landmarks
+from drusenstudio.glaucoma.cohort import write_simulated_genotypes
 from drusenstudio.render.overlay import encode
-from training.planting import Kind, plant_drusen
+from drusenstudio.tables import write_table
+from training.planting import Kind, brighten, plant_drusen
 
 SOFT = Kind((7, 8), (3, 3.5), (0.25, 0.3), (0.2, 0.25), 0.25)
 HARD = Kind((2.5, 3), (3.5, 4), (0.3, 0.35), (0.03, 0.04), 0.2)
@@ -30,12 +33,45 @@ PHOTOGRAPHS = {
 }
 
 
+COHORT_SIZE = 48
+
+
+def write_cohort(healthy: np.ndarray, disc: Spot) -> None:
+    """Disc crops with a painted cup, which tends to be larger in the simulated cases."""
+    rng, rows, folder = np.random.default_rng(0), [], SAMPLE_DATA / "cohort"
+    radii = np.hypot(*np.ogrid[-1.8:1.8:192j, -1.8:1.8:192j])
+    for number in range(1, COHORT_SIZE + 1):
+        ill, name = number % 2, f"simulated_{number:02}"
+        picture = crop(healthy, disc.row, disc.col, 1.8 * disc.radius_px, len(radii)).astype(
+            np.float32
+        )
+        cup = np.clip((rng.normal(0.4 + 0.3 * ill, 0.12) - radii) * 8 + 0.5, 0, 1)
+        picture *= 1 - 0.25 * np.clip((0.95 - radii) * 8, 0, 1)[..., None] * (0.3, 1, 1.2)
+        brighten(picture, cup.astype(np.float32) * 0.45, (0.3, 1, 1.3))
+        picture = picture[:, :: rng.choice([-1, 1])] * rng.normal(0.9, 0.03, 3) + rng.normal(
+            0, 1.5, picture.shape
+        )
+        write_whole(folder / f"{name}.jpg", encode(cv2.convertScaleAbs(picture), ".jpg"))
+        rows.append(
+            {
+                "photo": f"{name}.jpg",
+                "label": ill,
+                "subject": name,
+                "iop": round(rng.normal(16 + 2 * ill, 3), 1),
+            }
+        )
+    write_table(folder / "cohort.csv", rows[0], rows)
+    write_simulated_genotypes(folder / "cohort.csv", folder / "genotypes.csv")
+
+
 def main() -> None:
     source = retina()
     field = find_field(source)
     healthy = field.to_working(source)
-    fovea = find_landmarks(healthy, field.working_mask()).fovea
-    assert fovea is not None
+    landmarks = find_landmarks(healthy, field.working_mask())
+    assert (fovea := landmarks.fovea)
+    assert landmarks.disc
+    write_cohort(healthy, landmarks.disc)
     reach = 230
     macula = tuple(
         slice(round(centre) - reach, round(centre) + reach) for centre in (fovea.row, fovea.col)

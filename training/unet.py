@@ -7,6 +7,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import onnx
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -101,3 +102,16 @@ def export(model: nn.Module, inputs: int, file: Path) -> None:
         dynamic_axes={"planes": {2: "rows", 3: "cols"}},
         dynamo=False,
     )
+    halve(file)
+
+
+def halve(file: Path) -> None:
+    """Store a network's large kernels as float16. It still computes in float32."""
+    network = onnx.load(file)
+    for tensor in network.graph.initializer:
+        if np.prod(tensor.dims) > 50_000:
+            name, values = tensor.name, onnx.numpy_helper.to_array(tensor).astype(np.float16)
+            tensor.CopyFrom(onnx.numpy_helper.from_array(values, f"{name}.half"))
+            cast = onnx.helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT)
+            network.graph.node.insert(0, cast)
+    onnx.save(network, file)

@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TypeAlias
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
@@ -37,3 +38,13 @@ def finish(summary: str, failures: Sequence[str] = ()) -> int:
         print(f"drusenstudio: {failure}", file=sys.stderr)
     print(summary)
     return 1 if failures else 0
+
+
+def add_photos_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("photos", type=Path, nargs="+", metavar="PHOTOS", help="files or folders")
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)

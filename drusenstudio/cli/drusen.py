@@ -5,13 +5,19 @@ from argparse import Namespace
 from contextlib import nullcontext
 from pathlib import Path
 
-from drusenstudio.cli.console import Commands, add_command, finish, progress_bar
+from drusenstudio.cli.console import (
+    Commands,
+    add_command,
+    add_photos_argument,
+    finish,
+    progress_bar,
+)
 
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "add", add)
     parser.add_argument("study", type=Path, metavar="STUDY")
-    parser.add_argument("photos", type=Path, nargs="+", metavar="PHOTOS", help="files or folders")
+    add_photos_argument(parser)
     parser.add_argument(
         "--masks", type=Path, metavar="DIR", help="masks, matched by stem; they arrive approved"
     )
@@ -24,7 +30,7 @@ def add_commands(commands: Commands) -> None:
     )
 
     parser = add_command(commands, "segment", segment)
-    parser.add_argument("photos", type=Path, nargs="+", metavar="PHOTOS", help="files or folders")
+    add_photos_argument(parser)
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
     parser.add_argument("--study", type=Path, help="use its ensembles, not the starter model")
     _add_evaluate(commands)
@@ -32,7 +38,7 @@ def add_commands(commands: Commands) -> None:
 
 def _add_evaluate(commands: Commands) -> None:
     parser = add_command(commands, "evaluate", evaluate)
-    parser.add_argument("photos", type=Path, nargs="+", metavar="PHOTOS", help="files or folders")
+    add_photos_argument(parser)
     parser.add_argument("--masks", type=Path, required=True, metavar="DIR", help="matched by stem")
     parser.add_argument(
         "--subjects", type=Path, metavar="TABLE", help="with columns photo and subject"

@@ -1,11 +1,12 @@
 """The `drusenstudio` command."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 
 from drusenstudio import __version__
-from drusenstudio.cli import drusen, window
+from drusenstudio.cli import drusen, glaucoma, window
 from drusenstudio.errors import DrusenStudioError
 
 
@@ -18,12 +19,16 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     parser.set_defaults(run=window.open_window, study=None)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for module in (window, drusen):
+    for module in (window, drusen, glaucoma):
         module.add_commands(commands)
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(
+            errors="replace"
+        )  # a name that the terminal lacks is no reason to stop
     arguments = build_parser().parse_args(argv)
     try:
         return int(arguments.run(arguments))

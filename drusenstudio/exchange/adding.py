@@ -7,9 +7,9 @@ from pathlib import Path
 from drusenstudio.errors import InputError
 from drusenstudio.exchange.inputs import find_photos
 from drusenstudio.exchange.masks import MaskFolder
+from drusenstudio.parallel import Progress, counted
 from drusenstudio.study.photos import Arrival, Photo
 from drusenstudio.study.study import Study
-from drusenstudio.study.teaching import Progress
 
 
 @dataclass
@@ -38,9 +38,7 @@ def add_photos(
     files = find_photos(given, skip=[study.folder / "photos", *filter(None, [masks])])
     mask_folder = MaskFolder(masks, files) if masks else None
     added = Added()
-    for done, file in enumerate(files):
-        if progress:
-            progress(done, len(files))
+    for file in counted(files, progress):
         try:
             arrival = Arrival.read(file)
             mask = mask_folder.read(file, arrival.field.shape) if mask_folder else None

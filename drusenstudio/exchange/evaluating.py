@@ -9,9 +9,9 @@ from drusenstudio.errors import InputError
 from drusenstudio.exchange.adding import add_photos
 from drusenstudio.exchange.inputs import folded
 from drusenstudio.learning.scores import Overlap
+from drusenstudio.parallel import Progress, counted
 from drusenstudio.study.photos import Photo
 from drusenstudio.study.study import Study
-from drusenstudio.study.teaching import Progress
 from drusenstudio.tables import read_table, write_table
 
 _FOLDS = 5
@@ -95,12 +95,10 @@ def evaluate_masks(
         subjects = read_subjects(table, truths) if table else {}
 
         def score(photos: list[Photo]) -> dict[Photo, Overlap]:
-            scores = {}
-            for done, photo in enumerate(photos):
-                if progress:
-                    progress(done, len(photos))
-                scores[photo] = Overlap.of(study.prediction(photo).mask(), truths[photo].mask())
-            return scores
+            return {
+                photo: Overlap.of(study.prediction(photo).mask(), truths[photo].mask())
+                for photo in counted(photos, progress)
+            }
 
         starter = score(list(truths))
         taught: dict[Photo, Overlap] = {}
@@ -108,7 +106,7 @@ def evaluate_masks(
         for fold in range(min(_FOLDS, len(names)) if len(names) > 1 else 0):
             held_out = [photo for photo in truths if subjects[photo] in names[fold::_FOLDS]]
             for photo in held_out:
-                study.reopen(photo)
+                study.reopen(photo, keep_mask=False)
             study.learn_afresh(lambda _: None, progress)
             taught |= score(held_out)
             for photo in held_out:

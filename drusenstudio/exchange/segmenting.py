@@ -9,12 +9,12 @@ from drusenstudio.errors import InputError
 from drusenstudio.exchange.inputs import find_photos, unique_stems
 from drusenstudio.files import write_whole
 from drusenstudio.fundus.field import read_fundus
+from drusenstudio.fundus.reading import pixel_digest
 from drusenstudio.learning.features import compute_features, compute_signature
 from drusenstudio.learning.knowledge import THRESHOLD, Knowledge, Prediction
+from drusenstudio.parallel import Progress, counted
 from drusenstudio.render.overlay import Style, draw_overlay, encode
-from drusenstudio.study.photos import pixel_digest
 from drusenstudio.study.study import Study
-from drusenstudio.study.teaching import Progress
 from drusenstudio.tables import Row, write_table
 
 COLUMNS = ("photo", "mask", "status", "model", "drusen_px", "field_drusen_fraction")
@@ -30,9 +30,7 @@ def segment_photos(
     files = find_photos(given, skip=[out / "masks", out / "overlays"])
     knowledge = study.knowledge() if study else Knowledge()
     rows, failures = [], []
-    for done, (file, stem) in enumerate(zip(files, unique_stems(files), strict=True)):
-        if progress:
-            progress(done, len(files))
+    for file, stem in zip(counted(files, progress), unique_stems(files), strict=True):
         try:
             rows.append(_segment(file, out, stem, knowledge, study))
         except InputError as error:

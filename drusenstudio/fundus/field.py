@@ -7,7 +7,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from drusenstudio.errors import InputError
+from drusenstudio.errors import NotAFundusError
+from drusenstudio.fundus.quality import looks_like_fundus
 from drusenstudio.fundus.reading import read_photo
 
 WORKING_SIZE_PX = 1024
@@ -57,6 +58,17 @@ class Field:
     def area_px(self) -> float:
         return cv2.contourArea(self.outline.astype(np.float32))
 
+    @property
+    def is_crop(self) -> bool:
+        """Whether retina fills the picture to its corners, with no aperture in view."""
+        return self.area_px > 0.97 * self.shape[0] * self.shape[1]
+
+    def contains(self, point: np.ndarray | tuple[float, float]) -> bool:
+        return (
+            cv2.pointPolygonTest(self.outline.astype(np.float32), list(map(float, point)), False)
+            >= 0
+        )
+
     def working_mask(self) -> np.ndarray:
         """Bool, `working_shape`: the pixels inside the field and clear of its rim."""
         origin = [side.start for side in self.box]
@@ -92,12 +104,18 @@ class Field:
 
 
 def read_fundus(file: Path) -> tuple[np.ndarray, Field]:
-    """A photograph and its field. Raises InputError for a picture that has none."""
+    """A photograph and its field. Raises NotAFundusError for any other picture."""
     photo = read_photo(file)
     try:
-        return photo, find_field(photo)
+        field = find_field(photo)
     except ValueError as error:
-        raise InputError(f"{file}: {error}") from None
+        raise NotAFundusError(f"{file}: {error}") from None
+    stride = max(1, max(field.box_shape) // 768)
+    shape = tuple(side // 4 for side in field.working_shape)
+    small = resize(photo[field.box][::stride, ::stride], shape)
+    if not looks_like_fundus(small, resize(field.working_mask() * np.uint8(255), shape) == 255):
+        raise NotAFundusError(f"{file}: the picture is not a fundus photograph")
+    return photo, field
 
 
 def find_field(photo: np.ndarray) -> Field:

@@ -1,5 +1,6 @@
 """Decodes photographs and masks."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
@@ -41,6 +42,11 @@ def _to_eight_bits(values: np.ndarray) -> np.ndarray:
         raise ValueError("floating-point pictures are not supported")
     depth = max(8, int(values.max()).bit_length())
     return np.rint(values.clip(0) * np.float32(255 / (2**depth - 1))).astype(np.uint8)
+
+
+def pixel_digest(pixels: np.ndarray) -> str:
+    """Equal for two files that show the same picture, whatever their tags or format."""
+    return hashlib.sha256(np.ascontiguousarray(pixels).data).hexdigest()
 
 
 def read_mask(file: str | PathLike[str], shape: tuple[int, int]) -> np.ndarray:

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QToolButton, QWidget
 
 from drusenstudio.gui import theme
 from drusenstudio.gui.jobs import CancelledError, Lane
-from drusenstudio.study.teaching import Progress
+from drusenstudio.parallel import Progress
 
 Result = TypeVar("Result")
 
@@ -45,7 +45,10 @@ class Chores(QWidget):
         return self._lane.busy
 
     def start(
-        self, title: str, work: Callable[[Progress], Result], done: Callable[[Result], None]
+        self,
+        title: str,
+        work: Callable[[Progress], Result],
+        done: Callable[[Result], None] = lambda _: None,
     ) -> None:
         self._waiting.append((title, work, done))
         self._next()

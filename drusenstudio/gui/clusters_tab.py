@@ -1,6 +1,5 @@
 """The Clusters tab: each cluster's photographs, features, margins and versions."""
 
-from collections.abc import Callable
 from datetime import datetime
 
 import pyqtgraph as pg
@@ -16,7 +15,6 @@ from drusenstudio.gui.session import Session
 from drusenstudio.gui.tables import Table
 from drusenstudio.learning.assessment import THETAS
 from drusenstudio.study.clusters import Cluster
-from drusenstudio.study.teaching import Progress
 from drusenstudio.study.versions import Version
 
 _SHOWN_FEATURES = 12
@@ -60,7 +58,7 @@ class ClustersTab(QWidget):
             self.menu,
             "Learn everything afresh",
             "Ctrl+Shift+L",
-            lambda: self._run(
+            lambda: self._chores.start(
                 "Learning afresh",
                 lambda progress: study.learn_afresh(self._session.retrained.emit, progress),
             ),
@@ -69,7 +67,7 @@ class ClustersTab(QWidget):
             self.menu,
             "Undo learning afresh",
             "Ctrl+Alt+L",
-            lambda: self._run("Going back", lambda _: study.undo_learn_afresh()),
+            lambda: self._chores.start("Going back", lambda _: study.undo_learn_afresh()),
         )
 
     def _lay_out(self) -> None:
@@ -190,11 +188,10 @@ class ClustersTab(QWidget):
 
     def _restore(self) -> None:
         version = self._versions[self.versions.currentRow()].id
-        self._run("Restoring", lambda _: self._study.restore(version))
+        self._chores.start("Restoring", lambda _: self._study.restore(version))
 
     def _let_in(self) -> None:
         if cluster := self._cluster:
-            self._run("Letting labels in", lambda _: self._study.let_labels_back_in(cluster.id))
-
-    def _run(self, title: str, work: Callable[[Progress], object]) -> None:
-        self._chores.start(title, work, lambda _: None)
+            self._chores.start(
+                "Letting labels in", lambda _: self._study.let_labels_back_in(cluster.id)
+            )

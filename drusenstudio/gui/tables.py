@@ -24,12 +24,23 @@ class Table(QTableWidget):
     def fill(self, rows: Sequence[Sequence[object]], current: int | None = None) -> None:
         """Show `rows`, without signalling the selection. Numbers sort as numbers."""
         self.blockSignals(True)
+        sorting = self.isSortingEnabled()
+        self.setSortingEnabled(False)
+        self.clearSelection()
         self.setRowCount(len(rows))
         for row, values in enumerate(rows):
             for column, value in enumerate(values):
                 item = QTableWidgetItem()
                 item.setData(Qt.ItemDataRole.DisplayRole, value)
+                item.setData(Qt.ItemDataRole.UserRole, row)
                 self.setItem(row, column, item)
+        self.setSortingEnabled(sorting)
         if current is not None:
             self.selectRow(current)
         self.blockSignals(False)
+
+    def selected(self) -> list[int]:
+        """The selected rows' places in what `fill` was given, however they are sorted now."""
+        return [
+            index.data(Qt.ItemDataRole.UserRole) for index in self.selectionModel().selectedRows()
+        ]

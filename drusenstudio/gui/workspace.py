@@ -10,6 +10,7 @@ from drusenstudio.exchange.adding import Added, add_photos
 from drusenstudio.gui.actions import add_action
 from drusenstudio.gui.chores import Chores
 from drusenstudio.gui.clusters_tab import ClustersTab
+from drusenstudio.gui.glaucoma_tab import GlaucomaTab
 from drusenstudio.gui.grading_tab import GradingTab
 from drusenstudio.gui.messages import confirm
 from drusenstudio.gui.photo_list import PhotoList
@@ -29,13 +30,14 @@ class Workspace(QSplitter):
         self.photos = PhotoList(self.session)
         self.grading = GradingTab(self.session, self.photos)
         self.clusters = ClustersTab(self.session, chores)
+        self.glaucoma = GlaucomaTab(self.session, chores)
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.tabBar().setDrawBase(False)
-        self.menus: list[QMenu] = [*self.grading.menus, self.clusters.menu]
+        self.menus: list[QMenu] = [*self.grading.menus, self.glaucoma.menu, self.clusters.menu]
         _, _, view, photograph = self.grading.menus
         view.addSeparator()
         for index, (tab, title) in enumerate(
-            ((self.grading, "Grading"), (self.clusters, "Clusters"))
+            ((self.grading, "Grading"), (self.glaucoma, "Glaucoma"), (self.clusters, "Clusters"))
         ):
             self.tabs.addTab(tab, title)
             add_action(
@@ -56,12 +58,15 @@ class Workspace(QSplitter):
 
     @property
     def busy(self) -> bool:
-        return self.session.busy or self._chores.busy or self.grading.canvas.busy
+        return (
+            self.session.busy or self._chores.busy or self.glaucoma.busy or self.grading.canvas.busy
+        )
 
     def shut(self) -> None:
         self.grading.canvas.finish_stroke()
         self._chores.ended.disconnect(self.session.catch_up)
         self._chores.stop()
+        self.glaucoma.shut()
         self.session.close()
 
     def add(self, paths: list[Path], masks: Path | None = None) -> None:
@@ -85,9 +90,7 @@ class Workspace(QSplitter):
             "Remove",
         ):
             self.session.show(None)
-            self._chores.start(
-                "Removing", lambda _: self.session.study.remove_photo(photo), lambda _: None
-            )
+            self._chores.start("Removing", lambda _: self.session.study.remove_photo(photo))
 
     def _grade(self, photo: Photo) -> None:
         self.session.show(photo)

@@ -7,10 +7,13 @@ import numpy as np
 from drusenstudio.labels import Mark
 from drusenstudio.learning import boosting
 from drusenstudio.learning.boosting import Ensemble
+from drusenstudio.learning.samples import is_anchor
 
 THETAS = np.linspace(-1, 1, 101)
-SPOILING_ERROR = 0.15
-"""A rise of this much in the other photographs' balanced error counts as spoiling them."""
+SPOILING_ERROR = 0.3
+"""A rise of this much in the other photographs' `sample_error` counts as spoiling them."""
+
+_SLIGHT_PX = 300  # so that a few wrong pixels on drusen-free photographs are not a total failure
 
 
 @dataclass(frozen=True)
@@ -39,9 +42,9 @@ def assess(ensemble: Ensemble, samples: np.ndarray) -> Assessment:
     )
 
 
-def balanced_error(ensemble: Ensemble, samples: np.ndarray) -> float:
-    """The mean of the error rates on labelled drusen and on labelled background."""
-    wrong = boosting.signs(samples) * ensemble.vote(samples["planes"].T) <= 0
-    classes = [samples["mark"] == mark for mark in (Mark.DRUSEN, Mark.BACKGROUND)]
-    rates = [np.average(wrong[one], weights=samples["weight"][one]) for one in classes if one.any()]
-    return float(np.mean(rates)) if rates else 0.0
+def sample_error(ensemble: Ensemble, samples: np.ndarray) -> float:
+    """One less the Dice that the samples stand for. Unpainted candidates count for neither class."""
+    samples = samples[~is_anchor(samples)]
+    true, found = boosting.signs(samples) > 0, ensemble.vote(samples["planes"].T) > 0
+    wrong, right = (float(samples["weight"][one].sum()) for one in (true != found, true & found))
+    return wrong / (wrong + 2 * right + _SLIGHT_PX)

@@ -8,16 +8,16 @@ import numpy as np
 
 from drusenstudio.labels import Mark
 from drusenstudio.learning import trees
-from drusenstudio.learning.samples import CANDIDATE_LEVEL, SAMPLE
+from drusenstudio.learning.samples import SAMPLE, is_anchor
 from drusenstudio.parallel import cores, in_threads
 from drusenstudio.texture.vocabulary import LOGIT_STEP, NAMES, STARTER
 
 MEMBERS = 4
-_ROUNDS = 30
+_ROUNDS = 48
 _FEATURES_TRIED = 10
 _SAMPLES_PER_MEMBER = 5000
-_RATE = 0.17
-_SHRINKAGE_PX, _SHRINKAGE_SHARE = 30, 0.005
+_RATE = 0.11
+_SHRINKAGE_PX, _SHRINKAGE_SHARE = 30, 0.02
 
 # The starter model's say is capped, so that a few strokes can overturn it.
 _STARTER_VOTES = np.clip((np.arange(256, dtype=np.float32) - 128) * (LOGIT_STEP / 2), -2.5, 2.5)
@@ -126,8 +126,7 @@ def _with_anchors(samples: np.ndarray) -> np.ndarray:
 
     Each is entered on both sides, weighted so that its loss is a multiple of cosh(the trees' sum).
     """
-    starter = samples["planes"][:, STARTER]
-    anchored = (samples["mark"] == Mark.UNPAINTED) & (starter >= CANDIDATE_LEVEL)
+    starter, anchored = samples["planes"][:, STARTER], is_anchor(samples)
     share = (np.tanh(_STARTER_VOTES[starter[anchored]]) + 1) / 2
     above, below = samples[anchored], samples[anchored]
     above["mark"] = Mark.DRUSEN

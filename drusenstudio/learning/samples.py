@@ -17,13 +17,15 @@ SAMPLE = np.dtype([("weight", "<f4"), ("mark", "u1"), ("planes", "u1", len(NAMES
 OWN_BUDGET = 7000
 BORROWED_BUDGET = 5000
 
-CANDIDATE_LEVEL = 116
-"""From this value of the starter plane (probability 0.23), an unpainted pixel may be a druse."""
+_CANDIDATE_LEVEL = 112
+"""From this value of the starter plane (probability 0.17), an unpainted pixel may be a druse."""
 
-_NEWEST_SHARE = 0.3
-_WEAK_BACKGROUND = 0.08
+_NEWEST_SHARE = 0.5
+# Evidence for each pixel of a kind, against 1 for painted background.
+_WEAK_BACKGROUND = 0.25
+_MISSED_DRUSEN = 1.7
 _UNTOUCHED_CANDIDATE = 0.25
-_UNTOUCHED_AT_FIRST_PX, _UNTOUCHED_PER_CORRECTION = 250, 0.4
+_UNTOUCHED_AT_FIRST_PX, _UNTOUCHED_PER_CORRECTION = 250, 0.3
 _TOP_HAT = NAMES.index("top-hat 16 px")
 
 _Stratum = tuple[np.ndarray, Mark, int, float]  # its pixels, their mark, how many to draw, evidence
@@ -64,7 +66,7 @@ def _painted_strata(
         _UNTOUCHED_AT_FIRST_PX + _UNTOUCHED_PER_CORRECTION * worked,
     )
     return [
-        (drusen, Mark.DRUSEN, 800, _evidence(drusen, 300)),
+        (drusen, Mark.DRUSEN, 800, _MISSED_DRUSEN * _evidence(drusen, 300)),
         (background, Mark.BACKGROUND, 700, _evidence(background, 300)),
         (untouched, Mark.UNPAINTED, 500, left_alone),
         *(
@@ -87,7 +89,7 @@ def draw_samples(
         strata = _approved_strata(drusen, rest, bright)
     elif drusen.any() or background.any():
         strata = _painted_strata(
-            drusen, background, rest, bright, planes[STARTER] >= CANDIDATE_LEVEL
+            drusen, background, rest, bright, planes[STARTER] >= _CANDIDATE_LEVEL
         )
     else:
         return np.empty(0, SAMPLE)
@@ -102,6 +104,11 @@ def draw_samples(
     samples = np.concatenate(parts)
     samples["weight"] *= len(samples)
     return samples[rng.permutation(len(samples))]
+
+
+def is_anchor(samples: np.ndarray) -> np.ndarray:
+    """Which samples are unpainted pixels that may be drusen."""
+    return (samples["mark"] == Mark.UNPAINTED) & (samples["planes"][:, STARTER] >= _CANDIDATE_LEVEL)
 
 
 def quota(budget: int, photographs: int) -> int:

@@ -135,6 +135,16 @@ class Clusters:
         self._catch_up_with_labels()
         return cluster
 
+    def rejoin(self, cluster: int) -> None:
+        """Dissolve a cluster that was set apart, now that the labels which parted it are gone."""
+        if self._store.value(
+            "SELECT apart AND changed <= settled FROM clusters WHERE id = ?", cluster
+        ):
+            event = self._store.record("rejoin", cluster=cluster)
+            self._store.change("UPDATE clusters SET retired = ? WHERE id = ?", event, cluster)
+            for photo, signature in zip(*self._signatures("cluster = ?", cluster), strict=True):
+                self._move(photo, self.place(signature))
+
     def start_afresh(self) -> None:
         """Retire every cluster, and partition all photographs into new, untrained ones."""
         with self._store.transaction():

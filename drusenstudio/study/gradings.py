@@ -14,6 +14,8 @@ from drusenstudio.study.photos import Photo
 from drusenstudio.study.regions import Region
 from drusenstudio.study.store import Store, now
 
+IMPORTED = "imported"
+
 Status = Literal["new", "painted", "approved"]
 
 
@@ -84,6 +86,16 @@ class Gradings:
                 mark=int(mark),
                 region=stored,
             )
+
+    def paint_answer(self, photo: Photo, answer: np.ndarray) -> None:
+        """Make the marks say all that an approval's `marks` did."""
+        for mark, value in ((Mark.BACKGROUND, 0), (Mark.DRUSEN, 1), (Mark.CANNOT_GRADE, 3)):
+            if (region := Region.of(answer == value)).pixels.size:
+                self.paint(photo, region, mark)
+
+    def has_work(self) -> bool:
+        query = "SELECT 1 FROM strokes WHERE grader = ?1 UNION ALL SELECT 1 FROM approvals WHERE grader = ?1 LIMIT 1"
+        return bool(self._store.value(query, self._store.grader))
 
     def next_step(self, photo: Photo, redo: bool) -> int | None:
         """The stroke that undo, or redo, would act on."""
@@ -164,7 +176,9 @@ class Gradings:
         """The newest standing approval, or else the marks of the grader who painted last."""
         store = self._store
         approval = store.row(
-            "SELECT * FROM approvals WHERE photo = ? AND reopened IS NULL AND aside IS NULL "
+            # While a grader's standing approval is set aside, the one that it replaced teaches.
+            "SELECT * FROM approvals WHERE photo = ?1 AND aside IS NULL AND grader IN "
+            "(SELECT grader FROM approvals WHERE photo = ?1 AND reopened IS NULL) "
             "ORDER BY id DESC LIMIT 1",
             photo.id,
         )

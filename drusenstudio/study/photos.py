@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from drusenstudio.errors import InputError, StudyError
+from drusenstudio.errors import DamagedCopyError, InputError, StudyError
 from drusenstudio.files import write_whole
 from drusenstudio.fundus.field import Field, read_fundus, resize
-from drusenstudio.fundus.reading import SUFFIXES, read_photo
+from drusenstudio.fundus.reading import SUFFIXES, pixel_digest, read_photo
 from drusenstudio.learning.features import Features, compute_features, compute_signature
 from drusenstudio.study.store import Store
 
@@ -59,11 +59,6 @@ class Arrival:
         return cls(
             path, _content(path), pixel_digest(pixels), field, signature, thumbnail.getvalue()
         )
-
-
-def pixel_digest(pixels: np.ndarray) -> str:
-    """Equal for two files that show the same picture, whatever their tags or format."""
-    return hashlib.sha256(pixels.data).hexdigest()
 
 
 def _content(path: Path) -> bytes:
@@ -180,7 +175,7 @@ class Photos:
     def _read(self, photo: Photo) -> np.ndarray:
         path = self.path(photo.file)
         if not path.is_file() or hashlib.sha256(_content(path)).hexdigest() != path.stem:
-            raise StudyError(
+            raise DamagedCopyError(
                 f"{path}: the study's copy of {photo.name} is missing or damaged. "
                 "Add the original file again to mend it."
             )

@@ -40,6 +40,7 @@ CREATE TABLE versions (
     as_of INTEGER NOT NULL,
     photos INTEGER NOT NULL,
     fingerprint TEXT NOT NULL,           -- of the labels that taught it
+    set_aside TEXT NOT NULL,             -- the labels up to `as_of` that did not
     assessment TEXT NOT NULL,
     ensemble BLOB NOT NULL
 );
@@ -89,6 +90,20 @@ CREATE TABLE approvals (
     ungradable BLOB NOT NULL
 );
 CREATE INDEX approvals_by_photo ON approvals (photo, grader, reopened);
+
+CREATE TABLE disc_outlines (
+    photo INTEGER PRIMARY KEY REFERENCES photos ON DELETE CASCADE,
+    outlines TEXT NOT NULL               -- a grader's, or null for the automatic ones
+);
+
+-- Computed from the photograph and its outlines.
+CREATE TABLE examinations (
+    photo INTEGER PRIMARY KEY REFERENCES photos ON DELETE CASCADE,
+    examination TEXT NOT NULL
+);
+
+-- The newest is in use. NULL stands for the shipped model.
+CREATE TABLE glaucoma_models (id INTEGER PRIMARY KEY, model BLOB);
 
 -- Drawn from the labels, and out of date when `as_of` is not the photograph's `changed`.
 CREATE TABLE samples (

@@ -13,12 +13,14 @@ import numpy as np
 from drusenstudio.errors import InputError
 from drusenstudio.labels import BRUSHES, Mark
 from drusenstudio.learning.knowledge import Knowledge, Model, Prediction, obey_marks
+from drusenstudio.parallel import Progress
 from drusenstudio.study.clusters import Cluster, Clusters
-from drusenstudio.study.gradings import Approval, Gradings, Status
+from drusenstudio.study.discs import Discs
+from drusenstudio.study.gradings import IMPORTED, Approval, Gradings, Status
 from drusenstudio.study.photos import Arrival, Photo, Photos
 from drusenstudio.study.regions import Region
 from drusenstudio.study.store import Store, is_study
-from drusenstudio.study.teaching import Progress, Retraining, Teacher
+from drusenstudio.study.teaching import Retraining, Teacher
 from drusenstudio.study.versions import Version, Versions
 
 _log = logging.getLogger(__name__)
@@ -42,9 +44,11 @@ class Study:
         self._photos, self._gradings = Photos(store), Gradings(store)
         self._clusters, self._versions = Clusters(store), Versions(store)
         self._teacher = Teacher(store, self._photos, self._gradings, self._clusters, self._versions)
+        self.glaucoma = Discs(store, self._photos)
         self._learning = threading.RLock()  # held by whatever changes an ensemble
         if grader is not None:
-            self.grader = grader
+            # A visitor does not become the default while the usual grader has work here.
+            self._work_as(grader, remember=not self._gradings.has_work())
 
     @classmethod
     def create(cls, folder: str | PathLike[str], grader: str | None = None) -> Self:
@@ -87,9 +91,12 @@ class Study:
 
     @grader.setter
     def grader(self, name: str) -> None:
+        self._work_as(name, remember=True)
+
+    def _work_as(self, name: str, remember: bool) -> None:
         if not name.strip():
             raise InputError("a grader's name cannot be empty")
-        if not self.read_only:
+        if remember and not self.read_only:
             self._store.set_setting("grader", name.strip())
         self._store.grader = name.strip()
 
@@ -176,7 +183,7 @@ class Study:
         drusen = Region.within(photo, mask).mask(photo.shape)
         earlier = self.approval(photo)
         if earlier is None or not np.array_equal(earlier.mask(), drusen):
-            self._freeze(photo, drusen, np.zeros_like(drusen), "imported")
+            self._freeze(photo, drusen, np.zeros_like(drusen), IMPORTED)
 
     def _freeze(self, photo: Photo, drusen: np.ndarray, ungradable: np.ndarray, model: str) -> None:
         geometry = self._photos.geometry(photo)
@@ -184,9 +191,17 @@ class Study:
             self._gradings.reopen(photo)
             self._gradings.approve(photo, drusen, ungradable, model, geometry)
 
-    def reopen(self, photo: Photo) -> None:
-        """Let an approved photograph be changed again. The approval stays in `approvals`."""
-        self._gradings.reopen(self._mine(photo))
+    def reopen(self, photo: Photo, keep_mask: bool | None = None) -> None:
+        """Let an approved photograph be changed again. The approval stays in `approvals`.
+
+        `keep_mask` turns its mask into marks. That is the default for an imported one, which
+        has no marks to fall back on.
+        """
+        with self._store.transaction():
+            if approval := self.approval(photo):
+                self._gradings.reopen(photo)
+                if approval.model == IMPORTED if keep_mask is None else keep_mask:
+                    self._gradings.paint_answer(photo, approval.marks())
 
     def approval(self, photo: Photo) -> Approval | None:
         """The present grader's standing approval."""
@@ -259,7 +274,7 @@ class Study:
             self._versions.restore(version)
 
     def labels_aside(self, cluster: int) -> int:
-        return self._versions.labels_aside(cluster)
+        return len(self._versions.labels_aside(cluster))
 
     def let_labels_back_in(self, cluster: int) -> None:
         with self._learning:

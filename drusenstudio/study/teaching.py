@@ -2,26 +2,26 @@
 
 import hashlib
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from drusenstudio.errors import DamagedCopyError
 from drusenstudio.learning import samples
-from drusenstudio.learning.assessment import SPOILING_ERROR, assess, balanced_error
+from drusenstudio.learning.assessment import SPOILING_ERROR, assess, sample_error
 from drusenstudio.learning.boosting import Ensemble, fit_ensemble
+from drusenstudio.parallel import Progress, counted
 from drusenstudio.study.clusters import Clusters
 from drusenstudio.study.gradings import Gradings
 from drusenstudio.study.photos import Photo, Photos
 from drusenstudio.study.store import Store
 from drusenstudio.study.versions import Versions
 
-Progress = Callable[[int, int], None]
-"""Told (done, total) as work goes on. It may raise, to cancel."""
-
 _MOST_LENDERS = 64
+_SMALL_CLUSTER = 6
 _DUE = "SELECT id FROM clusters WHERE changed > settled AND retired IS NULL"
 
 
@@ -80,20 +80,25 @@ class Teacher:
         if due:
             store.require_writer()
         # All samples come first, so that each cluster can stand on all that the others know.
-        for done, (photo,) in enumerate(stale):
-            if progress:
-                progress(done, len(stale))
-            self._draw_samples(self._photos.by_id(photo))
+        unreadable = []
+        for (photo,) in counted(stale, progress):
+            try:
+                self._draw_samples(self._photos.by_id(photo))
+            except DamagedCopyError as error:
+                store.change("DELETE FROM samples WHERE photo = ?", photo)
+                unreadable.append(str(error))
         for cluster in due:
             moved = self._train(cluster, as_of)
             yield Retraining(cluster, time.perf_counter() - started)
-            started = time.perf_counter()
-            if moved is not None:
-                home = self._clusters.of(moved.photo)
+            for source in moved:
+                started, home = time.perf_counter(), self._clusters.of(source.photo)
                 self._train(home, as_of)
                 yield Retraining(
-                    home, time.perf_counter() - started, self._photos.by_id(moved.photo)
+                    home, time.perf_counter() - started, self._photos.by_id(source.photo)
                 )
+            started = time.perf_counter()
+        if unreadable:
+            raise DamagedCopyError("\n".join(unreadable))
 
     def _draw_samples(self, photo: Photo) -> None:
         as_of = self._store.value("SELECT changed FROM photos WHERE id = ?", photo.id)
@@ -134,37 +139,51 @@ class Teacher:
         length = samples.quota(budget, len(sources)) * samples.SAMPLE.itemsize
         return self._store.blob_starts("samples", "samples", [s.photo for s in sources], length)
 
-    def _fit(
-        self, own: list[_Source], lenders: list[_Source]
-    ) -> tuple[Ensemble, np.ndarray, list[bytes]]:
-        earlier = self._read(own[:-1], samples.OWN_BUDGET)
-        (newest,) = self._read(own[-1:], samples.OWN_BUDGET)
+    def _fit(self, own: list[_Source], lenders: list[_Source]) -> tuple[Ensemble, np.ndarray]:
+        (newest,), earlier = (self._read(part, samples.OWN_BUDGET) for part in (own[-1:], own[:-1]))
         replayed = samples.replay(newest, earlier, self._read(lenders, samples.BORROWED_BUDGET))
-        return fit_ensemble(replayed), replayed, earlier
+        return fit_ensemble(replayed), replayed
 
-    def _train(self, cluster: int, as_of: int) -> _Source | None:
-        """Fit and store one cluster. Returns the photograph that had to leave it, if any."""
-        own, lenders = self._sources("cluster = ?", cluster), self._lenders(cluster)
-        if not own:
-            self._versions.use(cluster, None, as_of)
-            return None
-        ensemble, replayed, earlier = self._fit(own, lenders)
-        moved, version = None, None
-        if earlier:
-            theirs = samples.join(earlier)
-            if (error := balanced_error(ensemble, theirs)) > SPOILING_ERROR:
-                kept = self._versions.taught_by(cluster, _fingerprint(own[:-1]))
-                without = (
-                    self._clusters.ensemble(kept)
-                    if kept
-                    else self._fit_once(tuple(own[:-1]), tuple(lenders))
-                )
-                if error - balanced_error(without, theirs) > SPOILING_ERROR:
-                    moved, version, ensemble, replayed = own.pop(), kept, without, theirs
+    def _spoils(
+        self, ensemble: Ensemble, cluster: int, others: list[_Source], lenders: list[_Source]
+    ) -> bool:
+        """Whether `others` fare much worse under `ensemble` than under one of their own."""
+        theirs = samples.join(self._read(others, samples.OWN_BUDGET))
+        if (error := sample_error(ensemble, theirs)) <= SPOILING_ERROR:
+            return False
+        kept = self._versions.taught_by(cluster, _fingerprint(others))
+        without = (
+            self._clusters.ensemble(kept) if kept else self._fit_once(tuple(others), tuple(lenders))
+        )
+        return error - sample_error(without, theirs) > SPOILING_ERROR
+
+    def _train(self, cluster: int, as_of: int) -> list[_Source]:
+        """Fit and store one cluster. Returns the photographs that had to leave it."""
+        labelled, lenders = self._sources("cluster = ?", cluster), self._lenders(cluster)
+        if not labelled:
+            with self._store.transaction():
+                self._versions.use(cluster, None, as_of)
+                self._clusters.rejoin(cluster)
+            return []
+        # In a small cluster one photograph can sway the rest, so each newcomer is tried in turn.
+        settled = self._store.value("SELECT settled FROM clusters WHERE id = ?", cluster)
+        tried = (
+            sum(one.as_of > settled for one in labelled) if len(labelled) <= _SMALL_CLUSTER else 1
+        )
+        own, moved = labelled[: -max(tried, 1)], []
+        for newcomer in labelled[len(own) :]:
+            ensemble, replayed = self._fit([*own, newcomer], lenders)
+            (moved if own and self._spoils(ensemble, cluster, own, lenders) else own).append(
+                newcomer
+            )
+        version = None
+        if own[-1] != labelled[-1]:  # the cluster goes back to its state without the last one
+            version = self._versions.taught_by(cluster, _fingerprint(own))
+            ensemble, replayed = self._fit(own, lenders)
         fit = assess(ensemble, replayed)
         with self._store.transaction():
-            if moved:
-                self._clusters.set_apart(moved.photo)
+            for source in moved:
+                self._clusters.set_apart(source.photo)
             version = version or self._versions.add(
                 cluster, as_of, len(own), _fingerprint(own), ensemble, fit
             )

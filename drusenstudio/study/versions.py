@@ -71,6 +71,7 @@ class Versions:
             as_of=as_of,
             photos=photos,
             fingerprint=fingerprint,
+            set_aside=json.dumps(self.labels_aside(cluster)),
             assessment=json.dumps(vars(fit)),
             ensemble=ensemble.to_bytes(),
         )
@@ -90,17 +91,19 @@ class Versions:
         store = self._store
         with store.transaction():
             row = store.row(
-                "SELECT cluster, as_of FROM versions JOIN clusters ON clusters.id = cluster "
+                "SELECT cluster, as_of, set_aside FROM versions JOIN clusters ON clusters.id = cluster "
                 "WHERE versions.id = ? AND retired IS NULL",
                 version,
             )
             if row is None:
                 raise StudyError(f"{store.folder}: version {version} is no longer kept")
-            cluster, as_of = row
+            cluster, as_of, set_aside = row
             event = store.record("restore", cluster=cluster, version=version)
-            self._set_aside(cluster, event, event, f"id > {as_of:d} AND aside IS NULL")
-            # Going forward again lets back in the labels that this version had learnt.
-            self._set_aside(cluster, event, None, f"id <= {as_of:d} AND aside > {as_of:d}")
+            unlearnt = (
+                f"(id > {as_of:d} OR id IN ({', '.join(f'{x:d}' for x in json.loads(set_aside))}))"
+            )
+            self._set_aside(cluster, event, event, f"aside IS NULL AND {unlearnt}")
+            self._set_aside(cluster, event, None, f"aside IS NOT NULL AND NOT {unlearnt}")
             self.use(cluster, version, settled=event)
 
     def let_back_in(self, cluster: int) -> None:
@@ -108,9 +111,11 @@ class Versions:
             event = self._store.record("let labels back in", cluster=cluster)
             self._set_aside(cluster, event, None, "aside IS NOT NULL")
 
-    def labels_aside(self, cluster: int) -> int:
-        query = "SELECT count(*) FROM {} WHERE aside IS NOT NULL AND " + _IN_CLUSTER
-        return sum(self._store.value(query.format(table), cluster) for table in _LABELS)
+    def labels_aside(self, cluster: int) -> list[int]:
+        query = "SELECT id FROM {} WHERE aside IS NOT NULL AND " + _IN_CLUSTER
+        return [
+            row[0] for table in _LABELS for row in self._store.rows(query.format(table), cluster)
+        ]
 
     def _set_aside(self, cluster: int, event: int, aside: int | None, condition: str) -> None:
         for table, is_label in _LABELS.items():

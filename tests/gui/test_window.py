@@ -131,7 +131,7 @@ def test_the_clusters_tab_restores_a_version(window):
         stroke(window, (700, col))
         settle(window)
         ensembles.append(ensemble_bytes(session.study, session.photo))
-    press(window, "Ctrl+2")
+    press(window, "Ctrl+3")
     assert tab.features.rowCount() > 0
     assert tab.margin_curve.yData[-1] == 1
     tab.versions.selectRow(1)

@@ -86,7 +86,7 @@ def test_5_a_retrain_replays_a_bounded_store_from_every_photograph(study, tmp_pa
         photo = twin(study, "soft", tmp_path, brightness)
         study.import_mask(photo, planted(photo))
     study.retrain()
-    ((_, earlier, _),) = seen
+    _, earlier, _ = seen[-1]
     assert len(earlier) == 6
     assert sum(map(len, earlier)) <= samples.OWN_BUDGET * samples.SAMPLE.itemsize
 
@@ -105,6 +105,20 @@ def test_5_a_photograph_that_would_spoil_its_cluster_moves_out(study, photo, tmp
     assert ensemble_bytes(study, photo) == before
     assert study.prediction(rebel).mask()[planted(rebel)].mean() < 0.1
     assert study.retrain() == []
+
+
+def test_5_in_a_batch_it_is_the_spoiler_that_moves_and_it_returns_once_withdrawn(
+    study, photo, tmp_path
+):
+    rebel, good = (twin(study, "soft", tmp_path, brightness) for brightness in (0.97, 0.98))
+    for one, mask in ((photo, planted(photo)), (rebel, ~planted(photo)), (good, planted(photo))):
+        study.import_mask(one, mask)
+    study.retrain()
+    assert study.cluster_of(good) == study.cluster_of(photo) != study.cluster_of(rebel)
+    assert dice(study.prediction(photo).mask(), planted(photo)) > 0.8
+    study.reopen(rebel, keep_mask=False)
+    study.retrain()
+    assert study.cluster_of(rebel) == study.cluster_of(photo)
 
 
 def test_6_an_unapproved_prediction_teaches_nothing(study, photo):
@@ -152,6 +166,13 @@ def test_7_approval_freezes_the_mask_until_it_is_reopened(study, photo):
     assert first.geometry["disc"] == pytest.approx((410, 230), abs=30)
 
 
+def test_7_reopening_an_imported_mask_keeps_it(study, photo):
+    study.import_mask(photo, planted(photo))
+    study.reopen(photo)
+    study.retrain()
+    assert np.array_equal(study.predict(photo) > 0.5, planted(photo))
+
+
 def test_7_an_empty_approved_mask_is_a_full_label(study, photo):
     study.import_mask(photo, np.zeros(photo.shape, bool))
     study.retrain()
@@ -186,6 +207,8 @@ def test_8_restoring_sets_later_labels_aside_until_they_are_let_in(study, photo)
     study.let_labels_back_in(home)
     assert study.retrain() == [home]
     assert ensemble_bytes(study, photo) == second
+    study.restore(study.versions(home)[1].id)  # it was trained while a stroke was set aside
+    assert study.labels_aside(home) == 1
 
 
 def test_8_learning_afresh_can_be_undone_even_after_reopening(study, photo, other):

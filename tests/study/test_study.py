@@ -88,3 +88,22 @@ def test_another_studys_photograph_is_refused(study, photo, tmp_path):
         second.add_photo(SAMPLES["hard"])
         with pytest.raises(StudyError, match="not in the study"):
             second.predict(photo)
+
+
+def test_one_missing_copy_does_not_stop_the_others_being_learnt(study, photo):
+    other = study.add_photo(SAMPLES["other"])
+    for one in (photo, other):
+        study.paint(one, planted(one), "drusen")
+    (study.folder / "photos" / photo.file).unlink()
+    with pytest.raises(StudyError, match="missing"):
+        study.retrain()
+    assert study.model_of(other).cluster == study.cluster_of(other)
+
+
+def test_a_visiting_grader_does_not_hide_the_usual_ones_work(study, photo):
+    study.paint(photo, planted(photo), "drusen")
+    study.close()
+    with Study.open(study.folder, grader="Visitor") as visited:
+        assert not visited.marks(photo).any()
+    with Study.open(study.folder) as again:
+        assert again.marks(photo).any()

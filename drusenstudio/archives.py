@@ -1,0 +1,46 @@
+"""The container for models and packs: a NumPy .npz of plain arrays, with a JSON header."""
+
+import io
+import json
+import tokenize
+import zipfile
+import zlib
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+_LARGEST_BYTES = 2**30
+
+
+def pack(arrays: Mapping[str, Any], about: Mapping[str, Any], kind: str, version: int) -> bytes:
+    stored = io.BytesIO()
+    header = json.dumps({"kind": kind, "format": version, "about": about})
+    np.savez_compressed(stored, allow_pickle=False, header=np.array(header), **arrays)
+    return stored.getvalue()
+
+
+def unpack(stored: bytes, kind: str, version: int) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+    """Raises ValueError, with the cause, for anything but a whole archive of this kind."""
+    try:
+        with np.lib.npyio.NpzFile(io.BytesIO(stored), allow_pickle=False) as archive:
+            assert archive.zip
+            if sum(member.file_size for member in archive.zip.infolist()) > _LARGEST_BYTES:
+                raise ValueError
+            arrays = dict(archive)
+        header = json.loads(str(arrays.pop("header")))
+        right_kind, newer, about = (
+            header["kind"] == kind,
+            header["format"] > version,
+            dict(header["about"]),
+        )
+    except (
+        *(OSError, ValueError, KeyError, TypeError, EOFError, RuntimeError, MemoryError),
+        *(zipfile.BadZipFile, zlib.error, tokenize.TokenError),
+    ):
+        raise ValueError(f"damaged, or not a {kind}") from None
+    if not right_kind:
+        raise ValueError(f"not a {kind}")
+    if newer:
+        raise ValueError(f"a newer DrusenStudio wrote this {kind}. Update DrusenStudio to use it.")
+    return arrays, about

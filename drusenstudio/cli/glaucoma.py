@@ -1,0 +1,145 @@
+"""The `glaucoma` commands."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from drusenstudio.cli.console import (
+    Commands,
+    add_command,
+    add_photos_argument,
+    finish,
+    positive,
+    progress_bar,
+)
+
+if TYPE_CHECKING:
+    from drusenstudio.exchange.cohorts import Measured
+
+
+def add_commands(commands: Commands) -> None:
+    group = commands.add_parser("glaucoma", help="Glaucoma risk, for research use.")
+    commands = group.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, run, out in (("score", score, "FILE.csv"), ("calibrate", calibrate, "FILE")):
+        parser = add_command(commands, name, run)
+        add_photos_argument(parser)
+        parser.add_argument("--out", type=Path, required=True, metavar=out)
+        parser.add_argument(
+            "--model", type=Path, metavar="FILE", help="in place of the shipped one"
+        )
+
+    parser = _cohort_arguments(add_command(commands, "train", train), "FILE")
+    parser.add_argument(
+        "--prevalence", type=float, help="of glaucoma where it will be used (0.044)"
+    )
+
+    parser = _cohort_arguments(add_command(commands, "evaluate", evaluate), "DIR")
+    parser.add_argument("--rounds", type=positive, default=10)
+    parser.add_argument(
+        "--whole-grid", action="store_true", help="the paper's features, not the disc's"
+    )
+
+    parser = add_command(commands, "simulate", simulate)
+    parser.add_argument("cohort", type=Path, metavar="COHORT.csv")
+    parser.add_argument("--out", type=Path, required=True, metavar="FILE.csv")
+
+
+def _cohort_arguments(parser: ArgumentParser, out: str) -> ArgumentParser:
+    parser.add_argument(
+        "cohort", type=Path, metavar="COHORT.csv", help="photo, label, [subject, iop]"
+    )
+    parser.add_argument("--out", type=Path, required=True, metavar=out)
+    parser.add_argument(
+        "--genotypes", type=Path, metavar="FILE", help=".bed, .raw, .vcf(.gz) or dosages"
+    )
+    parser.add_argument("--snps", type=Path, metavar="FILE", help="the SNPs to use, one a line")
+    parser.add_argument(
+        "--privileged", nargs="+", default=[], metavar="COLUMN", help="numeric columns"
+    )
+    return parser
+
+
+def score(arguments: Namespace) -> int:
+    """Write each photograph's risk, or the reason why it is withheld."""
+    from drusenstudio.exchange.scoring import score_photos
+    from drusenstudio.glaucoma.model import SHIPPED, GlaucomaModel
+
+    model = GlaucomaModel.load(arguments.model or SHIPPED)
+    with progress_bar("Scoring") as progress:
+        rows, failures = score_photos(arguments.photos, arguments.out, model, progress)
+    withheld = sum(bool(row["withheld"]) for row in rows)
+    return finish(
+        f"{model}\nPhotographs: {len(rows)}, with {withheld} risks withheld, in {arguments.out}",
+        failures,
+    )
+
+
+def calibrate(arguments: Namespace) -> int:
+    """Make a model that knows your camera, from at least 30 eyes known to be healthy."""
+    from drusenstudio.exchange.inputs import find_photos
+    from drusenstudio.exchange.scoring import examine_file
+    from drusenstudio.glaucoma.model import SHIPPED, GlaucomaModel
+    from drusenstudio.parallel import counted
+
+    model = GlaucomaModel.load(arguments.model or SHIPPED)
+    with progress_bar("Examining") as progress:
+        model = model.calibrated(
+            [examine_file(file) for file in counted(find_photos(arguments.photos), progress)]
+        )
+    model.save(arguments.out)
+    return finish(f"{model}\nModel: {arguments.out}")
+
+
+def _measure(arguments: Namespace, whole_grid: bool = False) -> tuple["Measured", str]:
+    from drusenstudio.exchange.cohorts import measure_cohort
+    from drusenstudio.glaucoma.cohort import read_cohort
+
+    cohort = read_cohort(
+        arguments.cohort, arguments.genotypes, arguments.snps, arguments.privileged
+    )
+    with progress_bar("Examining") as progress:
+        measured = measure_cohort(cohort, whole_grid, progress)
+    for note in measured.notes:
+        print(note, file=sys.stderr)
+    return measured, cohort.teacher
+
+
+def train(arguments: Namespace) -> int:
+    """Train an SVM+ on a cohort."""
+    from drusenstudio.glaucoma.model import PREVALENCE
+    from drusenstudio.glaucoma.training import train_model
+
+    measured, teacher = _measure(arguments)
+    prevalence = PREVALENCE if arguments.prevalence is None else arguments.prevalence
+    with progress_bar("Training") as progress:
+        model = train_model(measured.sample, measured.cameras, teacher, prevalence, progress)
+    model.save(arguments.out)
+    return finish(f"{model}\nModel: {arguments.out}", measured.failures)
+
+
+def evaluate(arguments: Namespace) -> int:
+    """Compare SVM+ with the paper's baselines on a cohort, and draw the ROC curves."""
+    from drusenstudio.exchange.cohorts import write_results
+    from drusenstudio.glaucoma import evaluation
+
+    measured, _ = _measure(arguments, arguments.whole_grid)
+    with progress_bar("Evaluating") as progress:
+        outcomes = evaluation.evaluate(
+            measured.sample, measured.iop, rounds=arguments.rounds, progress=progress
+        )
+    write_results(arguments.out, outcomes)
+    for row in (evaluation.HEADINGS, *evaluation.readable(outcomes)):
+        print("".join(f"{cell:<20}" for cell in row).rstrip())
+    return finish(
+        f"Photographs: {len(measured.sample.y)}. Table and curves: {arguments.out}",
+        measured.failures,
+    )
+
+
+def simulate(arguments: Namespace) -> int:
+    """Write simulated genotypes for a cohort, to try the method. They say nothing about genetics."""
+    from drusenstudio.glaucoma.cohort import write_simulated_genotypes
+
+    write_simulated_genotypes(arguments.cohort, arguments.out)
+    return finish(f"Simulated genotypes: {arguments.out}")

@@ -1,0 +1,17 @@
+"""Glaucoma risk from a photograph, after Duan et al. (2014). Arrays in, values out."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from drusenstudio.glaucoma.estimator import SVMPlus
+
+__all__ = ["SVMPlus"]
+
+
+def __getattr__(name: str) -> object:
+    """Scoring a photograph should not wait for scikit-learn to load."""
+    if name != "SVMPlus":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from drusenstudio.glaucoma.estimator import SVMPlus
+
+    return SVMPlus

@@ -1,0 +1,185 @@
+"""Reads a cohort's table, and joins it to genotypes or other privileged data."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from drusenstudio.errors import InputError
+from drusenstudio.glaucoma.genotypes import read_genotypes, read_snp_list, simulate_dosages
+from drusenstudio.tables import Record, heading, read_table, write_table
+
+SIMULATED = "simulated_"
+LEAST_SUBJECTS = 10
+"""Of each class: half must fill five folds."""
+
+_LABELS = {
+    **dict.fromkeys(
+        ("1", "+1", "1.0", "1,0", "yes", "y", "true", "glaucoma", "case", "positive"), 1
+    ),
+    **dict.fromkeys(
+        ("0", "-1", "0.0", "0,0", "no", "n", "false", "normal", "healthy", "control", "negative"),
+        -1,
+    ),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """One entry a photograph. `notes` tells what did not match, and `teacher` names the privileged data."""
+
+    table: Path
+    photos: list[Path]
+    y: np.ndarray
+    subjects: np.ndarray
+    iop: np.ndarray | None
+    privileged: np.ndarray
+    teacher: str
+    notes: list[str]
+
+    def check_size(self, rows: np.ndarray) -> None:
+        """Refuse a cohort whose usable `rows` are too few to cross-validate."""
+        with_data = rows[np.isfinite(self.privileged[rows]).any(axis=1)]
+        ill = set(self.subjects[rows[self.y[rows] > 0]])
+        for chosen, what in ((rows, "a usable photograph"), (with_data, self.teacher)):
+            present = set(self.subjects[chosen])
+            counts = len(present & ill), len(present - ill)
+            if min(counts) < LEAST_SUBJECTS:
+                raise InputError(
+                    f"{self.table}: {counts[0]} subjects with glaucoma and {counts[1]} without have {what}. "
+                    f"At least {LEAST_SUBJECTS} of each are needed."
+                    + "".join(f"\n{note}" for note in self.notes)
+                )
+
+
+def read_cohort(
+    table: Path,
+    genotypes: Path | None = None,
+    snp_list: Path | None = None,
+    columns: Sequence[str] = (),
+) -> Cohort:
+    """Privileged data is the `genotypes`, the numeric `columns` of the table, or both."""
+    if genotypes is None and not columns:
+        raise InputError(
+            f"{table}: SVM+ needs privileged data. Give genotypes, or name numeric columns."
+        )
+    if "label" in map(heading, columns):
+        raise InputError(f"{table}: the label cannot be its own privileged data")
+    records = read_table(table, "photo", "label", *columns)
+    notes = _note(
+        "Rows left out, with no label",
+        [f"line {one.line}" for one in records if one.missing("label")],
+    )
+    records = [record for record in records if not record.missing("label")]
+    if not records:
+        raise InputError(f"{table}: no row has a label")
+    photos = [table.parent / record["photo"].replace("\\", "/") for record in records]
+    repeats = Counter(photos)
+    for record, photo in zip(records, photos, strict=True):
+        if not record["photo"] or repeats[photo] > 1:
+            raise record.error(
+                f"{record['photo']} is listed twice"
+                if record["photo"]
+                else "no photograph is named"
+            )
+    names = [_subject(record, photo) for record, photo in zip(records, photos, strict=True)]
+    parts = [np.array([[record.number(column) for column in columns] for record in records])]
+    teachers = list(columns)
+    if genotypes:
+        dosages, kind, unmatched = _join(names, genotypes, snp_list)
+        parts.append(dosages)
+        notes += unmatched
+        teachers.append(f"{dosages.shape[1]} {kind}")
+    iop = np.array([record.number("iop") for record in records])
+    return Cohort(
+        table,
+        photos,
+        np.array([_label(record) for record in records], float),
+        np.array([_key(name) for name in names]),
+        iop if np.isfinite(iop).any() else None,
+        np.hstack(parts),
+        " and ".join(teachers),
+        notes,
+    )
+
+
+def _label(record: Record) -> int:
+    label = _LABELS.get(record["label"].casefold().replace("−", "-"))
+    if label is None:
+        raise record.error(f"the label is {record['label']!r}. Use 1 for glaucoma and 0 for none.")
+    return label
+
+
+def _subject(record: Record, photo: Path) -> str:
+    """With no subject column, each photograph is a subject, named by its stem."""
+    if "subject" not in record.cells:
+        return photo.stem
+    if record.missing("subject"):
+        raise record.error("the subject is empty")
+    return record["subject"]
+
+
+def _key(subject: str) -> str:
+    """Spreadsheets drop leading zeros and add ".0", so ids that are whole numbers match by value."""
+    number = re.fullmatch(r"0*(\d+)(\.0)?", subject.strip())
+    return number[1] if number else subject.strip().casefold()
+
+
+def _note(what: str, names: Iterable[str]) -> list[str]:
+    listed = list(dict.fromkeys(names))
+    return (
+        [f"{what} ({len(listed):,}): {', '.join(listed[:8])}{', …' * (len(listed) > 8)}"]
+        if listed
+        else []
+    )
+
+
+def _join(names: list[str], file: Path, snp_list: Path | None) -> tuple[np.ndarray, str, list[str]]:
+    """Dosages for each name, what they are, and notes on what did not match."""
+    snps = read_snp_list(snp_list) if snp_list else None
+    genotypes = read_genotypes(file, snps)
+    rows = {_key(name): row for row, name in enumerate(genotypes.subjects)}
+    keys = [_key(name) for name in names]
+    for row, name in enumerate(genotypes.subjects):
+        if rows[_key(name)] != row and _key(name) in keys:
+            raise InputError(f"{file}: the subject {name} appears twice")
+    padded = np.vstack([genotypes.dosages, np.full(len(genotypes.snps), np.nan)])
+    dosages = padded[[rows.get(key, -1) for key in keys]]
+    in_cohort, present = set(keys), {snp.casefold() for snp in genotypes.snps}
+    notes = [
+        *_note(
+            "Subjects without genotypes, who train on their photographs alone",
+            (n for n in names if _key(n) not in rows),
+        ),
+        *_note(
+            "Genotyped subjects who are not in the cohort",
+            (n for n in genotypes.subjects if _key(n) not in in_cohort),
+        ),
+        *_note(
+            f"Listed SNPs that {file.name} lacks",
+            (snp for snp in snps or [] if snp.casefold() not in present),
+        ),
+    ]
+    if missing := int(
+        np.isnan(genotypes.dosages[[rows[key] for key in in_cohort & rows.keys()]]).sum()
+    ):
+        notes.append(f"Missing calls, filled with the SNP's mean in each training set: {missing:,}")
+    return dosages, "simulated SNPs" if genotypes.snps[0].startswith(SIMULATED) else "SNPs", notes
+
+
+def write_simulated_genotypes(table: Path, out: Path) -> None:
+    """A dosage table for the cohort's subjects. Its column names say that it is simulated."""
+    ill: dict[str, bool] = {}
+    for record in read_table(table, "photo", "label"):
+        if not record.missing("label"):
+            subject = _key(_subject(record, Path(record["photo"].replace("\\", "/"))))
+            ill[subject] = ill.get(subject, False) or _label(record) > 0
+    if len(set(ill.values())) < 2:
+        raise InputError(f"{table}: it needs subjects with glaucoma and without")
+    dosages = simulate_dosages(np.array(list(ill.values()))).astype(int).tolist()
+    columns = ["subject", *(f"{SIMULATED}{snp + 1}" for snp in range(len(dosages[0])))]
+    rows = ([subject, *row] for subject, row in zip(ill, dosages, strict=True))
+    write_table(out, columns, (dict(zip(columns, row, strict=True)) for row in rows))

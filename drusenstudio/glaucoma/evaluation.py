@@ -1,0 +1,109 @@
+"""The paper's experiment: ten rounds, each training on half the subjects and testing on the rest."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+from sklearn.metrics import roc_curve
+
+from drusenstudio.glaucoma.methods import METHODS, Search, auc
+from drusenstudio.glaucoma.model import screening_threshold
+from drusenstudio.glaucoma.problem import FOLDS, Sample
+from drusenstudio.parallel import Progress
+from drusenstudio.tables import heading
+
+ROUNDS = 10
+TABLE_1 = ("SVM", "KCCA", "SVM-2K", "SVM+", "SVM+ (printed)")
+FALSE_POSITIVE_RATES = np.linspace(0, 1, 201)
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """One test set's figures. `roc` is the sensitivity at each of FALSE_POSITIVE_RATES."""
+
+    auc: float
+    sensitivity: float
+    specificity: float
+    roc: np.ndarray
+
+    @classmethod
+    def of(cls, y: np.ndarray, scores: np.ndarray, threshold: float) -> "Outcome":
+        above = scores > threshold
+        roc = np.interp(FALSE_POSITIVE_RATES, *roc_curve(y, scores)[:2])
+        return cls(
+            float(auc(y, scores)), float(above[y > 0].mean()), float(1 - above[y < 0].mean()), roc
+        )
+
+    @property
+    def balanced_accuracy(self) -> float:
+        return (self.sensitivity + self.specificity) / 2
+
+
+def ticker(
+    progress: Progress | None, methods: Sequence[str], rounds: int = 1
+) -> Callable[[], None]:
+    """Counts the fits of that many searches towards `progress`."""
+    total = rounds * FOLDS * sum(len(METHODS[name].settings) for name in methods)
+    done, turn = count(1), threading.Lock()
+
+    def tick() -> None:
+        with turn:
+            if progress:
+                progress(next(done), total)
+
+    return tick
+
+
+def evaluate(
+    sample: Sample,
+    iop: np.ndarray | None = None,
+    methods: Sequence[str] = TABLE_1,
+    rounds: int = ROUNDS,
+    progress: Progress | None = None,
+) -> dict[str, list[Outcome]]:
+    """Each method's outcome in each round. Thresholds come from the training half alone."""
+    outcomes, tick = defaultdict(list), ticker(progress, methods, rounds)
+    for seed in range(rounds):
+        train, test = next(sample.splits(2, seed))
+        if iop is not None:
+            known, unseen = (rows[np.isfinite(iop[rows])] for rows in (train, test))
+            if all(len(set(sample.y[rows])) == 2 for rows in (known, unseen)):
+                threshold = screening_threshold(iop[known][sample.y[known] < 0])
+                outcomes["IOP"].append(Outcome.of(sample.y[unseen], iop[unseen], threshold))
+        search = Search(sample.take(train), sample.features[test])
+        for name in methods:
+            tuned = search.tune(METHODS[name], tick)
+            threshold = screening_threshold(tuned.held_out[sample.y[train] < 0])
+            outcomes[name].append(Outcome.of(sample.y[test], tuned.machine.scores, threshold))
+    return dict(outcomes)
+
+
+def table_1(outcomes: dict[str, list[Outcome]]) -> list[dict[str, str | float | None]]:
+    rows = []
+    for method, rounds in outcomes.items():
+        row: dict[str, str | float | None] = {"method": method}
+        for name in ("auc", "balanced_accuracy", "sensitivity", "specificity"):
+            values = [getattr(outcome, name) for outcome in rounds]
+            row[f"{name}_mean"] = float(np.mean(values))
+            row[f"{name}_sd"] = float(np.std(values, ddof=1)) if len(values) > 1 else None
+        rows.append(row)
+    return rows
+
+
+HEADINGS = ("Method", "AUC", "Balanced accuracy", "Specificity")
+
+
+def readable(outcomes: dict[str, list[Outcome]]) -> list[list[str]]:
+    """Table 1 as text, under HEADINGS."""
+
+    def cell(row: dict[str, str | float | None], name: str) -> str:
+        spread = row[f"{name}_sd"]
+        return f"{row[f'{name}_mean']:.3f}" + ("" if spread is None else f" ± {spread:.3f}")
+
+    return [
+        [str(row["method"]), *(cell(row, heading(name)) for name in HEADINGS[1:])]
+        for row in table_1(outcomes)
+    ]

@@ -1,0 +1,138 @@
+"""The "Train from cohort" dialog."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QDialog,
+    QDoubleSpinBox,
+    QFileDialog,
+    QFormLayout,
+    QHBoxLayout,
+    QLineEdit,
+    QPlainTextEdit,
+    QPushButton,
+    QWidget,
+)
+
+from drusenstudio.errors import DrusenStudioError
+from drusenstudio.exchange.cohorts import measure_cohort
+from drusenstudio.glaucoma import evaluation
+from drusenstudio.glaucoma.cohort import read_cohort
+from drusenstudio.glaucoma.model import PREVALENCE, GlaucomaModel
+from drusenstudio.glaucoma.training import train_model
+from drusenstudio.gui import theme
+from drusenstudio.gui.chores import Chores
+from drusenstudio.gui.tables import Table
+from drusenstudio.parallel import Progress
+
+_Result = tuple[GlaucomaModel, list[list[str]], list[str]]
+
+
+class _FileField(QLineEdit):
+    def __init__(self, hint: str) -> None:
+        super().__init__(placeholderText=hint)
+        browse = self.addAction(
+            theme.icon("folder-open-outline"), QLineEdit.ActionPosition.TrailingPosition
+        )
+        browse.triggered.connect(
+            lambda: self.setText(QFileDialog.getOpenFileName(self, hint)[0] or self.text())
+        )
+
+    def path(self) -> Path | None:
+        return Path(self.text()) if self.text() else None
+
+
+class CohortDialog(QDialog):
+    chosen = Signal(object)
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Train from cohort")
+        self.resize(720, 560)
+        self._model: GlaucomaModel | None = None
+        self.cohort = _FileField("A CSV or Excel table with photo, label and subject")
+        self.genotypes = _FileField("PLINK .bed or .raw, VCF, or a dosage table")
+        self.snps = _FileField("Optional: the SNPs to use, one a line")
+        self.columns = QLineEdit(
+            placeholderText="Optional: numeric columns, such as iop, with commas between"
+        )
+        self.prevalence = QDoubleSpinBox(
+            suffix=" %", decimals=1, minimum=0.1, maximum=99.0, value=100 * PREVALENCE
+        )
+        self.baselines = QCheckBox("Also compare with KCCA, SVM-2K and the printed SVM+ (slower)")
+        self.results, self.notes, self.chores = (
+            Table(*evaluation.HEADINGS),
+            QPlainTextEdit(readOnly=True),
+            Chores(),
+        )
+        self.train, self.use = QPushButton("Train"), QPushButton("Use this model in the study")
+        self.use.setEnabled(False)
+        self._lay_out()
+        self.train.clicked.connect(self._train)
+        self.use.clicked.connect(self._use)
+        self.chores.failed.connect(self._failed)
+        self.chores.ended.connect(lambda: self.train.setEnabled(True))
+        self.finished.connect(self.chores.stop)
+
+    def _lay_out(self) -> None:
+        form, buttons = QFormLayout(self), QHBoxLayout()
+        for text, widget in (
+            ("Cohort", self.cohort),
+            ("Genotypes", self.genotypes),
+            ("SNP list", self.snps),
+            ("Privileged columns", self.columns),
+            ("Prevalence in use", self.prevalence),
+            ("", self.baselines),
+        ):
+            form.addRow(text, widget)
+        form.addRow(theme.label("Ten rounds, each trained on half of the subjects", "heading"))
+        form.addRow(self.results)
+        form.addRow(self.notes)
+        buttons.addWidget(self.chores)
+        buttons.addStretch()
+        buttons.addWidget(self.train)
+        buttons.addWidget(self.use)
+        form.addRow(buttons)
+
+    def _train(self) -> None:
+        table, genotypes, snps = self.cohort.path(), self.genotypes.path(), self.snps.path()
+        if table is None:
+            self.notes.setPlainText("Choose a cohort's table first.")
+            return
+        columns = [name.strip() for name in self.columns.text().split(",") if name.strip()]
+        methods = evaluation.TABLE_1 if self.baselines.isChecked() else ("SVM", "SVM+")
+        prevalence = self.prevalence.value() / 100
+
+        def work(progress: Progress) -> _Result:
+            cohort = read_cohort(table, genotypes, snps, columns)
+            measured = measure_cohort(cohort, progress=progress)
+            outcomes = evaluation.evaluate(
+                measured.sample, measured.iop, methods, progress=progress
+            )
+            model = train_model(
+                measured.sample, measured.cameras, cohort.teacher, prevalence, progress
+            )
+            return model, evaluation.readable(outcomes), measured.failures + measured.notes
+
+        for button in (self.train, self.use):
+            button.setEnabled(False)
+        self.results.fill([])
+        self.notes.clear()
+        self.chores.start("Examining, evaluating, then training", work, self._trained)
+
+    def _trained(self, result: _Result) -> None:
+        self._model, rows, notes = result
+        self.results.fill(rows)
+        self.notes.setPlainText("\n".join([str(self._model), *notes]))
+        self.use.setEnabled(True)
+
+    def _failed(self, error: Exception) -> None:
+        if not isinstance(error, DrusenStudioError):
+            raise error
+        self.notes.setPlainText(str(error))
+
+    def _use(self) -> None:
+        self.chosen.emit(self._model)
+        self.accept()
