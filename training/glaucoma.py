@@ -35,8 +35,9 @@ def ship(sets: OpenSets) -> None:
     model = train_model(sets.sample, sets.cameras[sets.sources != "acrima"], "simulated SNPs")
     aucs = ", ".join(f"{name} {outcome.auc:.2f}" for name, outcome in outcomes.items())
     about = {
-        "description": f"The shipped SVM+, trained on {len(sets.sources):,} open photographs. Its genotypes were "
-        f"simulated, so it has no genetic benefit. AUC on each source when left out: {aucs}.",
+        "description": f"The shipped SVM+, trained on {len(sets.sources):,} open photographs. "
+        "Its genotypes were simulated, so it has no genetic benefit. "
+        f"AUC on each source when left out: {aucs}.",
         "any_camera": all(
             one.auc >= 0.75 and 0.75 <= one.specificity <= 0.95 for one in outcomes.values()
         ),

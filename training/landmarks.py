@@ -18,12 +18,12 @@ from torch.nn import functional
 from drusenstudio.bundled import RESOURCES
 from drusenstudio.fundus.field import find_field
 from drusenstudio.fundus.illumination import level
+from drusenstudio.fundus.landmarks import DISC_RADIUS
 from drusenstudio.fundus.landmarks import LOCATOR_SIZE_PX as SIZE
 from drusenstudio.fundus.network import network_input
 from drusenstudio.fundus.reading import read_photo
 from training import cameras, planting, unet
 
-DISC_RADIUS = 0.19  # in disc-to-fovea distances: 0.9 mm of 4.76 mm
 FOVEA_RADIUS = 0.16
 
 Eye = tuple[list[np.ndarray], np.ndarray, np.ndarray]

@@ -69,7 +69,8 @@ def main() -> None:
     field = find_field(source)
     healthy = field.to_working(source)
     landmarks = find_landmarks(healthy, field.working_mask())
-    assert (fovea := landmarks.fovea)
+    fovea = landmarks.fovea
+    assert fovea
     assert landmarks.disc
     write_cohort(healthy, landmarks.disc)
     reach = 230

@@ -45,3 +45,12 @@ def _require_x_server() -> None:
         raise DrusenStudioError(
             f"the display {os.environ['DISPLAY']} does not answer. Try: drusenstudio demo --out DIR"
         )
+
+
+def start_offscreen() -> None:
+    """Start Qt for drawing, with no window."""
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    require_qt()
+    from drusenstudio.gui.app import application
+
+    application()

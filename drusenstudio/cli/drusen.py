@@ -21,6 +21,9 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "--masks", type=Path, metavar="DIR", help="masks, matched by stem; they arrive approved"
     )
+    parser.add_argument(
+        "--details", type=Path, metavar="TABLE", help="photo, with subject, eye, date or scale"
+    )
     parser.add_argument("--grader", metavar="NAME", help="whose masks they are")
 
     parser = add_command(commands, "train", train)
@@ -57,7 +60,7 @@ def add(arguments: Namespace) -> int:
         Study.open_or_create(arguments.study, arguments.grader) as study,
         progress_bar("Adding") as progress,
     ):
-        added = add_photos(study, arguments.photos, arguments.masks, progress)
+        added = add_photos(study, arguments.photos, arguments.masks, progress, arguments.details)
     for file in added.without_mask:
         print(f"drusenstudio: {file}: added without a mask, as none has its stem", file=sys.stderr)
     return finish(str(added), added.failures)

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from drusenstudio import __version__
-from drusenstudio.cli import drusen, glaucoma, window
+from drusenstudio.cli import drusen, glaucoma, sharing, window
 from drusenstudio.errors import DrusenStudioError
 
 
@@ -19,7 +19,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     parser.set_defaults(run=window.open_window, study=None)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for module in (window, drusen, glaucoma):
+    for module in (window, drusen, sharing, glaucoma):
         module.add_commands(commands)
     return parser
 

@@ -1,11 +1,10 @@
 """The commands that open the window."""
 
-import os
 from argparse import Namespace
 from pathlib import Path
 
 from drusenstudio.cli.console import Commands, add_command, finish
-from drusenstudio.cli.display import has_display, require_qt
+from drusenstudio.cli.display import has_display, require_qt, start_offscreen
 from drusenstudio.errors import DrusenStudioError
 
 
@@ -34,9 +33,7 @@ def open_window(arguments: Namespace) -> int:
 def demo(arguments: Namespace) -> int:
     """Open a ready study of simulated photographs."""
     offscreen = arguments.out is not None or not has_display()
-    if offscreen:
-        os.environ["QT_QPA_PLATFORM"] = "offscreen"
-    require_qt()
+    start_offscreen() if offscreen else require_qt()
     from drusenstudio.exchange.demo import PHOTOS, demo_folder, demo_study
     from drusenstudio.exchange.segmenting import segment_photos
     from drusenstudio.gui.app import run, save_picture

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from drusenstudio.errors import InputError
+from drusenstudio.errors import InputError, StudyError
+from drusenstudio.exchange.details import DetailsTable
 from drusenstudio.exchange.inputs import find_photos
 from drusenstudio.exchange.masks import MaskFolder
 from drusenstudio.parallel import Progress, counted
@@ -32,12 +33,16 @@ class Added:
 
 
 def add_photos(
-    study: Study, given: Iterable[Path], masks: Path | None = None, progress: Progress | None = None
+    study: Study,
+    given: Iterable[Path],
+    masks: Path | None = None,
+    progress: Progress | None = None,
+    details: Path | None = None,
 ) -> Added:
     """Add files and folders. Masks from the folder `masks` arrive approved."""
     files = find_photos(given, skip=[study.folder / "photos", *filter(None, [masks])])
     mask_folder = MaskFolder(masks, files) if masks else None
-    added = Added()
+    table, added = DetailsTable(details) if details else None, Added()
     for file in counted(files, progress):
         try:
             arrival = Arrival.read(file)
@@ -51,6 +56,10 @@ def add_photos(
             added.duplicates += 1
         else:
             added.photos.append(photo)
+        try:  # before the mask, whose approval freezes the scale
+            study.describe(photo, **table.of(file) if table else {})
+        except (InputError, StudyError) as error:
+            added.failures.append(str(error))
         if mask is not None:
             study.import_mask(photo, mask)
             added.masks += 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from drusenstudio.errors import InputError
@@ -12,7 +12,7 @@ from drusenstudio.learning.scores import Overlap
 from drusenstudio.parallel import Progress, counted
 from drusenstudio.study.photos import Photo
 from drusenstudio.study.study import Study
-from drusenstudio.tables import read_table, write_table
+from drusenstudio.tables import write_table
 
 _FOLDS = 5
 
@@ -57,42 +57,25 @@ def _pooled(overlaps: dict[Photo, Overlap]) -> str:
     )
 
 
-def read_subjects(table: Path, photos: Iterable[Photo]) -> dict[Photo, str]:
-    """Match a table's `photo` column to photographs by file stem."""
-    by_stem: dict[str, str] = {}
-    for record in read_table(table, "photo", "subject"):
-        name, subject = folded(PureWindowsPath(record["photo"]).name), folded(record["subject"])
-        for key in (name, Path(name).stem):
-            if (
-                not record.missing("subject")
-                and by_stem.setdefault(key, subject) != subject
-                and key == name
-            ):
-                raise record.error(f"{name} is listed under two subjects")
-    subjects = {}
-    for photo in photos:
-        found = by_stem.get(folded(photo.name)) or by_stem.get(folded(Path(photo.name).stem))
-        if found is None:
-            raise InputError(f"{table}: no subject is given for {photo.name}")
-        subjects[photo] = found
-    return subjects
+def _subject(study: Study, photo: Photo, table: Path) -> str:
+    if not (subject := study.details(photo).subject):
+        raise InputError(f"{table}: no subject is given for {photo.name}")
+    return folded(subject)
 
 
 def evaluate_masks(
     given: Iterable[Path], masks: Path, table: Path | None = None, progress: Progress | None = None
 ) -> Evaluation:
     """Cross-validate in a temporary study, with up to five folds of whole subjects."""
-    if table:
-        read_subjects(table, [])  # so that a bad table is refused at once
     with TemporaryDirectory() as scratch, Study.create(scratch) as study:
-        added = add_photos(study, given, masks, progress)
+        added = add_photos(study, given, masks, progress, table)
         failures = added.failures + [f"{file}: no mask has its stem" for file in added.without_mask]
         truths = {photo: approval for photo in study.photos if (approval := study.approval(photo))}
         if not truths:
             raise InputError(
                 "\n".join([f"{masks}: no photograph has a usable mask here", *failures])
             )
-        subjects = read_subjects(table, truths) if table else {}
+        subjects = {photo: _subject(study, photo, table) for photo in truths} if table else {}
 
         def score(photos: list[Photo]) -> dict[Photo, Overlap]:
             return {

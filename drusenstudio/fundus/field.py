@@ -94,6 +94,20 @@ class Field:
         cv2.resize(plane, self.box_shape[::-1], dst=whole[self.box], interpolation=cv2.INTER_LINEAR)
         return whole
 
+    def blanked(self, photo: np.ndarray) -> np.ndarray:
+        """A copy that is black outside the field."""
+        corners = np.rint(self.outline[:, ::-1] * 2**_SUBPIXEL_BITS).astype(np.int32)
+        inside = cv2.fillConvexPoly(
+            np.zeros(self.shape, np.uint8), corners, 1, shift=_SUBPIXEL_BITS
+        )
+        return cv2.copyTo(photo, inside)
+
+    def point_in_working(self, point: tuple[float, float]) -> tuple[float, float]:
+        row, col = (
+            np.add(point, 0.5) - [side.start for side in self.box]
+        ) / self.px_per_working_px - 0.5
+        return float(row), float(col)
+
     def point_in_photo(self, point: tuple[float, float]) -> tuple[float, float]:
         """Carry a working (row, col) to the photograph."""
         row, col = (

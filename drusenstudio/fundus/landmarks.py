@@ -11,6 +11,8 @@ from drusenstudio.fundus.illumination import level
 from drusenstudio.fundus.network import network_input, run_network
 
 LOCATOR_SIZE_PX = 192
+DISC_RADIUS = 0.19
+"""In disc-to-fovea distances: 0.9 mm of 4.76 mm."""
 
 
 @dataclass(frozen=True)
@@ -29,13 +31,27 @@ class Landmarks:
     fovea: Spot | None
 
 
-def find_landmarks(picture: np.ndarray, inside: np.ndarray) -> Landmarks:
-    """Locate both landmarks in a working picture. One that is not in view is None."""
+def find_landmarks(picture: np.ndarray, inside: np.ndarray, thorough: bool = False) -> Landmarks:
+    """Locate both landmarks in a working picture. One that is not in view is None.
+
+    `thorough` averages over the picture's four reflections, so that confidence means agreement.
+    """
     step = max(inside.shape) / LOCATOR_SIZE_PX
     shape = round(inside.shape[0] / step), round(inside.shape[1] / step)
     small, small_inside = resize(picture, shape), resize(inside * np.uint8(255), shape) > 200
     planes = network_input(level(small, small_inside), small_inside)
-    disc, fovea = expit(run_network("landmarks", planes))
+    top, left = ((LOCATOR_SIZE_PX - side) // 4 * 2 for side in shape)  # centred, as in training
+    planes = np.pad(
+        planes,
+        (
+            (0, 0),
+            (top, LOCATOR_SIZE_PX - shape[0] - top),
+            (left, LOCATOR_SIZE_PX - shape[1] - left),
+        ),
+    )
+    flips = [(), (1,), (2,), (1, 2)] if thorough else [()]
+    maps = [np.flip(expit(run_network("landmarks", np.flip(planes, axes))), axes) for axes in flips]
+    disc, fovea = np.mean(maps, axis=0)[:, top // 2 :, left // 2 :]
     return Landmarks(_strongest(disc, 2 * step), _strongest(fovea, 2 * step))
 
 

@@ -37,4 +37,4 @@ def ungradable_reason(picture: np.ndarray, inside: np.ndarray) -> str:
     brightness, contrast = clarity(picture, inside)
     if brightness < 22:
         return "too dark"
-    return "too blurred" if contrast < 0.018 else ""
+    return "too blurred" if contrast < 0.03 else ""

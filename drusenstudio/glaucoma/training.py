@@ -38,8 +38,8 @@ def train_model(
     ]  # not the cohort's order
     known = np.unique(cameras.round(1), axis=0)
     about = {
-        "description": f"SVM+ trained on {len(ill):,} photographs, {ill.sum():,} with glaucoma, with {privileged} "
-        f"as privileged data. Cross-validated AUC {area:.2f}.",
+        "description": f"SVM+ trained on {len(ill):,} photographs, {ill.sum():,} with glaucoma, "
+        f"with {privileged} as privileged data. Cross-validated AUC {area:.2f}.",
         "setting": tuned.setting._asdict(),
         "gamma": problem.gamma,
         "intercept": tuned.machine.intercept,

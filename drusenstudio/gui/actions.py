@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QIcon, QKeySequence
 from PySide6.QtWidgets import QMenu, QPushButton
 
@@ -34,10 +35,14 @@ def add_action(
 def action_button(action: QAction) -> QPushButton:
     """A button that follows a menu entry."""
     button = QPushButton()
+    button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    button.setCheckable(action.isCheckable())
 
     def follow() -> None:
         button.setText(action.text())
         button.setIcon(action.icon())
+        button.setChecked(action.isChecked())
+        button.setToolTip(action.toolTip())
         button.setEnabled(action.isEnabled())
 
     follow()

@@ -1,37 +1,47 @@
 """The photograph with its overlays, and the pointer's moves over it."""
 
 from dataclasses import replace
-from typing import Protocol
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
-from PySide6.QtGui import QMouseEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPointingDevice, QTabletEvent
 
 from drusenstudio.gui import theme
 from drusenstudio.gui.session import Session
+from drusenstudio.gui.sheet import Sheet
 from drusenstudio.render.overlay import Style, draw_overlay
 from drusenstudio.render.viewport import Viewport
+from drusenstudio.render.views import VIEWS, apply_view
 
 
-class Tool(Protocol):
-    """Points are in the photograph's pixels, with x along a row."""
+class Tool:
+    """Does nothing, until a subclass says what. Points are in the photograph, with x along a row."""
 
-    def hover(self, point: QPointF | None) -> None: ...
-    def press(self, point: QPointF) -> None: ...
-    def drag(self, point: QPointF) -> None: ...
-    def release(self) -> None: ...
+    def hover(self, point: QPointF | None) -> None:
+        pass
+
+    def press(self, point: QPointF) -> None:
+        self.drag(point)
+
+    def drag(self, point: QPointF) -> None:
+        pass
+
+    def release(self) -> None:
+        pass
 
 
 class Canvas(pg.GraphicsView):
     """The left button works the tool, any other pans, and the wheel zooms."""
 
     drawn = Signal()
+    hovered = Signal(object)
 
     def __init__(self, session: Session) -> None:
         super().__init__(background=theme.CANVAS)
         self.session = session
-        self.tool: Tool | None = None
+        self.tool = self.eraser = Tool()
+        self.look, self.bare, self.pressure = VIEWS[0], False, 1.0
         self.overlay_style = Style()
         self.show_mask = self.show_marks = True
         self.view = pg.ViewBox(lockAspect=True, invertY=True, enableMenu=False, defaultPadding=0)
@@ -41,9 +51,12 @@ class Canvas(pg.GraphicsView):
         self.view.addItem(self.frame, ignoreBounds=True)
         self.setAcceptDrops(False)  # the window takes them
         self.setCursor(Qt.CursorShape.CrossCursor)
-        self._backdrop: tuple[Viewport, list[np.ndarray], np.ndarray] | None = None
+        self._backdrop = np.empty(0)
+        self._backdrop_key: object = None
+        self._pointer: QPointF | None = None
+        self._erasing = False
         self._panning_from: QPointF | None = None
-        self._working = False
+        self._working: Tool | None = None
         self._fitted = True
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._draw)
@@ -86,30 +99,57 @@ class Canvas(pg.GraphicsView):
         if sheet is None or min(shape) < 2:
             return
         viewport = Viewport(seen.top(), seen.left(), seen.width() / shape[1], shape)
-        if (
-            not self._backdrop
-            or self._backdrop[0] != viewport
-            or self._backdrop[1] is not sheet.tiers
-        ):
-            self._backdrop = viewport, sheet.tiers, viewport.picture(sheet.tiers, theme.CANVAS)
-        mask = sheet.mask(viewport.labels) if self.show_mask else None
-        marks = viewport.labels(sheet.marks) if self.show_marks else None
+        mask = sheet.mask(viewport.labels) if self.show_mask and not self.bare else None
+        marks = viewport.labels(sheet.marks) if self.show_marks and not self.bare else None
         style = replace(self.overlay_style, line_px=round(ratio))
-        picture = draw_overlay(self._backdrop[2], mask, marks, sheet.approval is not None, style)
+        picture = draw_overlay(
+            self._backdrop_for(sheet, viewport), mask, marks, sheet.approval is not None, style
+        )
         self.frame.setImage(picture, levels=None, autoLevels=False)
         self.frame.setRect(seen.left(), seen.top(), seen.width(), shape[0] * viewport.step)
         self.drawn.emit()
 
+    def _backdrop_for(self, sheet: Sheet, viewport: Viewport) -> np.ndarray:
+        """Kept until the view moves, so that a stroke redraws only the overlay."""
+        doubted = sheet.prediction if self.look == "Uncertainty" else None
+        if self._backdrop_key != (key := (viewport, sheet, self.look, doubted)):
+            self._backdrop_key = key
+            self._backdrop = apply_view(
+                self.look,
+                viewport.picture(sheet.tiers, theme.CANVAS),
+                lambda: viewport.plane(sheet.background, sheet.field),
+                lambda: (
+                    viewport.plane(doubted.uncertainty(), sheet.field)
+                    if doubted
+                    else np.zeros(viewport.shape, np.float32)
+                ),
+            )
+        return self._backdrop
+
+    @property
+    def screen_px(self) -> float:
+        """One pixel of the screen, in the photograph's."""
+        return float(self.view.viewRect().width() / max(self.view.width(), 1))
+
+    def look_at(self, box: QRectF) -> None:
+        if not box.isEmpty():
+            self._unfit()
+            self.view.setRange(box, padding=0.02)
+
     def use(self, tool: Tool) -> None:
         self.finish_stroke()
-        if self.tool:
-            self.tool.hover(None)
+        self.tool.hover(None)
         self.tool = tool
+        self.hover_again()
+
+    def hover_again(self) -> None:
+        self.tool.hover(self._pointer)
+        self.hovered.emit(self._pointer)
 
     def finish_stroke(self) -> None:
-        if self._working and self.tool:
-            self._working = False
-            self.tool.release()
+        working, self._working = self._working, None
+        if working:
+            working.release()
 
     def _point(self, event: QMouseEvent) -> QPointF:
         point: QPointF = self.view.mapSceneToView(
@@ -117,12 +157,22 @@ class Canvas(pg.GraphicsView):
         )
         return point
 
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QTabletEvent):
+            touching = event.type() != QEvent.Type.TabletRelease and event.pressure() > 0
+            self.pressure = event.pressure() if touching else 1.0
+            self._erasing = touching and event.pointerType() == QPointingDevice.PointerType.Eraser
+            event.ignore()  # Qt then repeats it as a mouse event
+            return False
+        return super().viewportEvent(event)
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() != Qt.MouseButton.LeftButton:
             self._panning_from = self._point(event)
-        elif self.tool and self.session.can_paint:
-            self._working = True
-            self.tool.press(self._point(event))
+        elif self.session.can_paint:
+            self.finish_stroke()
+            self._working = self.eraser if self._erasing else self.tool
+            self._working.press(self._point(event))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.mousePressEvent(event)
@@ -131,10 +181,10 @@ class Canvas(pg.GraphicsView):
         if self._panning_from is not None:
             self._unfit()
             self.view.translateBy(self._panning_from - self._point(event))
-        if self.tool:
-            self.tool.hover(self._point(event))
-            if self._working:
-                self.tool.drag(self._point(event))
+        self._pointer = self._point(event)
+        self.hover_again()
+        if self._working:
+            self._working.drag(self._pointer)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
@@ -143,5 +193,17 @@ class Canvas(pg.GraphicsView):
             self._panning_from = None
 
     def leaveEvent(self, event: QEvent) -> None:
-        if self.tool:
-            self.tool.hover(None)
+        self._pointer = None
+        self.hover_again()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Space and not event.isAutoRepeat():
+            self.bare = event.type() == QEvent.Type.KeyPress
+            self.redraw()
+
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        self.keyPressEvent(event)
+
+    def focusOutEvent(self, event: QEvent) -> None:
+        self.bare = False
+        self.redraw()

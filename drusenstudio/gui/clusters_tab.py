@@ -45,6 +45,7 @@ class ClustersTab(QWidget):
         self.clusters.itemSelectionChanged.connect(self._show_cluster)
         self.versions.itemSelectionChanged.connect(self._show_version)
         session.study_changed.connect(self._reload)
+        session.graded.connect(self._reload)
 
     def _add_actions(self) -> None:
         study = self._study
@@ -76,7 +77,7 @@ class ClustersTab(QWidget):
         )
         gallery.setModel(self.members)
         gallery.setIconSize(QSize(96, 80))
-        gallery.setGridSize(QSize(160, 128))
+        gallery.setGridSize(QSize(160, 140))
         gallery.setUniformItemSizes(True)
         gallery.setMovement(QListView.Movement.Static)
         gallery.setTextElideMode(Qt.TextElideMode.ElideMiddle)

@@ -1,148 +1,188 @@
-"""The Grading tab: the canvas, its tools and their menus."""
+"""The Grading tab: the canvas with its toolbar, and the results beside it."""
 
-from dataclasses import replace
-from functools import partial
-
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QActionGroup
-from PySide6.QtWidgets import QHBoxLayout, QMenu, QSlider, QToolBar, QVBoxLayout, QWidget
+from PySide6.QtCore import QEvent, QRectF, QSize, Qt
+from PySide6.QtWidgets import (
+    QHBoxLayout,
+    QMenu,
+    QPushButton,
+    QSizePolicy,
+    QToolBar,
+    QVBoxLayout,
+    QWidget,
+)
 
 from drusenstudio.gui import theme
-from drusenstudio.gui.actions import add_action
+from drusenstudio.gui.actions import action_button, add_action
 from drusenstudio.gui.canvas import Canvas
+from drusenstudio.gui.guides import Guides
 from drusenstudio.gui.photo_list import PhotoList
+from drusenstudio.gui.results_panel import ResultsPanel
 from drusenstudio.gui.session import Session
-from drusenstudio.gui.tools import Brush
+from drusenstudio.gui.settings import settings
+from drusenstudio.gui.toolbox import BACKGROUND_ON_DARK, Toolbox
+from drusenstudio.gui.view_menu import ViewMenu
 from drusenstudio.labels import Mark
 from drusenstudio.render.overlay import APPROVED, MARK_COLOURS, PREDICTION
+
+_HINT = (
+    "Paint missed drusen (D) and false ones (B), or click them (A, X). The outline follows each stroke. "
+    "Hold Space to look underneath, and press Return to approve. F1 lists every key."
+)
 
 
 class GradingTab(QWidget):
     def __init__(self, session: Session, photos: PhotoList) -> None:
         super().__init__()
         self._session, self._photos = session, photos
-        self.canvas = Canvas(session)
-        self._bar = QToolBar(iconSize=QSize(20, 20))
-        self._bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.menus = [QMenu(title, self) for title in ("&Edit", "&Tools", "&View", "&Photograph")]
-        edit, tools, view, photograph = self.menus
-        self._add_tools(tools)
-        self._add_edit(edit)
-        self._add_view(view)
-        self._add_photograph(photograph)
+        self._visited: list[tuple[float, float]] = []
+        self.canvas, self.results = Canvas(session), ResultsPanel(session)
+        self.guides = Guides(self.canvas)
+        self.toolbox, self.view_menu = (
+            Toolbox(self.canvas, self.guides, self),
+            ViewMenu(self.canvas, self.guides, self),
+        )
+        self.edit_menu, self.photo_menu = QMenu("&Edit", self), QMenu("&Photograph", self)
+        self.menus = [self.edit_menu, self.toolbox, self.view_menu, self.photo_menu]
         self.caption = theme.label(role="note", wrap=False)
-        layout = QVBoxLayout(self)
-        layout.setSpacing(0)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self._bar)
-        layout.addWidget(self.canvas, 1)
-        layout.addLayout(self._legend())
+        self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._add_actions()
+        self._lay_out()
         session.sheet_changed.connect(self._update)
+        session.photo_changed.connect(self._visited.clear)
         self._update()
 
-    def _add_tools(self, menu: QMenu) -> None:
-        self.brush_size = QSlider(Qt.Orientation.Horizontal)
-        self.brush_size.setRange(0, 24)
-        self.brush_size.setValue(10)
-        self.brush_size.setFixedWidth(100)
-        self.brush_size.setToolTip("Brush size ([ and ])")
-        self.brush_size.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        group = QActionGroup(self)
-        self.tools: dict[str, QAction] = {}
-        for name, text, key, icon in (
-            ("drusen", "Drusen", "D", theme.icon("brush", MARK_COLOURS[Mark.DRUSEN])),
-            ("background", "Background", "B", theme.icon("brush", "#6f8dff")),
-            ("erase", "Eraser", "E", theme.icon("eraser")),
-        ):
-            use = partial(self.canvas.use, Brush(self.canvas, name, self._radius_px))
-            self.tools[name] = group.addAction(add_action(menu, text, key, use, icon, False))
-        self.tools["drusen"].trigger()
-        self._bar.addActions(group.actions())
-        self._bar.addWidget(self.brush_size)
-        menu.addSeparator()
-        add_action(
-            menu,
-            "Smaller brush",
-            "[",
-            lambda: self.brush_size.setValue(self.brush_size.value() - 1),
-        )
-        add_action(
-            menu, "Larger brush", "]", lambda: self.brush_size.setValue(self.brush_size.value() + 1)
-        )
-
-    def _radius_px(self) -> float:
-        photo = self._session.photo
-        return float(2 ** (self.brush_size.value() / 4) * (max(photo.shape) if photo else 0) / 1200)
-
-    def _add_edit(self, menu: QMenu) -> None:
-        study, change = self._session.study, self._session.change
-        self.undo = add_action(menu, "Undo", "Ctrl+Z", lambda: change(study.undo), "undo")
+    def _add_actions(self) -> None:
+        study, change, menu = self._session.study, self._session.change, self.photo_menu
+        self.undo = add_action(self.edit_menu, "Undo", "Ctrl+Z", lambda: change(study.undo), "undo")
         self.redo = add_action(
-            menu, "Redo", "Ctrl+Shift+Z; Ctrl+Y", lambda: change(study.redo), "redo"
+            self.edit_menu, "Redo", "Ctrl+Shift+Z; Ctrl+Y", lambda: change(study.redo), "redo"
         )
-        self._bar.addSeparator()
-        self._bar.addActions([self.undo, self.redo])
-
-    def _add_view(self, menu: QMenu) -> None:
-        def restyle() -> None:
-            self.canvas.show_mask, self.canvas.show_marks = mask.isChecked(), marks.isChecked()
-            self.canvas.overlay_style = replace(self.canvas.overlay_style, fill=fill.isChecked())
-            self.canvas.redraw()
-
-        mask = add_action(menu, "Show prediction", "P", restyle, checked=True)
-        marks = add_action(menu, "Show marks", "M", restyle, checked=True)
-        fill = add_action(menu, "Fill prediction", "F", restyle, checked=False)
-        menu.addSeparator()
-        add_action(menu, "Zoom in", "+; =", lambda: self.canvas.zoom(1.4))
-        add_action(menu, "Zoom out", "-", lambda: self.canvas.zoom(1 / 1.4))
-        self._bar.addAction(add_action(menu, "Fit", "0", self.canvas.fit, "fit-to-screen-outline"))
-
-    def _add_photograph(self, menu: QMenu) -> None:
-        session = self._session
+        self.edit_menu.addSeparator()
+        self.results.form.add_actions(self.edit_menu)
+        add_action(
+            self.edit_menu,
+            "Automatic landmarks",
+            "Shift+K",
+            lambda: change(lambda photo: study.describe(photo, fovea=None, disc=None)),
+        )
         self.approve = add_action(
             menu,
             "Approve and go to next",
             "Return; Enter",
             self._approve,
-            theme.icon("check-bold", "#9be3b4"),
+            theme.icon("check-bold", theme.GOOD),
         )
+        self.approve.setAutoRepeat(False)
         self.reopen = add_action(
-            menu, "Reopen", "R", lambda: session.change(session.study.reopen), "lock-open-outline"
+            menu, "Reopen", "R", lambda: change(study.reopen), "lock-open-outline"
         )
-        self._bar.addSeparator()
-        self._bar.addActions([self.approve, self.reopen])
+        self.amend = add_action(
+            menu,
+            "Reopen, keeping its mask as marks",
+            "Shift+R",
+            lambda: change(lambda photo: study.reopen(photo, keep_mask=True)),
+        )
         menu.addSeparator()
         add_action(menu, "Next", "Right; PgDown", lambda: self._photos.step(1))
         add_action(menu, "Previous", "Left; PgUp", lambda: self._photos.step(-1))
+        add_action(menu, "Next most useful photograph", "N", self._most_useful)
+        add_action(menu, "Next uncertain spot", "U", self._uncertain_spot)
+        add_action(menu, "Filter the list", "Ctrl+F", self._photos.filter.setFocus)
 
-    def _approve(self) -> None:
-        self.canvas.finish_stroke()
-        if self._session.approve() and (following := self._photos.next_unapproved()):
-            self._session.show(following)
+    def _lay_out(self) -> None:
+        bar = QToolBar(iconSize=QSize(20, 20))
+        bar.addActions(self.toolbox.group.actions())
+        bar.addWidget(self.toolbox.slider)
+        bar.addWidget(self.toolbox.readout)
+        bar.addSeparator()
+        bar.addActions([self.undo, self.redo])
+        bar.addSeparator()
+        bar.addWidget(self.view_menu.views)
+        bar.addActions(self.view_menu.for_toolbar)
+        bar.addSeparator()
+        bar.addAction(self.reopen)
+        bar.addWidget(action_button(self.approve))
+        left, row, layout = QVBoxLayout(), QHBoxLayout(), QVBoxLayout(self)
+        left.addWidget(self._hint())
+        left.addWidget(self.canvas, 1)
+        left.addLayout(self._legend())
+        row.addLayout(left, 1)
+        row.addWidget(self.results)
+        layout.setSpacing(0)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(bar)
+        layout.addLayout(row, 1)
+
+    def _hint(self) -> QWidget:
+        hint, dismiss = QWidget(), QPushButton("Got it")
+        dismiss.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        dismiss.clicked.connect(hint.hide)
+        dismiss.clicked.connect(lambda: settings().setValue("hint_seen", True))
+        layout = QHBoxLayout(hint)
+        layout.addWidget(theme.label(_HINT), 1)
+        layout.addWidget(dismiss)
+        if settings().contains("hint_seen"):
+            hint.hide()
+        return hint
 
     def _legend(self) -> QHBoxLayout:
         row = QHBoxLayout()
-        row.setSpacing(14)
+        row.setSpacing(12)
         row.setContentsMargins(10, 4, 10, 4)
         row.addWidget(self.caption, 1)
         for text, colour in (
-            ("○ Prediction", PREDICTION),
+            ("○ Predicted", PREDICTION),
             ("○ Approved", APPROVED),
-            ("■ Drusen mark", MARK_COLOURS[Mark.DRUSEN]),
-            ("■ Background mark", (111, 141, 255)),
+            ("■ Drusen", MARK_COLOURS[Mark.DRUSEN]),
+            ("■ Background", BACKGROUND_ON_DARK),
         ):
             key = theme.label(text, wrap=False)
             key.setStyleSheet(f"color: rgb{colour}")
             row.addWidget(key)
         return row
 
+    def _approve(self) -> None:
+        self.canvas.finish_stroke()
+        following = self._photos.next_unapproved()
+        if self._session.approve() and following:
+            self._session.show(following)
+
+    def _most_useful(self) -> None:
+        if photo := self._session.study.most_useful_photo(self._session.photo):
+            self._session.show(photo)
+        else:
+            self._session.said.emit("Every other photograph has labels.")
+
+    def _uncertain_spot(self) -> None:
+        sheet = self._session.sheet
+        if (
+            sheet
+            and sheet.prediction
+            and (spot := sheet.prediction.uncertain_spot(sheet.marks, self._visited))
+        ):
+            self._visited.append(spot)
+            reach = max(sheet.field.box_shape) / 10
+            self.canvas.look_at(QRectF(spot[1] - reach, spot[0] - reach, 2 * reach, 2 * reach))
+        else:
+            self._visited.clear()
+            self._session.said.emit("No uncertain spot is left.")
+
+    def showEvent(self, event: QEvent) -> None:
+        self._update()
+        self.canvas.setFocus()
+
+    def hideEvent(self, event: QEvent) -> None:
+        for action in (self.undo, self.redo, self.approve):  # nothing unseen may be approved
+            action.setEnabled(False)
+
     def _update(self) -> None:
         session, sheet = self._session, self._session.sheet
-        editable = sheet if session.can_paint else None
+        editable = sheet if session.can_paint and self.isVisible() else None
         self.undo.setEnabled(bool(editable and session.study.can_undo(editable.photo)))
         self.redo.setEnabled(bool(editable and session.study.can_redo(editable.photo)))
         self.approve.setEnabled(bool(editable and editable.prediction))
-        self.reopen.setEnabled(bool(sheet and sheet.approval and not session.study.read_only))
+        for action in (self.reopen, self.amend):
+            action.setEnabled(bool(sheet and sheet.approval and not session.study.read_only))
         if session.photo is None:
             text = "Drop photographs or folders on this window to add them."
         elif sheet and sheet.approval:

@@ -6,16 +6,18 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QPixmap
-from PySide6.QtWidgets import QListView
+from PySide6.QtWidgets import QListView, QVBoxLayout, QWidget
 
 from drusenstudio.errors import StudyError
+from drusenstudio.gui import theme
+from drusenstudio.gui.fields import TextField
 from drusenstudio.gui.session import Session
+from drusenstudio.study.listing import Listing
 from drusenstudio.study.photos import Photo
-from drusenstudio.study.study import Listing, Study
+from drusenstudio.study.study import Study
 
 Index = QModelIndex | QPersistentModelIndex
 _STATUS = {"new": "○ New", "painted": "◐ Painted", "approved": "● Approved"}
-_APPROVED_TEXT = QColor("#9be3b4")
 
 
 class PhotoModel(QAbstractListModel):
@@ -25,6 +27,7 @@ class PhotoModel(QAbstractListModel):
         super().__init__()
         self._study = study
         self.rows: list[Listing] = []
+        self.places: dict[int, int] = {}
         self._thumbnail = lru_cache(400)(self._read_thumbnail)
 
     def _read_thumbnail(self, photo: Photo) -> QIcon:
@@ -38,55 +41,77 @@ class PhotoModel(QAbstractListModel):
     def show(self, rows: list[Listing]) -> None:
         if [row.photo.id for row in rows] != [row.photo.id for row in self.rows]:
             self.beginResetModel()
+            self.places = {row.photo.id: place for place, row in enumerate(rows)}
             self.rows = rows
             self.endResetModel()
         elif rows != self.rows:
             self.rows = rows
             self.dataChanged.emit(self.index(0), self.index(len(rows) - 1))
 
-    def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
+    def rowCount(self, parent: Index = QModelIndex()) -> int:
         return len(self.rows)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         row = self.rows[index.row()]
         if role == Qt.ItemDataRole.DisplayRole:
-            return f"{row.photo.name}\n{_STATUS[row.status]} · cluster {row.cluster}"
+            about = " · ".join(filter(None, (row.subject, row.eye, row.date))) or "–"
+            return f"{row.photo.name}\n{about}\n{_STATUS[row.status]} · cluster {row.cluster}"
         if role == Qt.ItemDataRole.DecorationRole:
             return self._thumbnail(row.photo)
         if role == Qt.ItemDataRole.ForegroundRole and row.status == "approved":
-            return _APPROVED_TEXT
+            return QColor(theme.GOOD)
         return None
 
 
-class PhotoList(QListView):
+class PhotoList(QWidget):
+    """The list, under a filter. The open photograph stays listed even if it does not match."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.photos = PhotoModel(session.study)
-        self.setModel(self.photos)
-        self.setIconSize(QSize(60, 52))
-        self.setUniformItemSizes(True)
-        self.setSpacing(1)
-        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.selectionModel().currentChanged.connect(self._chosen)
+        self.photos, self.view = PhotoModel(session.study), QListView()
+        self.filter = TextField("Filter: subject, eye, date, status")
+        self.view.setModel(self.photos)
+        self.view.setIconSize(QSize(52, 48))
+        self.view.setSpacing(3)
+        self.view.setUniformItemSizes(True)
+        self.view.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(4, 4, 0, 0)
+        layout.addWidget(self.filter)
+        layout.addWidget(self.view)
+        self.view.selectionModel().currentChanged.connect(self._chosen)
+        self.filter.textChanged.connect(self.reload)
         session.study_changed.connect(self.reload)
+        session.graded.connect(self._update_row)
         session.photo_changed.connect(self._follow)
+        session.upcoming = self.next_unapproved
 
     def reload(self) -> None:
-        self.photos.show(self._session.study.listing())
+        words, current = self.filter.text(), self._session.photo
+        rows = self._session.study.listing()
+        self.photos.show(
+            [row for row in rows if not words or row.matches(words) or row.photo == current]
+        )
         if self._position() is None:
             self._session.show(self.photos.rows[0].photo if self.photos.rows else None)
         self._follow()
 
+    def _update_row(self, photo: Photo) -> None:
+        if (position := self.photos.places.get(photo.id)) is not None:
+            (self.photos.rows[position],) = self._session.study.listing(photo)
+            self.view.update(self.photos.index(position))
+
     def _position(self) -> int | None:
-        current = self._session.photo
-        return next((i for i, row in enumerate(self.photos.rows) if row.photo == current), None)
+        return self.photos.places.get(self._session.photo.id) if self._session.photo else None
 
     def _follow(self) -> None:
-        if (position := self._position()) is not None and position != self.currentIndex().row():
-            self.setCurrentIndex(self.photos.index(position))
+        if (
+            position := self._position()
+        ) is not None and position != self.view.currentIndex().row():
+            self.view.setCurrentIndex(self.photos.index(position))
 
     def _chosen(self, index: QModelIndex) -> None:
         if index.isValid():

@@ -1,46 +1,23 @@
 """The open study and the photograph on screen. Every widget reads this, and hears its signals."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from drusenstudio.errors import DrusenStudioError
+from drusenstudio.grading.result import Result, SubjectScore
 from drusenstudio.gui.jobs import CancelledError, Lane
+from drusenstudio.gui.sheet import Sheet
 from drusenstudio.labels import BRUSHES
-from drusenstudio.learning.knowledge import Prediction, obey_marks
+from drusenstudio.learning.knowledge import Prediction
 from drusenstudio.render.viewport import pyramid
-from drusenstudio.study.gradings import Approval
 from drusenstudio.study.photos import Photo
 from drusenstudio.study.regions import Region
 from drusenstudio.study.study import Study
-
-
-@dataclass(eq=False)
-class Sheet:
-    """What is on screen for one photograph. `predicted` is the prediction's mask, before marks."""
-
-    photo: Photo
-    tiers: list[np.ndarray]
-    marks: np.ndarray
-    approval: Approval | None = None
-    approved: np.ndarray | None = None
-    prediction: Prediction | None = None
-    predicted: np.ndarray | None = None
-
-    def read_grading(self, study: Study) -> None:
-        self.marks, self.approval = study.marks(self.photo), study.approval(self.photo)
-        self.approved = self.approval.mask() if self.approval else None
-
-    def mask(self, crop: Callable[[np.ndarray], np.ndarray] = np.copy) -> np.ndarray | None:
-        """The drusen that the grader sees, through `crop`, which must return a new array."""
-        if self.approved is not None:
-            return crop(self.approved)
-        return (
-            None if self.predicted is None else obey_marks(crop(self.predicted), crop(self.marks))
-        )
+from drusenstudio.study.subjects import subject_score
+from drusenstudio.study.teaching import Retraining
 
 
 class Session(QObject):
@@ -48,7 +25,10 @@ class Session(QObject):
     photo_changed = Signal()
     sheet_changed = Signal()
     study_changed = Signal()  # photographs, statuses, clusters or versions
+    graded = Signal(object)  # one photograph's status or details
+    measured = Signal()
     retrained = Signal(object)
+    said = Signal(str)
     failed = Signal(Exception)
 
     def __init__(self, study: Study) -> None:
@@ -57,14 +37,16 @@ class Session(QObject):
         self.photo: Photo | None = None
         self.sheet: Sheet | None = None
         self._closing = False
-        self._reading, self._learning = Lane(self), Lane(self)
-        for lane in (self._reading, self._learning):
+        self.upcoming: Callable[[], Photo | None] = lambda: None
+        self._lanes = [Lane(self) for _ in range(4)]
+        self._reading, self._learning, self._measuring, self._fetching = self._lanes
+        for lane in self._lanes:
             lane.failed.connect(self.failed)
-        self.retrained.connect(self.study_changed)
+        self.retrained.connect(self._after_retraining)
 
     @property
     def busy(self) -> bool:
-        return self._reading.busy or self._learning.busy
+        return any(lane.busy for lane in self._lanes)
 
     @property
     def can_paint(self) -> bool:
@@ -73,7 +55,7 @@ class Session(QObject):
     def close(self) -> None:
         self._closing = True
         self.blockSignals(True)
-        for lane in (self._reading, self._learning):
+        for lane in self._lanes:
             lane.close()
         self.study.close()
 
@@ -84,12 +66,16 @@ class Session(QObject):
         self.photo, self.sheet = photo, None
         self.photo_changed.emit()
         self.sheet_changed.emit()
-        self._reading.forget()
+        self.measured.emit()
+        for lane in (self._reading, self._measuring):
+            lane.forget()
         if photo is not None:
             self._reading.submit(lambda: self._read(photo), self._take_sheet)
 
     def _read(self, photo: Photo) -> Sheet:
-        sheet = Sheet(photo, pyramid(self.study.pixels(photo)), np.empty(0))
+        sheet = Sheet(
+            photo, pyramid(self.study.pixels(photo)), self.study.field(photo), np.empty(0)
+        )
         sheet.read_grading(self.study)
         return sheet
 
@@ -113,10 +99,35 @@ class Session(QObject):
 
         def done(answer: tuple[Prediction, np.ndarray] | None) -> None:
             if answer and sheet and sheet is self.sheet:
-                sheet.prediction, sheet.predicted = answer
+                first, (sheet.prediction, sheet.predicted) = sheet.prediction is None, answer
                 self.sheet_changed.emit()
+                self._measure(sheet)
+                if first and (upcoming := self.upcoming()):
+                    self._fetching.submit(lambda: self._fetch(upcoming))
 
         self._learning.submit(work, done)
+
+    def _measure(self, sheet: Sheet) -> None:
+        def work() -> tuple[Result, SubjectScore]:
+            result = self.study.measure(sheet.photo, sheet.prediction)
+            return result, subject_score(self.study, sheet.photo, result)
+
+        def done(measured: tuple[Result, SubjectScore]) -> None:
+            sheet.measured = measured
+            self.measured.emit()
+
+        self._measuring.submit(work, done)
+
+    def _fetch(self, photo: Photo) -> None:
+        """Bring a photograph into the study's cache. A fault in it is told when it is opened."""
+        with suppress(DrusenStudioError):
+            self.study.prediction(photo)
+
+    def _after_retraining(self, retraining: Retraining) -> None:
+        if retraining.moved:
+            self.study_changed.emit()
+        elif self.photo and not self._closing:
+            self.graded.emit(self.photo)
 
     def _stop_if_closing(self, *_: int) -> None:
         if self._closing:
@@ -161,4 +172,4 @@ class Session(QObject):
     def _changed(self) -> None:
         self.refresh()
         self.sheet_changed.emit()
-        self.study_changed.emit()
+        self.graded.emit(self.photo)

@@ -1,16 +1,21 @@
 """What the window shows while no study is open."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from drusenstudio.gui import theme
 from drusenstudio.gui.actions import action_button
+from drusenstudio.gui.settings import recent_studies
+from drusenstudio.gui.tables import Table
 
 
 class StartScreen(QWidget):
+    chosen = Signal(Path)
+
     def __init__(self, actions: Sequence[QAction]) -> None:
         super().__init__()
         column = QWidget()
@@ -29,4 +34,19 @@ class StartScreen(QWidget):
         for action in actions:
             buttons.addWidget(action_button(action))
         inner.addLayout(buttons)
+        self._heading, self.recent = (
+            theme.label("Recent studies", "heading"),
+            Table("Study", "Folder"),
+        )
+        self.recent.horizontalHeader().hide()
+        self.recent.cellClicked.connect(lambda row, _: self.chosen.emit(self._folders[row]))
+        self._folders: list[Path] = []
+        inner.addWidget(self._heading)
+        inner.addWidget(self.recent)
         QVBoxLayout(self).addWidget(column, alignment=Qt.AlignmentFlag.AlignCenter)
+
+    def showEvent(self, event: QEvent) -> None:
+        self._folders = recent_studies()
+        self.recent.fill([(folder.name, str(folder.parent)) for folder in self._folders])
+        for widget in (self._heading, self.recent):
+            widget.setVisible(bool(self._folders))

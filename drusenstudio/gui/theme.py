@@ -9,6 +9,8 @@ CANVAS = (14, 15, 17)
 PANEL, BASE, LINE = "#22252a", "#191b1f", "#363a42"
 TEXT, MUTED, ACCENT, WARNING = "#e6e8eb", "#9aa1ab", "#3d9be9", "#f0b44c"
 
+GOOD = "#9be3b4"
+
 _STYLE_SHEET = f"""
 QToolBar {{ border: none; border-bottom: 1px solid {LINE}; padding: 3px; spacing: 2px; }}
 QToolButton {{ border: 1px solid transparent; border-radius: 4px; padding: 4px; }}
@@ -21,6 +23,7 @@ QListView, QTableView, QTextBrowser {{ border: none; }}
 QStatusBar {{ border-top: 1px solid {LINE}; }}
 QStatusBar::item {{ border: none; }}
 QPushButton {{ padding: 5px 12px; }}
+QPushButton:checked {{ background: #28465f; }}
 QLabel[role="title"] {{ font-size: 20pt; }}
 QLabel[role="heading"] {{ font-weight: bold; padding-top: 4px; }}
 QLabel[role="note"] {{ color: {MUTED}; }}

@@ -1,23 +1,33 @@
 """What the left button does on the canvas."""
 
+import math
 from collections.abc import Callable
 
 import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, Qt
-from PySide6.QtGui import QColor, QPen
+from PySide6.QtGui import QColor, QGuiApplication, QPen
 from PySide6.QtWidgets import QGraphicsEllipseItem, QGraphicsLineItem
 
-from drusenstudio.gui.canvas import Canvas
+from drusenstudio.grading.outlining import component_at, outline_at
+from drusenstudio.gui.canvas import Canvas, Tool
+from drusenstudio.gui.guides import Guides
 from drusenstudio.labels import BRUSHES
-from drusenstudio.render.brush import Dab, brush_patch
+from drusenstudio.render.brush import Dab, brush_patch, lasso_patch
 from drusenstudio.render.overlay import MARK_COLOURS
 
+_LIGHTEST_TOUCH = 0.25  # of the brush's radius
 
-class Brush:
+
+def _pixel(point: QPointF) -> tuple[float, float]:
+    return point.y() - 0.5, point.x() - 0.5
+
+
+class Brush(Tool):
     """Shows the stroke as light vector segments, and turns it into pixels when it ends."""
 
     def __init__(self, canvas: Canvas, name: str, radius_px: Callable[[], float]) -> None:
-        self._canvas, self._name, self._radius_px = canvas, name, radius_px
+        self._canvas, self._session = canvas, canvas.session
+        self._name, self._radius_px = name, radius_px
         self._colour = QColor(*MARK_COLOURS.get(BRUSHES[name], (230, 230, 230)))
         self._path: list[Dab] = []
         self._segments: list[QGraphicsLineItem] = []
@@ -28,21 +38,19 @@ class Brush:
         canvas.view.addItem(self._cursor, ignoreBounds=True)
 
     def hover(self, point: QPointF | None) -> None:
-        self._cursor.setVisible(point is not None and self._canvas.session.can_paint)
+        self._cursor.setVisible(point is not None and self._session.can_paint)
         if point is not None:
             radius = self._radius_px()
             self._cursor.setRect(point.x() - radius, point.y() - radius, 2 * radius, 2 * radius)
 
-    def press(self, point: QPointF) -> None:
-        self.drag(point)
-
     def drag(self, point: QPointF) -> None:
-        self._path.append((point.y(), point.x(), self._radius_px()))
+        radius = self._radius_px() * max(self._canvas.pressure, _LIGHTEST_TOUCH)
+        self._path.append((point.y(), point.x(), radius))
         row, col, _ = self._path[max(len(self._path) - 2, 0)]
         segment = QGraphicsLineItem(
             QLineF(QPointF(col + 1e-3, row), point), self._canvas.view.childGroup
         )
-        segment.setPen(QPen(self._colour, 2 * self._path[-1][2], c=Qt.PenCapStyle.RoundCap))
+        segment.setPen(QPen(self._colour, 2 * radius, c=Qt.PenCapStyle.RoundCap))
         segment.setZValue(10)
         self._segments.append(segment)
 
@@ -50,5 +58,84 @@ class Brush:
         path, self._path = self._path, []
         while self._segments:
             self._canvas.scene().removeItem(self._segments.pop())
-        if photo := self._canvas.session.photo:
-            self._canvas.session.paint(*brush_patch(path, photo.shape), self._name)
+        if photo := self._session.photo:
+            self._finish(path, photo.shape)
+
+    def _finish(self, path: list[Dab], shape: tuple[int, int]) -> None:
+        self._session.paint(*brush_patch(path, shape), self._name)
+
+
+class Lasso(Brush):
+    """Marks all that it encloses as drusen, or as background if Shift is held."""
+
+    def __init__(self, canvas: Canvas) -> None:
+        super().__init__(canvas, "drusen", lambda: canvas.screen_px)
+
+    def _finish(self, path: list[Dab], shape: tuple[int, int]) -> None:
+        shift = QGuiApplication.keyboardModifiers() & Qt.KeyboardModifier.ShiftModifier
+        self._session.paint(*lasso_patch(path, shape), "background" if shift else "drusen")
+
+
+class Splitter(Brush):
+    """Cuts touching drusen apart, with the thinnest line that leaves no corners touching."""
+
+    def __init__(self, canvas: Canvas) -> None:
+        super().__init__(canvas, "background", lambda: max(canvas.screen_px, 1))
+
+    def _finish(self, path: list[Dab], shape: tuple[int, int]) -> None:
+        radius = max(0.8, max(shape) / 1700)
+        patch, origin = brush_patch([(row, col, radius) for row, col, _ in path], shape)
+        self._session.paint(patch, origin, "background")
+
+
+class Picker(Tool):
+    """A click accepts the druse under it, outlining it if need be; or rejects a predicted one."""
+
+    def __init__(self, canvas: Canvas, brush: str) -> None:
+        self._canvas, self._brush = canvas, brush
+
+    def press(self, point: QPointF) -> None:
+        session, sheet = self._canvas.session, self._canvas.session.sheet
+        if sheet is None:
+            return
+        mask, accepting = sheet.mask(), self._brush == "drusen"
+        snap_px = (1 if accepting else 4) * self._canvas.screen_px
+        found = None if mask is None else component_at(mask, _pixel(point), snap_px)
+        if found is None and accepting:
+            found = outline_at(sheet.tiers[0], _pixel(point), sheet.field.px_per_working_px)
+        if found is None:
+            session.said.emit(
+                "No distinct bright spot is there. Use the brush."
+                if accepting
+                else "No predicted druse is there."
+            )
+        else:
+            session.paint(*found, self._brush)
+
+
+class LandmarkMover(Tool):
+    """Places a missing landmark, the fovea first, or else drags the nearer one."""
+
+    def __init__(self, canvas: Canvas, guides: Guides) -> None:
+        self._session, self._guides = canvas.session, guides
+        self._name, self._at = "fovea", (0.0, 0.0)
+
+    def press(self, point: QPointF) -> None:
+        if sheet := self._session.sheet:
+            places = {"fovea": sheet.geometry.fovea, "disc": sheet.geometry.disc}
+            reach_px = 0.05 * max(sheet.field.box_shape)
+            distances = {
+                name: math.dist(at, _pixel(point)) if at else reach_px
+                for name, at in places.items()
+            }
+            self._name = min(distances, key=distances.__getitem__)
+            self.drag(point)
+
+    def drag(self, point: QPointF) -> None:
+        self._at = _pixel(point)
+        self._guides.preview(self._name, self._at)
+
+    def release(self) -> None:
+        self._session.change(
+            lambda photo: self._session.study.describe(photo, **{self._name: self._at})
+        )

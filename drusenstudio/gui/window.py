@@ -13,6 +13,8 @@ from drusenstudio.gui import theme
 from drusenstudio.gui.actions import add_action
 from drusenstudio.gui.chores import Chores
 from drusenstudio.gui.messages import Banner
+from drusenstudio.gui.settings import remember_study, saved_layout, settings
+from drusenstudio.gui.shortcuts import show_shortcuts
 from drusenstudio.gui.start_screen import StartScreen
 from drusenstudio.gui.workspace import Workspace
 from drusenstudio.study.store import is_study
@@ -37,7 +39,8 @@ class MainWindow(QMainWindow):
         self._pages.addWidget(self.banner)
         self._pages.addWidget(self._start, 1)
         self.setAcceptDrops(True)
-        self.resize(1340, 730)
+        self.resize(1360, 730)
+        self.restoreGeometry(saved_layout("window"))
         self._show_study(None)
 
     def _add_file_menu(self) -> None:
@@ -50,15 +53,13 @@ class MainWindow(QMainWindow):
             ]
         )
         menu.addSeparator()
-        self._for_writers = [
-            add_action(menu, "Add photographs…", "Ctrl+I", self._ask_photos, "image-plus"),
-            add_action(menu, "Add a folder…", "Ctrl+Shift+I", self._ask_folder),
-        ]
-        menu.addSeparator()
         self._close_study = add_action(
             menu, "Close study", "Ctrl+W", lambda: self._show_study(None)
         )
         add_action(menu, "Quit", "Ctrl+Q", self.close)
+        self._help = self.menuBar().addMenu("&Help")
+        add_action(self._help, "Shortcuts", "F1", lambda: show_shortcuts(self))
+        self._start.chosen.connect(self.open_study)
 
     def report(self, error: Exception) -> None:
         if not isinstance(error, DrusenStudioError):
@@ -81,6 +82,7 @@ class MainWindow(QMainWindow):
         except DrusenStudioError as error:
             self.report(error)
         else:
+            remember_study(study.folder)
             self._show_study(study)
 
     def _show_study(self, study: Study | None) -> None:
@@ -93,8 +95,6 @@ class MainWindow(QMainWindow):
         self.workspace = Workspace(study, self.chores) if study else None
         self._start.setVisible(study is None)
         self._close_study.setEnabled(study is not None)
-        for action in self._for_writers:
-            action.setEnabled(study is not None and not study.read_only)
         self.status.clear()
         title = study.folder.name + " (read-only)" * study.read_only + " – " if study else ""
         self.setWindowTitle(f"{title}DrusenStudio")
@@ -104,7 +104,7 @@ class MainWindow(QMainWindow):
             self.workspace.warned.connect(self.banner.say)
             self._pages.addWidget(self.workspace, 1)
             for menu in self.workspace.menus:
-                self.menuBar().addMenu(menu)
+                self.menuBar().insertMenu(self._help.menuAction(), menu)
 
     def _ask_new(self) -> None:
         if folder := QFileDialog.getSaveFileName(
@@ -119,13 +119,6 @@ class MainWindow(QMainWindow):
     def _open_demo(self) -> None:
         self.open_study(demo_folder(), demo_study)
 
-    def _ask_photos(self) -> None:
-        self.add([Path(file) for file in QFileDialog.getOpenFileNames(self, "Add photographs")[0]])
-
-    def _ask_folder(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self, "Add every photograph in a folder"):
-            self.add([Path(folder)])
-
     def add(self, paths: list[Path]) -> None:
         """Open a study, or add photographs, asking first for a study if none is open."""
         if len(paths) == 1 and is_study(paths[0]):
@@ -134,7 +127,7 @@ class MainWindow(QMainWindow):
         if paths and not self.workspace:
             self._ask_new()
         if paths and self.workspace:
-            self.workspace.add(paths)
+            self.workspace.data.add(paths)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -148,3 +141,4 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         self._show_study(None)
         self.chores.stop()
+        settings().setValue("window", self.saveGeometry())

@@ -1,12 +1,10 @@
 """Everything that shows one open study: the photograph list beside the tabs."""
 
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QSplitter, QTabWidget
 
-from drusenstudio.exchange.adding import Added, add_photos
 from drusenstudio.gui.actions import add_action
 from drusenstudio.gui.chores import Chores
 from drusenstudio.gui.clusters_tab import ClustersTab
@@ -15,6 +13,9 @@ from drusenstudio.gui.grading_tab import GradingTab
 from drusenstudio.gui.messages import confirm
 from drusenstudio.gui.photo_list import PhotoList
 from drusenstudio.gui.session import Session
+from drusenstudio.gui.settings import saved_layout, settings
+from drusenstudio.gui.transfers import DataMenu
+from drusenstudio.gui.visits_tab import VisitsTab
 from drusenstudio.study.photos import Photo
 from drusenstudio.study.study import Study
 from drusenstudio.study.teaching import Retraining
@@ -31,13 +32,27 @@ class Workspace(QSplitter):
         self.grading = GradingTab(self.session, self.photos)
         self.clusters = ClustersTab(self.session, chores)
         self.glaucoma = GlaucomaTab(self.session, chores)
+        self.visits = VisitsTab(self.session)
+        self.data = DataMenu(self.session, chores, self)
+        self.data.warned.connect(self.warned)
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.tabBar().setDrawBase(False)
-        self.menus: list[QMenu] = [*self.grading.menus, self.glaucoma.menu, self.clusters.menu]
+        self.menus: list[QMenu] = [
+            self.data,
+            *self.grading.menus,
+            self.glaucoma.menu,
+            self.visits.menu,
+            self.clusters.menu,
+        ]
         _, _, view, photograph = self.grading.menus
         view.addSeparator()
         for index, (tab, title) in enumerate(
-            ((self.grading, "Grading"), (self.glaucoma, "Glaucoma"), (self.clusters, "Clusters"))
+            (
+                (self.grading, "Grading"),
+                (self.glaucoma, "Glaucoma"),
+                (self.visits, "Visits"),
+                (self.clusters, "Clusters"),
+            )
         ):
             self.tabs.addTab(tab, title)
             add_action(
@@ -50,37 +65,32 @@ class Workspace(QSplitter):
         self.addWidget(self.photos)
         self.addWidget(self.tabs)
         self.setStretchFactor(1, 1)
-        self.setSizes([240, 1100])
+        self.setSizes([230, 1130])
+        self.restoreState(saved_layout("splitter"))
         self.clusters.photo_chosen.connect(self._grade)
         self.session.retrained.connect(self._tell)
+        self.session.said.connect(self.said)
         chores.ended.connect(self.session.catch_up)
         self.session.study_changed.emit()
 
     @property
     def busy(self) -> bool:
         return (
-            self.session.busy or self._chores.busy or self.glaucoma.busy or self.grading.canvas.busy
+            self.session.busy
+            or self._chores.busy
+            or self.glaucoma.busy
+            or self.visits.busy
+            or self.grading.canvas.busy
         )
 
     def shut(self) -> None:
-        self.grading.canvas.finish_stroke()
+        self.session.photo_leaving.emit()
+        settings().setValue("splitter", self.saveState())
         self._chores.ended.disconnect(self.session.catch_up)
         self._chores.stop()
         self.glaucoma.shut()
+        self.visits.shut()
         self.session.close()
-
-    def add(self, paths: list[Path], masks: Path | None = None) -> None:
-        study = self.session.study
-        self._chores.start(
-            "Adding photographs",
-            lambda progress: add_photos(study, paths, masks, progress),
-            self._added,
-        )
-
-    def _added(self, added: Added) -> None:
-        self.said.emit(str(added))
-        if added.failures:
-            self.warned.emit("\n".join(added.failures))
 
     def _remove(self) -> None:
         photo = self.session.photo

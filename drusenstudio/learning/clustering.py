@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.distance import cdist
 from scipy.special import logsumexp
 
 from drusenstudio.texture.wavelets import LEVELS, LOW_CHANNELS
@@ -96,3 +97,10 @@ def coarse_to_fine_em(signatures: np.ndarray, count: int) -> tuple[np.ndarray, f
             if likelihood - previous < 1e-3 * len(seen):
                 break
     return shares.argmax(axis=0), likelihood
+
+
+def most_informative(unlabelled: np.ndarray, labelled: np.ndarray) -> int:
+    """The row whose labels would bring the most other photographs near to a labelled one."""
+    others = unlabelled[:: 1 + len(unlabelled) // 400]
+    now = cdist(others, labelled).min(axis=1) if len(labelled) else np.full(len(others), np.inf)
+    return int(np.minimum(cdist(unlabelled, others), now).sum(axis=1).argmin())

@@ -76,6 +76,21 @@ class Prediction:
     def mask(self) -> np.ndarray:
         return self.probability() > THRESHOLD
 
+    def uncertainty(self) -> np.ndarray:
+        """At the working scale: 1 where the probability is a half, and 0 where it is certain."""
+        return 1 - np.abs(2 * self.working - 1)
+
+    def uncertain_spot(
+        self, marks: np.ndarray, visited: list[tuple[float, float]]
+    ) -> tuple[float, float] | None:
+        """The (row, col) with the most doubt around it, away from marks and `visited` spots."""
+        doubt = (self.uncertainty() > 0.5) & (self.field.labels_to_working(marks) == 0)
+        density = cv2.GaussianBlur(doubt.astype(np.float32), (0, 0), 6)
+        for row, col in map(self.field.point_in_working, visited):
+            cv2.circle(density, (round(col), round(row)), 60, (0,), -1)
+        _, peak, _, (x, y) = cv2.minMaxLoc(density)
+        return self.field.point_in_photo((y, x)) if peak > 0.05 else None
+
 
 def obey_marks(answer: np.ndarray, marks: np.ndarray) -> np.ndarray:
     """Lay marks over a probability or a mask, in place."""

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+import cv2
 import numpy as np
 
 Dab = tuple[float, float, float]
@@ -31,3 +32,18 @@ def brush_patch(path: Sequence[Dab], shape: tuple[int, int]) -> tuple[np.ndarray
         (top, left), (bottom, right) = low - origin, high - origin
         patch[top:bottom, left:right] |= covered
     return patch, (int(origin[0]), int(origin[1]))
+
+
+def lasso_patch(path: Sequence[Dab], shape: tuple[int, int]) -> tuple[np.ndarray, tuple[int, int]]:
+    """The pixels that the path encloses, once it is closed, and their origin."""
+    points = np.array(path)[:, :2]
+    origin, end = (
+        np.clip(x, 0, shape).astype(int)
+        for x in (np.floor(points.min(axis=0)), np.ceil(points.max(axis=0)))
+    )
+    patch = np.zeros(end - origin, np.uint8)
+    if patch.size and len(points) > 2:
+        cv2.fillPoly(
+            patch, [np.rint((points - origin - 0.5)[:, ::-1] * 16).astype(np.int32)], (1,), shift=4
+        )
+    return patch.view(bool), (int(origin[0]), int(origin[1]))

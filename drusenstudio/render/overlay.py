@@ -12,6 +12,8 @@ Colour = tuple[int, int, int]
 # These differ in lightness as well as hue, and none is a fundus colour.
 PREDICTION: Colour = (0, 229, 255)
 APPROVED: Colour = (255, 255, 255)
+GRID: Colour = (240, 228, 66)
+VANISHED: Colour = (255, 60, 220)
 MARK_COLOURS: dict[Mark, Colour] = {
     Mark.DRUSEN: (0, 255, 120),
     Mark.BACKGROUND: (40, 80, 255),
@@ -45,6 +47,16 @@ def draw_overlay(
         _tint(drawn, cv2.dilate(mask.view(np.uint8), element) > mask, colour, style.opacity)
         if style.fill:
             _tint(drawn, mask, colour, 0.5 * style.opacity)
+    return drawn
+
+
+def draw_change(
+    picture: np.ndarray, mask: np.ndarray, changed: np.ndarray | None, approved: bool, gained: bool
+) -> np.ndarray:
+    """A visit's outlines, with the drusen that it `gained`, or will lose, filled in."""
+    drawn = draw_overlay(picture, mask, None, approved, Style(opacity=0.7))
+    if changed is not None:
+        _tint(drawn, changed, MARK_COLOURS[Mark.DRUSEN] if gained else VANISHED, 0.9)
     return drawn
 
 

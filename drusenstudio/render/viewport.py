@@ -1,9 +1,11 @@
 """Resamples the part of a photograph that is in view, so drawing costs the same at any size."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
+
+from drusenstudio.fundus.field import Field
 
 
 def pyramid(picture: np.ndarray) -> list[np.ndarray]:
@@ -31,8 +33,15 @@ class Viewport:
         """A bool or uint8 array of the photograph's size, unblended."""
         return self._warp(labels.view(np.uint8), 1, cv2.INTER_NEAREST, (0,)).view(labels.dtype)
 
+    def plane(self, plane: np.ndarray, field: Field) -> np.ndarray:
+        """An array of any size that spans the field's box."""
+        within = replace(
+            self, top=self.top - field.box[0].start, left=self.left - field.box[1].start
+        )
+        return within._warp(plane, field.box_shape[1] / plane.shape[1], cv2.INTER_LINEAR, (0,))
+
     def _warp(
-        self, source: np.ndarray, shrunk: int, method: int, fill: tuple[int, ...]
+        self, source: np.ndarray, shrunk: float, method: int, fill: tuple[int, ...]
     ) -> np.ndarray:
         step = self.step / shrunk
         x, y = (corner / shrunk + step / 2 - 0.5 for corner in (self.left, self.top))

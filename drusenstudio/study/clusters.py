@@ -8,7 +8,7 @@ import numpy as np
 
 from drusenstudio.errors import StudyError
 from drusenstudio.learning.boosting import Ensemble
-from drusenstudio.learning.clustering import Profile, cluster_to_join, partition
+from drusenstudio.learning.clustering import Profile, cluster_to_join, most_informative, partition
 from drusenstudio.learning.knowledge import Knowledge, Model
 from drusenstudio.study.store import Store
 
@@ -125,6 +125,17 @@ class Clusters:
                     self._move(photos[index], cluster)
             for cluster in spare:
                 self._store.change("DELETE FROM clusters WHERE id = ?", cluster)
+
+    def most_useful(self, besides: int | None) -> int | None:
+        labelled = (
+            "(id IS ? OR id IN (SELECT photo FROM samples INDEXED BY samples_in_brief WHERE count))"
+        )
+        photos, signatures = self._signatures(f"NOT {labelled}", besides)
+        return (
+            photos[most_informative(signatures, self._signatures(labelled, besides)[1])]
+            if photos
+            else None
+        )
 
     def set_apart(self, photo: int) -> int:
         """Move a photograph to a cluster of its own, which is then due for training."""

@@ -2,21 +2,18 @@
 
 import json
 import sqlite3
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
 
 import numpy as np
 
 from drusenstudio.errors import StudyError
+from drusenstudio.grading.geometry import Geometry
 from drusenstudio.labels import Mark
 from drusenstudio.study.photos import Photo
 from drusenstudio.study.regions import Region
 from drusenstudio.study.store import Store, now
 
 IMPORTED = "imported"
-
-Status = Literal["new", "painted", "approved"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +25,7 @@ class Approval:
     time: str
     reopened: bool
     model: str
-    geometry: Mapping[str, Any]
+    geometry: Geometry
     shape: tuple[int, int]
     _drusen: bytes
     _ungradable: bytes
@@ -36,7 +33,13 @@ class Approval:
     @classmethod
     def from_row(cls, row: sqlite3.Row, shape: tuple[int, int]) -> "Approval":
         about = row["id"], row["grader"], row["time"], row["reopened"] is not None, row["model"]
-        return cls(*about, json.loads(row["geometry"]), shape, row["drusen"], row["ungradable"])
+        return cls(
+            *about,
+            Geometry.from_json(json.loads(row["geometry"])),
+            shape,
+            row["drusen"],
+            row["ungradable"],
+        )
 
     def mask(self) -> np.ndarray:
         """Bool (rows, cols): the drusen."""
@@ -94,7 +97,7 @@ class Gradings:
                 self.paint(photo, region, mark)
 
     def has_work(self) -> bool:
-        query = "SELECT 1 FROM strokes WHERE grader = ?1 UNION ALL SELECT 1 FROM approvals WHERE grader = ?1 LIMIT 1"
+        query = "SELECT ? IN (SELECT grader FROM strokes UNION SELECT grader FROM approvals)"
         return bool(self._store.value(query, self._store.grader))
 
     def next_step(self, photo: Photo, redo: bool) -> int | None:
@@ -126,7 +129,7 @@ class Gradings:
         drusen: np.ndarray,
         ungradable: np.ndarray,
         model: str,
-        geometry: Mapping[str, Any],
+        geometry: Geometry,
     ) -> None:
         regions = {"drusen": drusen & ~ungradable, "ungradable": ungradable}
         stored = {name: Region.of(mask).to_bytes() for name, mask in regions.items()}
@@ -140,7 +143,7 @@ class Gradings:
                 grader=self._store.grader,
                 time=now(),
                 model=model,
-                geometry=json.dumps(geometry),
+                geometry=json.dumps(vars(geometry)),
                 **stored,
             )
 
@@ -160,17 +163,6 @@ class Gradings:
     def approvals(self, photo: Photo) -> list[Approval]:
         rows = self._store.rows("SELECT * FROM approvals WHERE photo = ? ORDER BY id", photo.id)
         return [Approval.from_row(row, photo.shape) for row in rows]
-
-    def statuses(self) -> dict[int, Status]:
-        """By photograph id, for those that are not new."""
-        painted = "SELECT DISTINCT photo FROM strokes WHERE grader = ? AND NOT undone"
-        approved = "SELECT photo FROM approvals WHERE grader = ? AND reopened IS NULL"
-        queries: dict[Status, str] = {"painted": painted, "approved": approved}
-        return {
-            row[0]: status
-            for status, query in queries.items()
-            for row in self._store.rows(query, self._store.grader)
-        }
 
     def labels(self, photo: Photo) -> Labels:
         """The newest standing approval, or else the marks of the grader who painted last."""

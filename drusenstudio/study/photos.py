@@ -2,11 +2,13 @@
 
 import hashlib
 import io
+import json
 import os
 import sqlite3
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -15,6 +17,7 @@ from drusenstudio.errors import DamagedCopyError, InputError, StudyError
 from drusenstudio.files import write_whole
 from drusenstudio.fundus.field import Field, read_fundus, resize
 from drusenstudio.fundus.reading import SUFFIXES, pixel_digest, read_photo
+from drusenstudio.fundus.survey import Survey, take_survey
 from drusenstudio.learning.features import Features, compute_features, compute_signature
 from drusenstudio.study.store import Store
 
@@ -45,6 +48,7 @@ class Arrival:
     pixels_sha256: str
     field: Field
     signature: np.ndarray
+    survey: Survey
     thumbnail: bytes
 
     @classmethod
@@ -57,7 +61,13 @@ class Arrival:
         Image.fromarray(small).save(thumbnail, "JPEG", quality=88)
         signature = compute_signature(picture, field.working_mask())
         return cls(
-            path, _content(path), pixel_digest(pixels), field, signature, thumbnail.getvalue()
+            path,
+            _content(path),
+            pixel_digest(pixels),
+            field,
+            signature,
+            take_survey(picture, field),
+            thumbnail.getvalue(),
         )
 
 
@@ -128,6 +138,8 @@ class Photos:
         self._store.insert(
             "appearances",
             photo=photo_id,
+            details="{}",
+            survey=json.dumps(vars(arrival.survey)),
             signature=arrival.signature.astype("<f8").tobytes(),
             field=arrival.field.outline.astype("<f8").tobytes(),
             thumbnail=arrival.thumbnail,
@@ -143,30 +155,17 @@ class Photos:
             self._store.change("DELETE FROM photos WHERE id = ?", photo.id)
         self.path(photo.file).unlink(missing_ok=True)
 
-    def _appearance(self, photo: Photo, column: str) -> bytes:
+    def column(self, photo: Photo, name: str) -> Any:
+        """A value from the photograph's appearance."""
         with self._store.transaction(write=False):
             self.require(photo)
-            return bytes(
-                self._store.value(f"SELECT {column} FROM appearances WHERE photo = ?", photo.id)
-            )
+            return self._store.value(f"SELECT {name} FROM appearances WHERE photo = ?", photo.id)
 
     def thumbnail(self, photo: Photo) -> bytes:
-        return self._appearance(photo, "thumbnail")
+        return self.column(photo, "thumbnail")
 
     def field(self, photo: Photo) -> Field:
-        return Field(
-            photo.shape, np.frombuffer(self._appearance(photo, "field"), "<f8").reshape(-1, 2)
-        )
-
-    def geometry(self, photo: Photo) -> dict[str, object]:
-        """The nominal scale, and the landmarks as (row, col) in the photograph."""
-        features = self.features(photo)
-        spots = {"disc": features.landmarks.disc, "fovea": features.landmarks.fovea}
-        points = {
-            name: spot and features.field.point_in_photo((spot.row, spot.col))
-            for name, spot in spots.items()
-        }
-        return {"px_per_working_px": features.field.px_per_working_px, **points}
+        return Field(photo.shape, np.frombuffer(self.column(photo, "field"), "<f8").reshape(-1, 2))
 
     def forget(self) -> None:
         self.pixels.cache_clear()

@@ -55,12 +55,19 @@ CREATE TABLE photos (
     name TEXT NOT NULL,
     source TEXT NOT NULL,
     rows INTEGER NOT NULL,
-    cols INTEGER NOT NULL
+    cols INTEGER NOT NULL,
+    subject TEXT NOT NULL DEFAULT '',    -- these three repeat the details, for listing
+    eye TEXT NOT NULL DEFAULT '',
+    date TEXT NOT NULL DEFAULT ''
 );
 CREATE INDEX photos_by_cluster ON photos (cluster);
 
+CREATE INDEX photos_by_subject ON photos (subject);
+
 CREATE TABLE appearances (
     photo INTEGER PRIMARY KEY REFERENCES photos ON DELETE CASCADE,
+    details TEXT NOT NULL,
+    survey TEXT NOT NULL,
     signature BLOB NOT NULL,
     field BLOB NOT NULL,
     thumbnail BLOB NOT NULL
@@ -90,6 +97,14 @@ CREATE TABLE approvals (
     ungradable BLOB NOT NULL
 );
 CREATE INDEX approvals_by_photo ON approvals (photo, grader, reopened);
+
+CREATE TABLE observations (
+    id INTEGER PRIMARY KEY,
+    photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
+    grader TEXT NOT NULL,
+    answers TEXT NOT NULL,
+    UNIQUE (photo, grader)
+);
 
 CREATE TABLE disc_outlines (
     photo INTEGER PRIMARY KEY REFERENCES photos ON DELETE CASCADE,

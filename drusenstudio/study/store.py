@@ -1,7 +1,9 @@
 """A study's SQLite file: opening it safely, the writer's lock, and transactions."""
 
+import hmac
 import json
 import os
+import secrets
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -81,6 +83,10 @@ class Store:
             raise StudyError(f"{self.folder}: there is already a study here")
         with whole_file(self._file) as draft, closing(sqlite3.connect(draft)) as connection:
             connection.executescript(f"PRAGMA journal_mode = OFF; BEGIN; {SCHEMA} COMMIT;")
+            with connection:
+                connection.execute(
+                    "INSERT INTO settings VALUES ('key', ?)", [json.dumps(secrets.token_hex())]
+                )
 
     def _check(self) -> None:
         if self.value("PRAGMA application_id") != APPLICATION_ID:
@@ -162,6 +168,11 @@ class Store:
 
     def setting(self, name: str) -> Any:
         return json.loads(self.value("SELECT value FROM settings WHERE name = ?", name) or "null")
+
+    def code(self, kind: str, name: str) -> str:
+        """A stand-in for a name, which only this study's secret key can trace back."""
+        key = bytes.fromhex(self.setting("key"))
+        return f"{kind}_{hmac.new(key, f'{kind} {name}'.encode(), 'sha256').hexdigest()[:12]}"
 
     def set_setting(self, name: str, value: object) -> None:
         self.insert("settings", replace=True, name=name, value=json.dumps(value))

@@ -3,34 +3,32 @@
 import logging
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from drusenstudio.errors import InputError
+from drusenstudio.fundus.field import Field
+from drusenstudio.grading.details import Details, Observations
+from drusenstudio.grading.geometry import Geometry
+from drusenstudio.grading.result import Answer, Result
 from drusenstudio.labels import BRUSHES, Mark
 from drusenstudio.learning.knowledge import Knowledge, Model, Prediction, obey_marks
 from drusenstudio.parallel import Progress
 from drusenstudio.study.clusters import Cluster, Clusters
 from drusenstudio.study.discs import Discs
-from drusenstudio.study.gradings import IMPORTED, Approval, Gradings, Status
+from drusenstudio.study.gradings import IMPORTED, Approval, Gradings
+from drusenstudio.study.listing import Listing, list_photos
 from drusenstudio.study.photos import Arrival, Photo, Photos
+from drusenstudio.study.records import Records
 from drusenstudio.study.regions import Region
 from drusenstudio.study.store import Store, is_study
 from drusenstudio.study.teaching import Retraining, Teacher
 from drusenstudio.study.versions import Version, Versions
 
 _log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Listing:
-    photo: Photo
-    status: Status
-    cluster: int
 
 
 class Study:
@@ -44,6 +42,7 @@ class Study:
         self._photos, self._gradings = Photos(store), Gradings(store)
         self._clusters, self._versions = Clusters(store), Versions(store)
         self._teacher = Teacher(store, self._photos, self._gradings, self._clusters, self._versions)
+        self._records = Records(store, self._photos, self._gradings)
         self.glaucoma = Discs(store, self._photos)
         self._learning = threading.RLock()  # held by whatever changes an ensemble
         if grader is not None:
@@ -106,10 +105,9 @@ class Study:
     def photos(self) -> list[Photo]:
         return self._photos.all()
 
-    def listing(self) -> list[Listing]:
-        with self._store.transaction(write=False):
-            statuses, homes = self._gradings.statuses(), self._clusters.membership()
-            return [Listing(p, statuses.get(p.id, "new"), homes[p.id]) for p in self.photos]
+    def listing(self, photo: Photo | None = None, subject: str | None = None) -> list[Listing]:
+        """Status, cluster, subject, eye and date: of all, of one photograph or of one subject's."""
+        return list_photos(self._store, photo and self._mine(photo), subject)
 
     def add_photo(self, file: str | PathLike[str] | Arrival) -> Photo:
         """Copy a photograph in and give it a cluster. A duplicate returns the existing one."""
@@ -119,6 +117,7 @@ class Study:
             if known := self._photos.with_pixels(arrival.pixels_sha256):
                 return known
             photo = self._photos.insert(arrival, copy, self._clusters.place(arrival.signature))
+            self._records.index(photo)
         if self._clusters.untaught_photos().bit_count() == 1:  # at each doubling: linear overall
             self.regroup()
         return photo
@@ -138,6 +137,50 @@ class Study:
     def thumbnail(self, photo: Photo) -> bytes:
         """A small JPEG."""
         return self._photos.thumbnail(photo)
+
+    def field(self, photo: Photo) -> Field:
+        return self._photos.field(photo)
+
+    def code(self, kind: str, name: str) -> str:
+        """The stand-in that exports give a "photo" (by its `file`) or a "subject"."""
+        return self._store.code(kind, name)
+
+    # Details and measurements
+
+    def details(self, photo: Photo) -> Details:
+        return self._records.details(photo)
+
+    def describe(self, photo: Photo, **details: Any) -> None:
+        """Set subject, eye, date, fovea, disc, um_per_px or field_angle_deg."""
+        self._records.describe(photo, **details)
+
+    def observations(self, photo: Photo) -> Observations:
+        return self._records.observations(photo)
+
+    def observe(self, photo: Photo, **observations: Any) -> None:
+        """Set this grader's pigment, late_amd, reticular, drusen_size or gradable."""
+        self._records.observe(photo, **observations)
+
+    def geometry(self, photo: Photo) -> Geometry:
+        """The landmarks, eye and scale in force: entered, found, or frozen by approval."""
+        return self._records.geometry(photo)
+
+    def answer(self, photo: Photo, shown: Prediction | None = None) -> Answer:
+        """The approved mask, or else the marks over `shown`, by default the present prediction."""
+        if approval := self.approval(photo):
+            marks, model = approval.marks(), approval.model
+            mask = marks == Mark.DRUSEN.value
+        else:
+            shown, marks = shown or self.prediction(photo), self.marks(photo)
+            mask, model = obey_marks(shown.mask(), marks), str(shown.model)
+        about = self.field(photo), self.geometry(photo), model, self._records.survey(photo).quality
+        return Answer(
+            mask, marks == Mark.CANNOT_GRADE.value, *about, self.observations(photo), bool(approval)
+        )
+
+    def measure(self, photo: Photo, shown: Prediction | None = None) -> Result:
+        """The answer's ETDRS grid and stage."""
+        return Result.of(self.answer(photo, shown))
 
     # Grading
 
@@ -174,9 +217,8 @@ class Study:
     def approve(self, photo: Photo, shown: Prediction | None = None) -> None:
         """Freeze the marks over `shown`, by default the present prediction, as the answer."""
         if self.approval(photo) is None:
-            shown, marks = shown or self.prediction(photo), self.marks(photo)
-            mask = obey_marks(shown.mask(), marks)
-            self._freeze(photo, mask, marks == Mark.CANNOT_GRADE.value, str(shown.model))
+            answer = self.answer(photo, shown)
+            self._freeze(photo, answer.mask, answer.ungradable, answer.model)
 
     def import_mask(self, photo: Photo, mask: np.ndarray) -> None:
         """Take a finished bool mask as the approved answer. An earlier approval is kept."""
@@ -186,10 +228,9 @@ class Study:
             self._freeze(photo, drusen, np.zeros_like(drusen), IMPORTED)
 
     def _freeze(self, photo: Photo, drusen: np.ndarray, ungradable: np.ndarray, model: str) -> None:
-        geometry = self._photos.geometry(photo)
         with self._store.transaction():
             self._gradings.reopen(photo)
-            self._gradings.approve(photo, drusen, ungradable, model, geometry)
+            self._gradings.approve(photo, drusen, ungradable, model, self.geometry(photo))
 
     def reopen(self, photo: Photo, keep_mask: bool | None = None) -> None:
         """Let an approved photograph be changed again. The approval stays in `approvals`.
@@ -259,6 +300,11 @@ class Study:
     @property
     def clusters(self) -> list[Cluster]:
         return self._clusters.all()
+
+    def most_useful_photo(self, besides: Photo | None = None) -> Photo | None:
+        """The unlabelled photograph that would teach the most."""
+        found = self._clusters.most_useful(besides.id if besides else None)
+        return None if found is None else self._photos.by_id(found)
 
     def regroup(self) -> None:
         """Partition afresh the clusters that have never had a label."""

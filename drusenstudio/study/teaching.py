@@ -170,7 +170,8 @@ class Teacher:
         tried = (
             sum(one.as_of > settled for one in labelled) if len(labelled) <= _SMALL_CLUSTER else 1
         )
-        own, moved = labelled[: -max(tried, 1)], []
+        own = labelled[: -max(tried, 1)]
+        moved: list[_Source] = []
         for newcomer in labelled[len(own) :]:
             ensemble, replayed = self._fit([*own, newcomer], lenders)
             (moved if own and self._spoils(ensemble, cluster, own, lenders) else own).append(

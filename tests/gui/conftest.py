@@ -35,6 +35,7 @@ def window(folder, monkeypatch):
     made = MainWindow()
     made.show()
     made.activateWindow()
+    settle(made)
     made.open_study(folder)
     settle(made)
     yield made

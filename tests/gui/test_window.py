@@ -121,7 +121,7 @@ def test_dropped_files_are_added_and_bad_ones_named(window, tmp_path):
         )
     )
     settle(window)
-    assert window.workspace.photos.model().rowCount() == 4
+    assert window.workspace.photos.view.model().rowCount() == 4
     assert "bad.jpg" in window.banner.text()
 
 
@@ -131,7 +131,7 @@ def test_the_clusters_tab_restores_a_version(window):
         stroke(window, (700, col))
         settle(window)
         ensembles.append(ensemble_bytes(session.study, session.photo))
-    press(window, "Ctrl+3")
+    press(window, "Ctrl+4")
     assert tab.features.rowCount() > 0
     assert tab.margin_curve.yData[-1] == 1
     tab.versions.selectRow(1)

@@ -163,7 +163,7 @@ def test_7_approval_freezes_the_mask_until_it_is_reopened(study, photo):
     assert (first.reopened, last.reopened) == (True, False)
     assert np.array_equal(first.mask(), on_screen)
     assert not (last.mask() & on_screen).any()
-    assert first.geometry["disc"] == pytest.approx((410, 230), abs=30)
+    assert first.geometry.disc == pytest.approx((410, 230), abs=30)
 
 
 def test_7_reopening_an_imported_mask_keeps_it(study, photo):

@@ -1,0 +1,105 @@
+"""The measurement tables' columns, each with its meaning."""
+
+from drusenstudio.grading.etdrs import OUTSIDE, SUBFIELDS
+from drusenstudio.grading.result import Result, SubjectScore
+from drusenstudio.render.wording import ANSWERS
+from drusenstudio.tables import Row, heading
+
+_TALLY = {
+    "seen_percent": "Share of {} inside the field and not marked cannot grade",
+    "area_mm2": "Drusen area in {}",
+    "percent": "Drusen area as a share of the seen part of {}",
+    "small": "Drusen under 63 µm whose centre lies in {}",
+    "medium": "Drusen from 63 to under 125 µm whose centre lies in {}",
+    "large": "Drusen of 125 µm or more whose centre lies in {}",
+    "largest_um": "Shortest diameter of the largest druse whose centre lies in {}",
+}
+_PARTS = {"grid": "the 6 mm grid", **{heading(name): f"the {name} subfield" for name in SUBFIELDS}}
+
+PHOTO_COLUMNS = {
+    "photo": "The photograph",
+    "status": "approved by a grader, or unapproved: everything in the row then rests on a prediction",
+    "model": "The model that was on screen, or imported, or none",
+    "withheld": "Why the numbers are empty",
+    "eye": "right or left",
+    **{
+        f"{name}_{axis}": f"The {name}'s centre in the upright photograph, counted from 0"
+        for name in ("fovea", "disc")
+        for axis in ("row", "col")
+    },
+    "um_per_px": "The scale",
+    "scale_method": "entered, DICOM spacing, disc-to-fovea distance or field angle",
+    "field_drusen_fraction": "Drusen as a share of the gradable camera field, from 0 to 1",
+    "beckman_stage": "A range where an input is unknown",
+    "pigment": "Pigment change, as the grader entered it",
+    "late_amd": "Late AMD, as the grader entered it",
+    "reticular": "Reticular pseudodrusen, as the grader entered it",
+    "drusen_size": "The grader's size class, where it overrides the measured one",
+    **{
+        f"{part}_{name}": meaning.format(where)
+        for part, where in _PARTS.items()
+        for name, meaning in _TALLY.items()
+    },
+}
+SCORE_COLUMNS = {
+    "areds_low": "The subject's AREDS simplified score at this visit: the least that the inputs allow",
+    "areds_high": "The greatest that they allow",
+    "areds_status": "approved only if every photograph behind the score is",
+}
+DRUSE_COLUMNS = {
+    **{name: PHOTO_COLUMNS[name] for name in ("photo", "status")},
+    "row": "The druse's centre",
+    "col": "The druse's centre",
+    "area_px": "Its area in pixels",
+    "area_mm2": "Its area",
+    "diameter_um": "Its shortest diameter",
+    "size": "small, medium or large",
+    "subfield": "The subfield that holds its centre, or outside",
+}
+
+
+def photo_row(photo: str, result: Result) -> dict[str, object]:
+    geometry, observed = result.geometry, result.observed
+    row: dict[str, object] = {
+        "photo": photo,
+        "status": result.status,
+        "model": result.model,
+        "withheld": result.withheld,
+        "eye": geometry.eye,
+        "um_per_px": geometry.um_per_px,
+        "scale_method": geometry.scale_method,
+        "field_drusen_fraction": result.field_fraction,
+        "beckman_stage": result.stage_name,
+        "drusen_size": observed.drusen_size,
+        **{name: ANSWERS[getattr(observed, name)] for name in ("pigment", "late_amd", "reticular")},
+    }
+    for name, point in (("fovea", geometry.fovea), ("disc", geometry.disc)):
+        row[f"{name}_row"], row[f"{name}_col"] = point or (None, None)
+    if result.grid:
+        for part, tally in zip(
+            _PARTS, (result.grid.total, *result.grid.subfields.values()), strict=True
+        ):
+            row |= {f"{part}_{name}": getattr(tally, name) for name in _TALLY}
+    return row
+
+
+def score_row(found: SubjectScore) -> Row:
+    if found.score is None:
+        return {}
+    values = found.score.low, found.score.high, "approved" if found.approved else "unapproved"
+    return dict(zip(SCORE_COLUMNS, values, strict=True))
+
+
+def druse_rows(photo: str, result: Result) -> list[Row]:
+    pixel_mm2 = ((result.geometry.um_per_px or 0) / 1000) ** 2
+    return [
+        {
+            **vars(druse),
+            "photo": photo,
+            "status": result.status,
+            "area_mm2": druse.area_px * pixel_mm2,
+            "size": druse.size,
+            "subfield": "outside" if druse.subfield == OUTSIDE else SUBFIELDS[druse.subfield],
+        }
+        for druse in (result.grid.drusen if result.grid else [])
+    ]

@@ -1,0 +1,75 @@
+"""What can be found in a photograph with no help: landmarks that can be trusted, and its quality."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from drusenstudio.fundus.field import Field
+from drusenstudio.fundus.landmarks import DISC_RADIUS, Spot, find_landmarks
+from drusenstudio.fundus.quality import ungradable_reason
+
+_TRUSTED = 0.6
+_LEAST_DISC_IN_VIEW = 0.2
+_STEEPEST_DEG = 30
+_DISTANCE_IN_FIELDS = 0.2, 0.75  # from about a 75° camera to a 22° one
+
+
+@dataclass(frozen=True)
+class Survey:
+    """Points are (row, col) in the photograph. `quality` is why it cannot be graded, or ""."""
+
+    fovea: tuple[float, float] | None
+    disc: tuple[float, float] | None
+    quality: str
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        fovea, disc = (stored[name] and tuple(stored[name]) for name in ("fovea", "disc"))
+        return cls(fovea, disc, stored["quality"])
+
+
+def take_survey(picture: np.ndarray, field: Field) -> Survey:
+    """From the working picture. Two landmarks that no eye could have are both dropped."""
+    inside = field.working_mask()
+    found = find_landmarks(picture, inside, thorough=True)
+    fovea_spot, disc_spot = (
+        one if one and one.confidence > _TRUSTED else None for one in (found.fovea, found.disc)
+    )
+    fovea, disc = ((one.row, one.col) if one else None for one in (fovea_spot, disc_spot))
+    if fovea and disc_spot:
+        disc = _whole_disc(disc_spot, fovea, inside)
+        if disc and not _anatomical(fovea, disc, max(inside.shape)):
+            fovea = disc = None
+    fovea, disc = (point and field.point_in_photo(point) for point in (fovea, disc))
+    return Survey(fovea, disc, ungradable_reason(picture, inside))
+
+
+def _anatomical(fovea: tuple[float, float], disc: tuple[float, float], width_px: int) -> bool:
+    slope_deg = math.degrees(math.atan2(abs(disc[0] - fovea[0]), abs(disc[1] - fovea[1])))
+    return (
+        slope_deg < _STEEPEST_DEG
+        and _DISTANCE_IN_FIELDS[0] < math.dist(fovea, disc) / width_px < _DISTANCE_IN_FIELDS[1]
+    )
+
+
+def _whole_disc(
+    seen: Spot, fovea: tuple[float, float], inside: np.ndarray
+) -> tuple[float, float] | None:
+    """The centre of a disc that the field's edge may cut: the one whose visible part is `seen`.
+
+    The visible part's own centre lies too near the fovea, which would inflate every area.
+    """
+    unit = np.mgrid[-1:1:41j, -1:1:41j].reshape(2, -1).T
+    unit = unit[np.hypot(*unit.T) <= 1]
+    centre = target = np.array([seen.row, seen.col])
+    for _ in range(30):
+        points = centre + unit * DISC_RADIUS * math.dist(centre, fovea)
+        at = np.rint(points).astype(int)
+        visible = ((at >= 0) & (at < inside.shape)).all(axis=1)
+        visible[visible] = inside[tuple(at[visible].T)]
+        if visible.mean() < _LEAST_DISC_IN_VIEW:
+            return None
+        centre = centre + target - points[visible].mean(axis=0)
+    return float(centre[0]), float(centre[1])

@@ -1,0 +1,149 @@
+"""Measures a drusen mask on the ETDRS grid."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from drusenstudio.fundus.field import Field
+from drusenstudio.grading.details import SIZES
+from drusenstudio.grading.geometry import Geometry
+
+RADII_UM = (500.0, 1500.0, 3000.0)
+QUADRANTS = ("superior", "nasal", "inferior", "temporal")
+SUBFIELDS = ("centre", *(f"{ring} {side}" for ring in ("inner", "outer") for side in QUADRANTS))
+OUTSIDE = len(SUBFIELDS)
+MEDIUM_UM, LARGE_UM = 63.0, 125.0
+
+_FULL_AREAS_MM2 = np.repeat(np.diff(np.pi * np.square([0, *RADII_UM])) / (1, 4, 4), (1, 4, 4)) / 1e6
+_SAMPLES = 300  # across the grid, to find how much of it was seen
+_DIRECTIONS = np.array(
+    [(np.cos(a), np.sin(a)) for a in np.linspace(0, np.pi, 60, endpoint=False)], np.float32
+).T
+
+
+@dataclass(frozen=True)
+class Druse:
+    """One connected region. `diameter_um` is its shortest, and `subfield` holds its centre."""
+
+    row: float
+    col: float
+    area_px: int
+    diameter_um: float
+    subfield: int
+
+    @property
+    def size(self) -> str:
+        return SIZES[1 + (self.diameter_um >= MEDIUM_UM) + (self.diameter_um >= LARGE_UM)]
+
+
+@dataclass(frozen=True)
+class Tally:
+    """A subfield, or the whole grid. `percent` is of the part seen; with none seen, all is None."""
+
+    seen_percent: float
+    area_mm2: float | None = None
+    percent: float | None = None
+    small: int | None = None
+    medium: int | None = None
+    large: int | None = None
+    largest_um: float | None = None
+
+
+@dataclass(frozen=True)
+class Grid:
+    subfields: dict[str, Tally]
+    total: Tally
+    drusen: list[Druse]
+
+
+def subfield_at(rows: np.ndarray, cols: np.ndarray, geometry: Geometry) -> np.ndarray:
+    """Indices into SUBFIELDS, or OUTSIDE."""
+    assert geometry.fovea
+    assert geometry.um_per_px
+    down, nasal = rows - geometry.fovea[0], (cols - geometry.fovea[1]) * geometry.nasal
+    squared = (down**2 + nasal**2) * geometry.um_per_px**2
+    ring = sum((squared > radius**2).astype(np.int8) for radius in RADII_UM)
+    quadrant = np.where(
+        np.abs(down) > np.abs(nasal), np.where(down < 0, 0, 2), np.where(nasal > 0, 1, 3)
+    )
+    return np.where(ring == 0, 0, np.minimum(4 * ring - 3 + quadrant, OUTSIDE))
+
+
+def find_drusen(mask: np.ndarray, geometry: Geometry) -> list[Druse]:
+    """Every druse in the photograph, once. Pixels that touch at a corner belong together."""
+    assert geometry.um_per_px
+    left, top, cols, rows = cv2.boundingRect(mask.view(np.uint8))
+    if not rows:
+        return []
+    box = np.ascontiguousarray(mask[top : top + rows, left : left + cols]).view(np.uint8)
+    _, labels, stats, centres = cv2.connectedComponentsWithStats(box)
+    contours, _ = cv2.findContours(box, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    reach = np.concatenate(contours)[:, 0].astype(np.float32) @ _DIRECTIONS
+    starts = np.cumsum([0, *map(len, contours[:-1])])
+    # Contours run through pixel centres, which is one pixel less than the width.
+    widths = (np.maximum.reduceat(reach, starts) - np.minimum.reduceat(reach, starts)).min(
+        axis=1
+    ) + 1
+    diameters = np.zeros(len(stats))
+    np.maximum.at(
+        diameters, [labels[one[0, 0, 1], one[0, 0, 0]] for one in contours], widths
+    )  # not holes
+    xs, ys = (centres + (left, top)).T
+    columns = (
+        ys,
+        xs,
+        stats[:, cv2.CC_STAT_AREA],
+        diameters * geometry.um_per_px,
+        subfield_at(ys, xs, geometry),
+    )
+    return [
+        Druse(*values) for values in zip(*(column[1:].tolist() for column in columns), strict=True)
+    ]
+
+
+def _seen_shares(field: Field, ungradable: np.ndarray, geometry: Geometry) -> np.ndarray:
+    assert geometry.fovea
+    assert geometry.um_per_px
+    across = np.linspace(-1, 1, _SAMPLES) * RADII_UM[-1] / geometry.um_per_px
+    rows, cols = np.meshgrid(geometry.fovea[0] + across, geometry.fovea[1] + across, indexing="ij")
+    corners = (field.outline - (rows[0, 0], cols[0, 0])) / (across[1] - across[0])
+    seen = cv2.fillConvexPoly(
+        np.zeros(rows.shape, np.uint8), np.rint(corners[:, ::-1] * 16).astype(np.int32), 1, shift=4
+    )
+    nearest = tuple(
+        np.clip(np.rint(x).astype(int), 0, side - 1)
+        for x, side in zip((rows, cols), field.shape, strict=True)
+    )
+    subfields = subfield_at(rows, cols, geometry).ravel()
+    return (np.bincount(subfields, (seen > ungradable[nearest]).ravel()) / np.bincount(subfields))[
+        :OUTSIDE
+    ]
+
+
+def measure_grid(
+    mask: np.ndarray, ungradable: np.ndarray, field: Field, geometry: Geometry
+) -> Grid:
+    """Area goes to the subfield of each pixel, and a druse's count to that of its centre."""
+    assert geometry.um_per_px
+    rows, cols = np.divmod(np.flatnonzero(mask), mask.shape[1])
+    pixels = np.bincount(subfield_at(rows, cols, geometry), minlength=OUTSIDE + 1)[:OUTSIDE]
+    areas_mm2 = pixels * (geometry.um_per_px / 1000) ** 2
+    seen_mm2 = _seen_shares(field, ungradable, geometry) * _FULL_AREAS_MM2
+    drusen = find_drusen(mask, geometry)
+
+    def tally(chosen: slice) -> Tally:
+        area, seen, full = (
+            float(part[chosen].sum()) for part in (areas_mm2, seen_mm2, _FULL_AREAS_MM2)
+        )
+        if not seen:
+            return Tally(0.0)
+        inside = [druse for druse in drusen if chosen.start <= druse.subfield < chosen.stop]
+        small, medium, large = (sum(druse.size == size for druse in inside) for size in SIZES[1:])
+        largest = max((druse.diameter_um for druse in inside), default=None)
+        return Tally(
+            100 * seen / full, area, min(100 * area / seen, 100), small, medium, large, largest
+        )
+
+    subfields = {name: tally(slice(i, i + 1)) for i, name in enumerate(SUBFIELDS)}
+    return Grid(subfields, tally(slice(0, OUTSIDE)), drusen)

@@ -1,0 +1,110 @@
+"""The form for a photograph's subject, eye, date and scale, and for the grader's observations."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QComboBox, QGridLayout, QMenu, QWidget
+
+from drusenstudio.errors import InputError
+from drusenstudio.grading.details import SIZES
+from drusenstudio.gui import theme
+from drusenstudio.gui.actions import add_action
+from drusenstudio.gui.fields import TextField, choice
+from drusenstudio.gui.session import Session
+from drusenstudio.render.wording import ANSWERS
+from drusenstudio.study.photos import Photo
+
+_TEXTS = {
+    "subject": ("Subject", ""),
+    "date": ("Date", "2024-02-01"),
+    "um_per_px": ("µm/px", "automatic"),
+    "field_angle_deg": ("Field angle", "degrees"),
+}
+# name: its label, its key, and the text for each value
+_CHOICES: dict[str, tuple[str, str, dict[object, str]]] = {
+    "eye": ("Eye", "Y", {"": "automatic", "right": "right", "left": "left"}),
+    "gradable": ("Gradable", "Q", {None: "automatic", False: "no", True: "yes"}),
+    "pigment": ("Pigment", "I", {None: ANSWERS[None], False: "no", True: "yes"}),
+    "late_amd": ("Late AMD", "J", {None: ANSWERS[None], False: "no", True: "yes"}),
+    "reticular": ("Reticular", "T", {None: ANSWERS[None], False: "no", True: "yes"}),
+    "drusen_size": ("Size class", "Z", {None: "measured", **{size: size for size in SIZES}}),
+}
+
+
+class DetailsForm(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.texts = {name: TextField(hint) for name, (_, hint) in _TEXTS.items()}
+        self.choices = {name: choice(texts.values()) for name, (_, _, texts) in _CHOICES.items()}
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setVerticalSpacing(4)
+        labels = [text for text, _ in _TEXTS.values()] + [text for text, _, _ in _CHOICES.values()]
+        for place, widget in enumerate((*self.texts.values(), *self.choices.values())):
+            row, column = divmod(place, 2)
+            grid.addWidget(theme.label(labels[place], "note", wrap=False), row, 2 * column)
+            grid.addWidget(widget, row, 2 * column + 1)
+        for name, field in self.texts.items():
+            field.editingFinished.connect(partial(self._typed, name))
+        for name, box in self.choices.items():
+            box.activated.connect(partial(self._chosen, name))
+        session.photo_leaving.connect(self._finish_typing)
+        session.sheet_changed.connect(self._show)
+
+    def add_actions(self, menu: QMenu) -> None:
+        add_action(menu, "Edit the subject", "F2", self.texts["subject"].setFocus)
+        add_action(menu, "Edit the date", "F3", self.texts["date"].setFocus)
+        add_action(menu, "Enter the scale", "F4", self.texts["um_per_px"].setFocus)
+        for name, (text, key, _) in _CHOICES.items():
+            add_action(menu, f"{text}: next answer", key, partial(self._cycle, name))
+        add_action(menu, "No pigment change, late AMD or reticular", "W", self._none_of_them)
+
+    def _none_of_them(self) -> None:
+        session = self._session
+        session.change(
+            partial(session.study.observe, pigment=False, late_amd=False, reticular=False)
+        )
+
+    def _cycle(self, name: str) -> None:
+        box: QComboBox = self.choices[name]
+        self._chosen(name, (box.currentIndex() + 1) % box.count())
+
+    def _chosen(self, name: str, index: int) -> None:
+        study = self._session.study
+        store = study.describe if name == "eye" else study.observe
+        self._session.change(lambda photo: store(photo, **{name: list(_CHOICES[name][2])[index]}))
+
+    def _finish_typing(self) -> None:
+        for name in self.texts:
+            self._typed(name)
+
+    def _typed(self, name: str) -> None:
+        field = self.texts[name]
+        if field.isModified():
+            field.setModified(False)
+            self._session.change(partial(self._describe, name, field.text().strip()))
+
+    def _describe(self, name: str, text: str, photo: Photo) -> None:
+        try:
+            value = (
+                text
+                if name in ("subject", "date")
+                else float(text.replace(",", "."))
+                if text
+                else None
+            )
+        except ValueError:
+            raise InputError(f"{photo.name}: {text!r} is not a number") from None
+        self._session.study.describe(photo, **{name: value})
+
+    def _show(self) -> None:
+        sheet = self._session.sheet
+        self.setEnabled(sheet is not None and not self._session.study.read_only)
+        values = vars(sheet.details) | vars(sheet.observed) if sheet else {}
+        for name, field in self.texts.items():
+            if not field.isModified():
+                field.setText(str(values.get(name) or ""))
+        for name, box in self.choices.items():
+            box.setCurrentIndex(list(_CHOICES[name][2]).index(values[name]) if sheet else 0)
+        found = sheet.geometry.eye if sheet and not sheet.details.eye else ""
+        self.choices["eye"].setItemText(0, f"({found})" if found else "automatic")

@@ -1,0 +1,87 @@
+"""The numbers beside the canvas, which follow the brush."""
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QFormLayout, QFrame, QScrollArea, QVBoxLayout, QWidget
+
+from drusenstudio.grading.result import Result
+from drusenstudio.gui import theme
+from drusenstudio.gui.details_form import DetailsForm
+from drusenstudio.gui.session import Session
+from drusenstudio.gui.tables import Table
+from drusenstudio.render.grid import draw_bulls_eye
+from drusenstudio.render.wording import (
+    TALLY_HEADINGS,
+    scale_in_words,
+    sentence,
+    summary,
+    tally_rows,
+)
+
+
+class _BullsEye(QWidget):
+    result: Result | None = None
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.result and self.result.grid:
+            with QPainter(self) as painter:
+                font = painter.font()
+                font.setPixelSize(10)
+                painter.setFont(font)
+                colours = QColor(theme.TEXT), QColor(theme.BASE)
+                draw_bulls_eye(
+                    painter,
+                    QRectF(self.rect()),
+                    self.result.grid,
+                    self.result.geometry.nasal,
+                    *colours,
+                )
+
+
+class ResultsPanel(QScrollArea):
+    def __init__(self, session: Session) -> None:
+        super().__init__(widgetResizable=True)
+        self._session = session
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFixedWidth(365)
+        self.form, self.status, self._chart = DetailsForm(session), theme.label(), _BullsEye()
+        self._chart.setFixedHeight(230)
+        self.table = Table("", "Seen", "mm²", "%", "S", "M", "L", "µm")
+        self.table.setToolTip(" · ".join(TALLY_HEADINGS))
+        self.table.setStyleSheet("font-size: 8pt")
+        self.table.horizontalHeader().setMinimumSectionSize(10)
+        self.table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.table.setFixedHeight(11 * self.table.verticalHeader().defaultSectionSize() + 24)
+        self.lines = {
+            name: theme.label()
+            for name in ("Scale", "Area", "Drusen", "Largest", "Beckman", "AREDS")
+        }
+        lines = QFormLayout()
+        lines.setVerticalSpacing(2)
+        for name, label in self.lines.items():
+            lines.addRow(theme.label(name, "note", wrap=False), label)
+        self.setWidget(inner := QWidget())
+        layout = QVBoxLayout(inner)
+        for widget in (self.form, self.status, self._chart):
+            layout.addWidget(widget)
+        layout.addLayout(lines)
+        layout.addWidget(self.table)
+        layout.addStretch()
+        session.measured.connect(self._show)
+
+    def _show(self) -> None:
+        sheet = self._session.sheet
+        result, score = sheet.measured if sheet and sheet.measured else (None, None)
+        self._chart.result = result
+        self._chart.update()
+        texts, status = {}, ""
+        if result and score:
+            texts = {"Scale": scale_in_words(result.geometry), **summary(result, score)}
+            status = "Approved" if result.approved else "From an unapproved prediction"
+            status = f"No numbers. {sentence(result.withheld)}" if result.withheld else status
+        self.status.setText(status)
+        settled = result and result.approved and not result.withheld
+        self.status.setStyleSheet(f"color: {theme.GOOD if settled else theme.WARNING}")
+        for name, label in self.lines.items():
+            label.setText(texts.get(name, "–"))
+        self.table.fill(tally_rows(result.grid) if result and result.grid else [])

@@ -1,0 +1,30 @@
+"""What the program remembers between runs: its layout, and the folders of recent studies."""
+
+from pathlib import Path
+
+from platformdirs import user_config_path
+from PySide6.QtCore import QByteArray, QSettings
+
+from drusenstudio.study.store import is_study
+
+_MOST_RECENT = 8
+
+
+def settings() -> QSettings:
+    file = user_config_path("DrusenStudio", appauthor=False) / "settings.ini"
+    return QSettings(str(file), QSettings.Format.IniFormat)
+
+
+def saved_layout(name: str) -> QByteArray:
+    stored = settings().value(name)
+    return stored if isinstance(stored, QByteArray) else QByteArray()
+
+
+def recent_studies() -> list[Path]:
+    folders = map(Path, str(settings().value("recent", "")).splitlines())
+    return [folder for folder in folders if is_study(folder)]
+
+
+def remember_study(folder: Path) -> None:
+    folders = list(dict.fromkeys([folder, *recent_studies()]))[:_MOST_RECENT]
+    settings().setValue("recent", "\n".join(map(str, folders)))

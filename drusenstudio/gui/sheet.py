@@ -1,0 +1,55 @@
+"""What is on screen for one photograph."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from drusenstudio.fundus.field import Field
+from drusenstudio.fundus.illumination import illumination
+from drusenstudio.grading.details import Details, Observations
+from drusenstudio.grading.geometry import Geometry
+from drusenstudio.grading.result import Result, SubjectScore
+from drusenstudio.learning.knowledge import Prediction, obey_marks
+from drusenstudio.study.gradings import Approval
+from drusenstudio.study.photos import Photo
+from drusenstudio.study.study import Study
+
+
+@dataclass(eq=False)
+class Sheet:
+    """`predicted` is the prediction's mask, before marks."""
+
+    photo: Photo
+    tiers: list[np.ndarray]
+    field: Field
+    marks: np.ndarray
+    geometry: Geometry = Geometry()
+    details: Details = Details()
+    observed: Observations = Observations()
+    approval: Approval | None = None
+    approved: np.ndarray | None = None
+    prediction: Prediction | None = None
+    predicted: np.ndarray | None = None
+    measured: tuple[Result, SubjectScore] | None = None
+
+    def read_grading(self, study: Study) -> None:
+        self.marks, self.approval = study.marks(self.photo), study.approval(self.photo)
+        self.approved = self.approval.mask() if self.approval else None
+        self.geometry, self.details = study.geometry(self.photo), study.details(self.photo)
+        self.observed = study.observations(self.photo)
+
+    @cached_property
+    def background(self) -> np.ndarray:
+        """The illumination at the working scale, and 0 outside the field."""
+        inside = self.field.working_mask()
+        return illumination(self.field.to_working(self.tiers[0]), inside) * inside[..., None]
+
+    def mask(self, crop: Callable[[np.ndarray], np.ndarray] = np.copy) -> np.ndarray | None:
+        """The drusen that the grader sees, through `crop`, which must return a new array."""
+        if self.approved is not None:
+            return crop(self.approved)
+        return (
+            None if self.predicted is None else obey_marks(crop(self.predicted), crop(self.marks))
+        )

@@ -1,0 +1,35 @@
+"""The sheet of every shortcut, read from the menus so that it cannot fall behind them."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QDialog, QHBoxLayout, QMainWindow, QMenu
+
+from drusenstudio.gui.tables import Table
+
+_POINTER = [
+    ("Canvas", "Hide the overlays", "hold Space"),
+    ("", "Pan", "right or middle button"),
+    ("", "Zoom", "wheel"),
+    ("", "Erase", "the pen's other end"),
+]
+
+
+def show_shortcuts(window: QMainWindow) -> None:
+    rows = list(_POINTER)
+    for title in window.menuBar().actions():
+        menu = title.menu()
+        assert isinstance(menu, QMenu)
+        for place, action in enumerate(one for one in menu.actions() if not one.isSeparator()):
+            keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+            rows.append((title.iconText() * (place == 0), action.iconText(), keys))
+    sheet = QDialog(window)
+    sheet.setWindowTitle("Shortcuts")
+    sheet.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    layout, length = QHBoxLayout(sheet), -(-len(rows) // 3)
+    for start in range(0, len(rows), length):
+        table = Table("", "Action", "Keys")
+        table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + 4)
+        table.fill(rows[start : start + length])
+        layout.addWidget(table)
+    sheet.resize(1320, 690)
+    sheet.show()

@@ -1,0 +1,107 @@
+"""The Tools menu: which tool the canvas uses, and the brush's size."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QActionGroup
+from PySide6.QtWidgets import QMenu, QSlider, QWidget
+
+from drusenstudio.gui import theme
+from drusenstudio.gui.actions import add_action
+from drusenstudio.gui.canvas import Canvas
+from drusenstudio.gui.guides import Guides
+from drusenstudio.gui.tools import Brush, LandmarkMover, Lasso, Picker, Splitter
+from drusenstudio.labels import Mark
+from drusenstudio.render.overlay import GRID, MARK_COLOURS
+
+BACKGROUND_ON_DARK = (111, 141, 255)
+_STEPS_TO_DOUBLE = 4
+_THINNEST_UM = 125 / 8
+_NOMINAL_FIELD_UM = 13_000  # sizes the brush while there is no scale
+
+
+class Toolbox(QMenu):
+    def __init__(self, canvas: Canvas, guides: Guides, parent: QWidget) -> None:
+        super().__init__("&Tools", parent)
+        self._session = canvas.session
+        self.slider, self.readout = (
+            QSlider(Qt.Orientation.Horizontal),
+            theme.label(role="note", wrap=False),
+        )
+        self.slider.setRange(0, 28)
+        self.slider.setValue(12)
+        self.slider.setFixedWidth(90)
+        self.slider.setToolTip("Brush size ([ and ])")
+        self.slider.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.readout.setMinimumWidth(58)
+        canvas.eraser = Brush(canvas, "erase", self._radius_px)
+        green, self.group = MARK_COLOURS[Mark.DRUSEN], QActionGroup(self)
+        for text, key, icon, colour, tool in (
+            ("Drusen brush", "D", "brush", green, Brush(canvas, "drusen", self._radius_px)),
+            (
+                "Background brush",
+                "B",
+                "brush",
+                BACKGROUND_ON_DARK,
+                Brush(canvas, "background", self._radius_px),
+            ),
+            ("Eraser", "E", "eraser", theme.TEXT, canvas.eraser),
+            ("Outline or accept a druse", "A", "auto-fix", green, Picker(canvas, "drusen")),
+            (
+                "Reject a druse",
+                "X",
+                "close-circle-outline",
+                BACKGROUND_ON_DARK,
+                Picker(canvas, "background"),
+            ),
+            ("Lasso (with Shift: background)", "L", "lasso", theme.TEXT, Lasso(canvas)),
+            ("Split touching drusen", "S", "content-cut", theme.TEXT, Splitter(canvas)),
+            (
+                "Cannot grade",
+                "C",
+                "eye-off-outline",
+                theme.MUTED,
+                Brush(canvas, "cannot grade", self._radius_px),
+            ),
+            (
+                "Move the fovea or the disc",
+                "K",
+                "crosshairs-gps",
+                GRID,
+                LandmarkMover(canvas, guides),
+            ),
+        ):
+            self.group.addAction(
+                add_action(
+                    self, text, key, partial(canvas.use, tool), theme.icon(icon, colour), False
+                )
+            )
+        self.group.actions()[0].trigger()
+        self.addSeparator()
+        for text, key, step in (("Smaller brush", "[", -1), ("Larger brush", "]", 1)):
+            add_action(self, text, key, partial(self._resize_brush, step))
+        self.slider.valueChanged.connect(self._show_size)
+        self.slider.valueChanged.connect(canvas.hover_again)
+        self._session.sheet_changed.connect(self._show_size)
+
+    def _resize_brush(self, steps: int) -> None:
+        self.slider.setValue(self.slider.value() + steps)
+
+    def _diameter_um(self) -> float:
+        return _THINNEST_UM * 2 ** (self.slider.value() / _STEPS_TO_DOUBLE)
+
+    def _radius_px(self) -> float:
+        if (sheet := self._session.sheet) is None:
+            return 1.0
+        return (
+            self._diameter_um()
+            / 2
+            / (sheet.geometry.um_per_px or _NOMINAL_FIELD_UM / max(sheet.field.box_shape))
+        )
+
+    def _show_size(self) -> None:
+        if sheet := self._session.sheet:
+            scaled = sheet.geometry.um_per_px
+            self.readout.setText(
+                f" {self._diameter_um():.0f} µm" if scaled else f" {2 * self._radius_px():.0f} px"
+            )

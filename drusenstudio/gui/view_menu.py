@@ -1,0 +1,60 @@
+"""The View menu: how the photograph and its overlays are shown."""
+
+from functools import partial
+
+from PySide6.QtGui import QActionGroup
+from PySide6.QtWidgets import QComboBox, QMenu, QWidget
+
+from drusenstudio.gui.actions import add_action
+from drusenstudio.gui.canvas import Canvas
+from drusenstudio.gui.fields import choice
+from drusenstudio.gui.guides import Guides
+from drusenstudio.render.overlay import Style
+from drusenstudio.render.views import VIEWS
+
+
+class ViewMenu(QMenu):
+    def __init__(self, canvas: Canvas, guides: Guides, parent: QWidget) -> None:
+        super().__init__("&View", parent)
+        self._canvas, self._guides, self._opacity = canvas, guides, canvas.overlay_style.opacity
+        self.views: QComboBox = choice(VIEWS)
+        self._views = QActionGroup(self)
+        for index, view in enumerate(VIEWS):
+            show = partial(self.views.setCurrentIndex, index)
+            self._views.addAction(add_action(self, view, str(index + 1), show, checked=index == 0))
+        self.views.currentIndexChanged.connect(self._apply)
+        self.addSeparator()
+        self._mask = add_action(self, "Show the prediction", "P", self._apply, checked=True)
+        self._marks = add_action(self, "Show marks", "M", self._apply, checked=True)
+        self._fill = add_action(
+            self, "Fill the prediction", "F", self._apply, "circle-opacity", False
+        )
+        self._grid = add_action(self, "Show the grid", "G", self._apply, "bullseye", True)
+        self._sizes = add_action(
+            self, "Size circles: 63, 125 and 250 µm", "O", self._apply, "circle-double", False
+        )
+        add_action(self, "Fainter overlays", ",", partial(self._fade, -0.15))
+        add_action(self, "Stronger overlays", ".", partial(self._fade, 0.15))
+        self.addSeparator()
+        add_action(self, "Zoom in", "+; =", lambda: canvas.zoom(1.4))
+        add_action(self, "Zoom out", "-", lambda: canvas.zoom(1 / 1.4))
+        fit = add_action(self, "Fit the photograph", "0", canvas.fit, "fit-to-screen-outline")
+        add_action(self, "Fit the grid", "9", lambda: canvas.look_at(guides.grid.boundingRect()))
+        self.for_toolbar = [self._fill, self._grid, self._sizes, fit]
+
+    def _fade(self, step: float) -> None:
+        self._opacity = min(max(self._opacity + step, 0.15), 1)
+        self._apply()
+
+    def _apply(self) -> None:
+        canvas = self._canvas
+        self._views.actions()[self.views.currentIndex()].setChecked(True)
+        canvas.look = self.views.currentText()
+        canvas.show_mask, canvas.show_marks = self._mask.isChecked(), self._marks.isChecked()
+        canvas.overlay_style = Style(self._fill.isChecked(), self._opacity)
+        self._guides.show_grid, self._guides.show_sizes = (
+            self._grid.isChecked(),
+            self._sizes.isChecked(),
+        )
+        canvas.redraw()
+        canvas.hover_again()

@@ -1,0 +1,192 @@
+"""The Visits tab: one eye over time, side by side or flickered."""
+
+from datetime import date
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QTimer
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QGraphicsPathItem, QHBoxLayout, QMenu, QVBoxLayout, QWidget
+
+from drusenstudio.errors import DrusenStudioError
+from drusenstudio.grading.visits import Comparison, Visit, count
+from drusenstudio.gui import theme
+from drusenstudio.gui.actions import action_button, add_action
+from drusenstudio.gui.jobs import Lane
+from drusenstudio.gui.session import Session
+from drusenstudio.gui.tables import Table
+from drusenstudio.render.grid import grid_path
+from drusenstudio.render.overlay import GRID, draw_change
+from drusenstudio.study.listing import Listing
+from drusenstudio.study.subjects import visits_of
+
+_FLICKER_MS = 600
+
+
+class _Pane(pg.GraphicsView):
+    def __init__(self) -> None:
+        super().__init__(background=theme.CANVAS)
+        self.view = pg.ViewBox(lockAspect=True, invertY=True, enableMenu=False)
+        self.picture, self.grid = pg.ImageItem(), QGraphicsPathItem()
+        self.grid.setPen(pg.mkPen((*GRID, 130)))
+        self.setCentralItem(self.view)
+        self.setAcceptDrops(False)
+        self.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        for item in (self.picture, self.grid):
+            self.view.addItem(item)
+
+    def draw(self, picture: np.ndarray | None) -> None:
+        for item in (self.picture, self.grid):
+            item.setVisible(picture is not None)
+        if picture is not None:
+            self.picture.setImage(picture, levels=None, autoLevels=False)
+
+
+class VisitsTab(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._lane, self._comparison = session, Lane(self), Comparison([])
+        self._lane.failed.connect(self._failed)
+        self.panes = _Pane(), _Pane()
+        self.panes[1].view.setXLink(self.panes[0].view)
+        self.panes[1].view.setYLink(self.panes[0].view)
+        self.table = Table("Visit", "Area, mm²", "New", "Vanished", "")
+        self.note, self._showing_earlier = theme.label(role="note"), False
+        self.plot = pg.PlotWidget(background=theme.BASE, enableMenu=False)
+        self.plot.setLabels(left="Drusen area, mm²")
+        self.plot.getAxis("left").enableAutoSIPrefix(False)
+        self.plot.setMouseEnabled(False, False)
+        self.curve = self.plot.plot(pen=pg.mkPen(theme.ACCENT, width=2), symbol="o")
+        self._timer = QTimer(self, interval=_FLICKER_MS)
+        self.menu = QMenu("Vi&sits", self)
+        self.flicker = add_action(self.menu, "Flicker", "V", self._draw, checked=False)
+        self.outlines = add_action(self.menu, "Outline drusen", "Shift+V", self._draw, checked=True)
+        self._lay_out()
+        self._timer.timeout.connect(self._flick)
+        self.table.itemSelectionChanged.connect(self._draw)
+        session.photo_changed.connect(self._reload)
+
+    def _lay_out(self) -> None:
+        pictures, middle, below, layout = (
+            QHBoxLayout(),
+            QHBoxLayout(),
+            QHBoxLayout(),
+            QVBoxLayout(self),
+        )
+        for pane in self.panes:
+            pictures.addWidget(pane, 1)
+        middle.addWidget(self.note, 1)
+        for action in (self.outlines, self.flicker):
+            middle.addWidget(action_button(action))
+        below.addWidget(self.table, 3)
+        below.addWidget(self.plot, 2)
+        for widget in (self.table, self.plot):
+            widget.setFixedHeight(160)
+        layout.addLayout(pictures, 1)
+        layout.addLayout(middle)
+        layout.addLayout(below)
+
+    @property
+    def busy(self) -> bool:
+        return self._lane.busy
+
+    def shut(self) -> None:
+        self._timer.stop()
+        self._lane.close()
+
+    def showEvent(self, event: QEvent) -> None:
+        self._reload()
+
+    def _reload(self) -> None:
+        self._lane.forget()
+        self._show(([], Comparison([])))
+        if self.isVisible() and (photo := self._session.photo):
+            self.note.setText("Registering the visits…")
+            self._lane.submit(lambda: visits_of(self._session.study, photo), self._show)
+
+    def _failed(self, error: Exception) -> None:
+        if not isinstance(error, DrusenStudioError):
+            raise error
+        self.note.setText(f"{error}.")
+
+    def _show(self, found: tuple[list[Listing], Comparison]) -> None:
+        listed, self._comparison = found
+        visits, names = self._comparison.visits, [row.date or row.photo.name for row in listed]
+        compared = [place for place, visit in enumerate(visits) if visit.area_mm2 is not None]
+        self.table.fill(
+            [(name, *_cells(visit)) for name, visit in zip(names, visits, strict=True)],
+            compared[-1] if compared else None,
+        )
+        dated = all(row.date for row in listed)
+        times = [
+            date.fromisoformat(listed[place].date).toordinal() if dated else place
+            for place in compared
+        ]
+        areas = [visits[place].area_mm2 or 0.0 for place in compared]
+        self.curve.setData(
+            times,
+            areas,
+            symbolBrush=[
+                theme.ACCENT if visits[place].approved else theme.WARNING for place in compared
+            ],
+        )
+        self.plot.getAxis("bottom").setTicks(
+            [
+                [
+                    (x, listed[place].date or f"{place + 1}")
+                    for x, place in zip(times, compared, strict=True)
+                ]
+            ]
+        )
+        self.plot.setRange(
+            xRange=(min(times, default=0) - 0.1, max(times, default=0) + 0.1),
+            yRange=(0, max([*areas, 0.01])),
+            padding=0.12,
+        )
+        self.note.setText(
+            f"Within the {self._comparison.shared_mm2:.1f} mm² of the grid seen at every visit. "
+            "Earlier on the left, with vanished drusen in magenta; later on the right, with new "
+            "ones in green. Amber points are unapproved."
+            if compared
+            else ""
+        )
+        for pane in self.panes:
+            pane.grid.setPath(grid_path(self._comparison.geometry))
+        self._draw()
+        if compared:
+            self.panes[0].view.setRange(self.panes[0].grid.boundingRect())
+
+    def _flick(self) -> None:
+        self._showing_earlier = not self._showing_earlier
+        self._draw()
+
+    def _draw(self) -> None:
+        """The selected visit, and the last one before it that could be compared."""
+        flickering, row = (
+            self.flicker.isChecked() and self.isVisible(),
+            max(self.table.currentRow(), 0),
+        )
+        self._timer.start() if flickering else self._timer.stop()
+        self.panes[1].setVisible(not flickering)
+        visits = self._comparison.visits
+        later = visits[row] if visits else Visit(False)
+        earlier = next(
+            (one for one in reversed(visits[:row]) if one.picture is not None), Visit(False)
+        )
+        pictures = [
+            visit.picture
+            if visit.picture is None or visit.mask is None or not self.outlines.isChecked()
+            else draw_change(
+                visit.picture, visit.mask, changed, visit.approved, gained=visit is later
+            )
+            for visit, changed in ((earlier, later.vanished), (later, later.new))
+        ]
+        self.panes[0].draw(pictures[flickering and not self._showing_earlier])
+        self.panes[1].draw(pictures[1])
+
+
+def _cells(visit: Visit) -> tuple[object, ...]:
+    if visit.area_mm2 is None:
+        return None, None, None, visit.problem
+    changes = (None if one is None else count(one) for one in (visit.new, visit.vanished))
+    return f"{visit.area_mm2:.2f}", *changes, "approved" if visit.approved else "unapproved"
