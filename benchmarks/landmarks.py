@@ -65,7 +65,7 @@ def main() -> None:
         ([name, f"{sum(x)} of {len(x)}"] for name, x in hits.items()),
     )
     print(
-        f"\nTwo visits' own scales differ by a median of {np.median(ratios):.1%}, and at most {max(ratios):.1%}."
+        f"\nTwo visits' scales differ by a median {np.median(ratios):.1%}, at most {max(ratios):.1%}."
     )
 
 

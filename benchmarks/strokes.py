@@ -1,6 +1,5 @@
 """Stroke to new overlay, through the API and the window, as a study grows. Run it under Xvfb."""
 
-import resource
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -61,6 +60,7 @@ def through_window(folder: Path, photo: Photo) -> float:
 
     median = float(np.median([seconds(answer, point) for point in points(photo)]))
     window.close()
+    window.deleteLater()
     return median
 
 
@@ -92,7 +92,6 @@ def main() -> None:
         ["Labelled photographs", "Photograph", "API", "Window"],
         rows,
     )
-    print(f"\nPeak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
 
 
 if __name__ == "__main__":

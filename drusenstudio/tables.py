@@ -5,7 +5,8 @@ import io
 import math
 import re
 import zipfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -125,12 +126,19 @@ def _cell(value: object) -> object:
     return value
 
 
-def write_table(file: Path, columns: Iterable[str], rows: Iterable[Row]) -> None:
-    """UTF-8 CSV. A value that is None or missing is left empty."""
+@contextmanager
+def table_writer(file: Path, columns: Iterable[str]) -> Iterator[Callable[[Row], object]]:
+    """Gives a function that adds a row of UTF-8 CSV. A value that is None or missing stays empty."""
     with (
         whole_file(file) as draft,
         draft.open("w", encoding="utf-8", errors="replace", newline="") as out,
     ):
         writer = csv.DictWriter(out, list(columns))
         writer.writeheader()
-        writer.writerows({name: _cell(value) for name, value in row.items()} for row in rows)
+        yield lambda row: writer.writerow({name: _cell(value) for name, value in row.items()})
+
+
+def write_table(file: Path, columns: Iterable[str], rows: Iterable[Row]) -> None:
+    with table_writer(file, columns) as add_row:
+        for row in rows:
+            add_row(row)

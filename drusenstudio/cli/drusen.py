@@ -9,6 +9,7 @@ from drusenstudio.cli.console import (
     Commands,
     add_command,
     add_photos_argument,
+    add_scheduler_argument,
     finish,
     progress_bar,
 )
@@ -19,7 +20,10 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("study", type=Path, metavar="STUDY")
     add_photos_argument(parser)
     parser.add_argument(
-        "--masks", type=Path, metavar="DIR", help="masks, matched by stem; they arrive approved"
+        "--masks",
+        type=Path,
+        metavar="DIR",
+        help="PNG, COCO or labelme, matched by stem; they arrive approved",
     )
     parser.add_argument(
         "--details", type=Path, metavar="TABLE", help="photo, with subject, eye, date or scale"
@@ -36,6 +40,7 @@ def add_commands(commands: Commands) -> None:
     add_photos_argument(parser)
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
     parser.add_argument("--study", type=Path, help="use its ensembles, not the starter model")
+    add_scheduler_argument(parser)
     _add_evaluate(commands)
 
 
@@ -83,7 +88,9 @@ def segment(arguments: Namespace) -> int:
 
     opened = Study.open(arguments.study, read_only=True) if arguments.study else nullcontext()
     with opened as study, progress_bar("Segmenting") as progress:
-        count, failures = segment_photos(arguments.photos, arguments.out, study, progress)
+        count, failures = segment_photos(
+            arguments.photos, arguments.out, study, progress, arguments.scheduler
+        )
     return finish(f"Photographs segmented: {count}, in {arguments.out}", failures)
 
 

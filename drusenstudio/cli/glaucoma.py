@@ -9,6 +9,7 @@ from drusenstudio.cli.console import (
     Commands,
     add_command,
     add_photos_argument,
+    add_scheduler_argument,
     finish,
     positive,
     progress_bar,
@@ -28,6 +29,8 @@ def add_commands(commands: Commands) -> None:
         parser.add_argument(
             "--model", type=Path, metavar="FILE", help="in place of the shipped one"
         )
+        if run is score:
+            add_scheduler_argument(parser)
 
     parser = _cohort_arguments(add_command(commands, "train", train), "FILE")
     parser.add_argument(
@@ -67,7 +70,9 @@ def score(arguments: Namespace) -> int:
 
     model = GlaucomaModel.load(arguments.model or SHIPPED)
     with progress_bar("Scoring") as progress:
-        rows, failures = score_photos(arguments.photos, arguments.out, model, progress)
+        rows, failures = score_photos(
+            arguments.photos, arguments.out, model, progress, arguments.scheduler
+        )
     withheld = sum(bool(row["withheld"]) for row in rows)
     return finish(
         f"{model}\nPhotographs: {len(rows)}, with {withheld} risks withheld, in {arguments.out}",

@@ -7,7 +7,8 @@ from pathlib import Path
 from drusenstudio.errors import InputError, StudyError
 from drusenstudio.exchange.details import DetailsTable
 from drusenstudio.exchange.inputs import find_photos
-from drusenstudio.exchange.masks import MaskFolder
+from drusenstudio.exchange.masks import MaskSource
+from drusenstudio.labels import Mark
 from drusenstudio.parallel import Progress, counted
 from drusenstudio.study.photos import Arrival, Photo
 from drusenstudio.study.study import Study
@@ -41,12 +42,12 @@ def add_photos(
 ) -> Added:
     """Add files and folders. Masks from the folder `masks` arrive approved."""
     files = find_photos(given, skip=[study.folder / "photos", *filter(None, [masks])])
-    mask_folder = MaskFolder(masks, files) if masks else None
+    mask_source = MaskSource(masks, files) if masks else None
     table, added = DetailsTable(details) if details else None, Added()
     for file in counted(files, progress):
         try:
             arrival = Arrival.read(file)
-            mask = mask_folder.read(file, arrival.field.shape) if mask_folder else None
+            mask = mask_source.read(file, arrival.field.shape) if mask_source else None
         except InputError as error:
             added.failures.append(str(error))
             continue
@@ -61,9 +62,10 @@ def add_photos(
         except (InputError, StudyError) as error:
             added.failures.append(str(error))
         if mask is not None:
-            study.import_mask(photo, mask)
+            study.import_mask(photo, mask == Mark.DRUSEN.value, mask == Mark.CANNOT_GRADE.value)
             added.masks += 1
-        elif mask_folder:
+        elif mask_source:
             added.without_mask.append(file)
+    added.failures += mask_source.failures if mask_source else []
     study.regroup()
     return added

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from drusenstudio.errors import InputError
-from drusenstudio.fundus.reading import SUFFIXES
+from drusenstudio.fundus.reading import SUFFIXES, is_picture
 
 
 def find_photos(given: Iterable[Path], skip: Iterable[Path] = ()) -> list[Path]:
@@ -25,15 +25,22 @@ def find_photos(given: Iterable[Path], skip: Iterable[Path] = ()) -> list[Path]:
     return list(found.values())
 
 
-def _pictures_below(folder: Path, avoid: list[Path]) -> list[Path]:
+def files_below(folder: Path) -> list[Path]:
+    """In order, without hidden ones."""
+    found = (file for file in folder.rglob("*") if file.is_file())
     return sorted(
         file
-        for file in folder.rglob("*")
-        if file.suffix.lower() in SUFFIXES
-        and file.is_file()
-        and not any(part.startswith(".") for part in file.relative_to(folder).parts)
-        and not any(file.resolve().is_relative_to(skipped) for skipped in avoid)
+        for file in found
+        if not any(part.startswith(".") for part in file.relative_to(folder).parts)
     )
+
+
+def _pictures_below(folder: Path, avoid: list[Path]) -> list[Path]:
+    return [
+        file
+        for file in files_below(folder)
+        if is_picture(file) and not any(file.resolve().is_relative_to(skipped) for skipped in avoid)
+    ]
 
 
 def folded(name: str) -> str:
@@ -41,13 +48,18 @@ def folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
+def _stem(file: Path) -> str:
+    """A name such as 1.2.840.5 has no suffix to drop."""
+    return file.stem if file.suffix.lower() in SUFFIXES else file.name
+
+
 def unique_stems(files: list[Path]) -> list[str]:
     """Each file's stem. Where stems repeat, the folder's name and then a number tell them apart."""
-    repeats = Counter(folded(file.stem) for file in files)
+    repeats = Counter(folded(_stem(file)) for file in files)
     taken = {stem for stem, count in repeats.items() if count == 1}
     stems = []
     for file in files:
-        stem = file.stem
+        stem = _stem(file)
         if repeats[folded(stem)] > 1:
             stem = base = f"{file.absolute().parent.name}_{stem}"
             number = 1

@@ -1,47 +1,59 @@
-"""Pairs photographs with the mask files that were made for them."""
+"""Pairs photographs with the masks that were made for them: PNG, COCO or labelme."""
 
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from drusenstudio.errors import InputError
-from drusenstudio.exchange.inputs import find_photos, folded
-from drusenstudio.fundus.reading import read_mask
+from drusenstudio.exchange.annotations import Annotation, read_annotations
+from drusenstudio.exchange.inputs import files_below, folded
+from drusenstudio.fundus.reading import SUFFIXES, read_marks
 
 
-class MaskFolder:
-    """Masks match by stem. Where a stem repeats, the folders above it must match too."""
+class MaskSource:
+    """A folder of masks, or one JSON file. They match by stem, and by folder where a stem repeats."""
 
-    def __init__(self, folder: Path, photos: list[Path]) -> None:
-        if not folder.is_dir():
-            raise InputError(f"{folder}: no such folder of masks")
-        self._folder = folder
-        self._masks, self._photos = _by_stem(find_photos([folder])), _by_stem(photos)
+    def __init__(self, source: Path, photos: list[Path]) -> None:
+        if not source.exists():
+            raise InputError(f"{source}: no such folder of masks")
+        self._source = source
+        self.failures: list[str] = []
+        self._masks: defaultdict[str, list[Annotation]] = defaultdict(list)
+        self._photos: defaultdict[str, list[Path]] = defaultdict(list)
+        for photo in photos:
+            self._photos[folded(photo.stem)].append(photo)
+        own = {photo.resolve() for photo in photos}
+        for file in files_below(source) if source.is_dir() else [source]:
+            if file.resolve() not in own:
+                self._index(file, file.relative_to(source if source.is_dir() else source.parent))
+
+    def _index(self, file: Path, place: Path) -> None:
+        found = []
+        if file.suffix.lower() in SUFFIXES:
+            found = [Annotation(place, partial(read_marks, file))]
+        elif file.suffix.lower() == ".json":
+            try:
+                found = read_annotations(file, place)
+            except InputError as error:
+                self.failures.append(str(error))
+        for annotation in found:
+            self._masks[folded(annotation.photo.stem)].append(annotation)
 
     def read(self, photo: Path, shape: tuple[int, int]) -> np.ndarray | None:
-        """The photograph's bool mask, or None if it has none."""
-        stem = folded(photo.stem)
-        masks = [mask for mask in self._masks[stem] if not mask.samefile(photo)]
-        if len(masks) > 1 or (masks and len(self._photos[stem]) > 1):
-            masks = [mask for mask in masks if self._lies_like(mask, photo)]
-            rivals = [
-                other for other in self._photos[stem] if masks and self._lies_like(masks[0], other)
-            ]
-            if len(masks) != 1 or len(rivals) != 1:
+        """The photograph's uint8 marks, or None if it has no mask."""
+        masks, namesakes = self._masks[folded(photo.stem)], self._photos[folded(photo.stem)]
+        if len(masks) > 1 or (masks and len(namesakes) > 1):
+            masks = [mask for mask in masks if _lies_like(mask, photo)]
+            if len(masks) != 1 or sum(_lies_like(masks[0], other) for other in namesakes) != 1:
                 raise InputError(
                     f"{photo}: several photographs or masks are named {photo.stem}, and no mask in "
-                    f"{self._folder} is clearly this one's. Give the masks the same subfolders."
+                    f"{self._source} is clearly this one's. Give the masks the same subfolders."
                 )
-        return read_mask(masks[0], shape) if masks else None
-
-    def _lies_like(self, mask: Path, photo: Path) -> bool:
-        folders = mask.relative_to(self._folder).parent.parts
-        return not folders or photo.absolute().parent.parts[-len(folders) :] == folders
+        return masks[0].marks(shape) if masks else None
 
 
-def _by_stem(files: list[Path]) -> defaultdict[str, list[Path]]:
-    groups = defaultdict(list)
-    for file in files:
-        groups[folded(file.stem)].append(file)
-    return groups
+def _lies_like(mask: Annotation, photo: Path) -> bool:
+    folders = mask.photo.parent.parts
+    return not folders or photo.absolute().parent.parts[-len(folders) :] == folders

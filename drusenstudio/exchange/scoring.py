@@ -1,9 +1,11 @@
 """Scores a batch of photographs for glaucoma."""
 
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
-from drusenstudio.errors import InputError, NotAFundusError
+from drusenstudio.errors import NotAFundusError
+from drusenstudio.exchange.batches import Outcome, batch
 from drusenstudio.exchange.inputs import find_photos
 from drusenstudio.fundus.field import read_fundus
 from drusenstudio.glaucoma.features import Examination, examine
@@ -31,20 +33,30 @@ def examine_file(file: Path) -> Examination:
         return Examination("the picture is not a fundus photograph")
 
 
+def _score(model: GlaucomaModel, file: Path) -> Outcome:
+    return dict(finding_row("", model.assess(examine_file(file)), model))
+
+
 def score_photos(
-    given: Iterable[Path], out: Path, model: GlaucomaModel, progress: Progress | None = None
+    given: Iterable[Path],
+    out: Path,
+    model: GlaucomaModel,
+    progress: Progress | None = None,
+    scheduler: str | None = None,
 ) -> tuple[list[Row], list[str]]:
     """Write a row for every file, even an unreadable one. Returns the rows and the failures."""
-    rows, failures = [], []
-    for file in counted(find_photos(given), progress):
-        try:
-            finding = model.assess(examine_file(file))
-        except InputError as error:
-            failures.append(str(error))
-            finding = Finding(str(error))
-        rows.append(finding_row(str(file), finding, model))
-    write_table(out, COLUMNS, rows)
-    return rows, failures
+    files, journal = find_photos(given), out.with_name(f"{out.name}.unfinished.jsonl")
+    tasks = [(file.absolute(),) for file in files]
+    with batch(
+        partial(_score, model), tasks, journal, model.to_bytes(), progress, scheduler
+    ) as outcomes:
+        found = list(outcomes)
+        rows: list[Row] = [
+            ({"withheld": one["failure"]} if "failure" in one else one) | {"photo": str(file)}
+            for file, one in zip(files, found, strict=True)
+        ]
+        write_table(out, COLUMNS, rows)
+    return rows, [one["failure"] for one in found if "failure" in one]
 
 
 def export_findings(study: Study, out: Path, progress: Progress | None = None) -> None:

@@ -1,77 +1,123 @@
 """Segments a batch of photographs into masks, overlays and a table."""
 
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from drusenstudio.errors import InputError
+from drusenstudio.errors import DrusenStudioError, InputError
+from drusenstudio.exchange.batches import Outcome, batch
 from drusenstudio.exchange.inputs import find_photos, unique_stems
 from drusenstudio.exchange.measurements import PHOTO_COLUMNS, photo_row
 from drusenstudio.files import write_whole
 from drusenstudio.fundus.field import Field, read_fundus
-from drusenstudio.fundus.reading import pixel_digest
+from drusenstudio.fundus.reading import pixel_digest, read_tags
 from drusenstudio.fundus.survey import take_survey
 from drusenstudio.grading.details import Details
 from drusenstudio.grading.geometry import settle
 from drusenstudio.grading.result import Answer, Result
 from drusenstudio.learning.features import compute_features, compute_signature
 from drusenstudio.learning.knowledge import Knowledge, Model, Prediction
-from drusenstudio.parallel import Progress, counted
+from drusenstudio.parallel import Progress
 from drusenstudio.render.overlay import Style, draw_overlay, encode
 from drusenstudio.study.study import Study
-from drusenstudio.tables import Row, write_table
+from drusenstudio.tables import table_writer
 
 COLUMNS = (*PHOTO_COLUMNS, "mask")
+TABLE, JOURNAL = "measurements.csv", "unfinished.jsonl"
 
 
 def segment_photos(
-    given: Iterable[Path], out: Path, study: Study | None = None, progress: Progress | None = None
+    given: Iterable[Path],
+    out: Path,
+    study: Study | None = None,
+    progress: Progress | None = None,
+    scheduler: str | None = None,
 ) -> tuple[int, list[str]]:
-    """Write `masks/`, `overlays/` and `measurements.csv`. Returns how many, and the failures.
+    """Write `masks/`, `overlays/` and, last, the table. Returns how many, and the failures.
 
     A photograph that is in `study` gets the answer that it has there, marks and approval included.
     """
     files = find_photos(given, skip=[out / "masks", out / "overlays"])
-    knowledge = study.knowledge() if study else Knowledge()
-    rows, failures = [], []
-    for file, stem in zip(counted(files, progress), unique_stems(files), strict=True):
-        try:
-            rows.append(_segment(file, out, stem, knowledge, study))
-        except InputError as error:
-            failures.append(str(error))
-    write_table(out / "measurements.csv", COLUMNS, rows)
-    return len(rows), failures
-
-
-def predicted_answer(pixels: np.ndarray, field: Field, knowledge: Knowledge) -> Answer:
-    """What a photograph would show if it were added to a study that knows `knowledge`."""
-    picture = field.to_working(pixels)
-    model = (
-        knowledge.model_for(compute_signature(picture, field.working_mask()))
-        if knowledge.models
-        else Model()
+    if any(out.glob("masks/*.png")) and not (
+        any(out.glob("overlays/*")) or (out / JOURNAL).exists()
+    ):
+        raise DrusenStudioError(
+            f"{out / 'masks'}: it holds masks that segment did not write. Choose another folder."
+        )
+    knowledge, known = (
+        (study.knowledge(), study.pixel_digests()) if study else (Knowledge(), frozenset[str]())
     )
+    recipe = (
+        b"".join(one.ensemble.to_bytes() for one in knowledge.models.values())
+        + "".join(sorted(known)).encode()
+    )
+    job = partial(_segment_new, out.absolute(), knowledge, known)
+    tasks = list(zip([file.absolute() for file in files], unique_stems(files), strict=True))
+    failures = []
+    with batch(job, tasks, out / JOURNAL, recipe, progress, scheduler) as outcomes:
+        (out / TABLE).unlink(missing_ok=True)
+        with table_writer(out / TABLE, COLUMNS) as add_row:
+            for file, (_, stem), outcome in zip(files, tasks, outcomes, strict=True):
+                row = (
+                    _from_study(study, outcome["known"], out, stem)
+                    if study and "known" in outcome
+                    else outcome
+                )
+                if "failure" in row:
+                    failures.append(row["failure"])
+                else:
+                    add_row(row | {"photo": str(file)})
+    return len(files) - len(failures), failures
+
+
+def predicted_answer(
+    pixels: np.ndarray, field: Field, details: Details, knowledge: Knowledge
+) -> Answer:
+    """What a photograph would show if it were added to a study that knows `knowledge`."""
+    picture, model = field.to_working(pixels), Model()
+    if knowledge.models:
+        model = knowledge.model_for(compute_signature(picture, field.working_mask()))
     mask, survey = (
         Prediction.make(compute_features(pixels, field), model).mask(),
         take_survey(picture, field),
     )
     return Answer(
-        mask,
-        np.zeros_like(mask),
-        field,
-        settle(survey, Details(), field),
-        str(model),
-        survey.quality,
+        mask, np.zeros_like(mask), field, settle(survey, details, field), str(model), survey.quality
     )
 
 
-def _segment(file: Path, out: Path, stem: str, knowledge: Knowledge, study: Study | None) -> Row:
+def _segment_new(
+    out: Path, knowledge: Knowledge, known: frozenset[str], file: Path, stem: str
+) -> Outcome:
+    """Runs in a worker, which has no study, so it hands back the photographs that are in one."""
     pixels, field = read_fundus(file)
-    photo = study.find_photo(pixel_digest(pixels)) if study else None
-    answer = study.answer(photo) if study and photo else predicted_answer(pixels, field, knowledge)
-    style = Style(line_px=max(1, round(field.px_per_working_px)))
-    overlay = draw_overlay(field.blanked(pixels), answer.mask, None, answer.approved, style)
-    write_whole(out / "masks" / f"{stem}.png", encode(answer.mask, ".png"))
+    if known and (digest := pixel_digest(pixels)) in known:
+        return {"known": digest}
+    return _write(
+        pixels,
+        predicted_answer(pixels, field, Details.checked(**read_tags(file)), knowledge),
+        out,
+        stem,
+    )
+
+
+def _from_study(study: Study, digest: str, out: Path, stem: str) -> Outcome:
+    photo = study.find_photo(digest)
+    try:
+        return (
+            _write(study.pixels(photo), study.answer(photo), out, stem)
+            if photo
+            else {"failure": f"{stem}: just removed from the study"}
+        )
+    except InputError as error:
+        return {"failure": str(error)}
+
+
+def _write(pixels: np.ndarray, answer: Answer, out: Path, stem: str) -> Outcome:
+    style = Style(line_px=max(1, round(answer.field.px_per_working_px)))
+    overlay = draw_overlay(answer.field.blanked(pixels), answer.mask, None, answer.approved, style)
     write_whole(out / "overlays" / f"{stem}.jpg", encode(overlay, ".jpg"))
-    return photo_row(str(file), Result.of(answer)) | {"mask": f"masks/{stem}.png"}
+    write_whole(out / "masks" / f"{stem}.png", encode(answer.mask, ".png"))
+    return photo_row(stem, Result.of(answer)) | {"mask": f"masks/{stem}.png"}

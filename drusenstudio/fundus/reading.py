@@ -4,44 +4,139 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
+from pathlib import Path
+from typing import Any
 
+import cv2
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from drusenstudio.errors import InputError
+from drusenstudio.labels import Mark
 
-FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "PPM")
-SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".ppm", ".pgm"})
+File = str | PathLike[str]
+
+SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".ppm", ".pgm", ".dcm", ".dicom"}
+)
+MOST_PIXELS = 200_000_000
+MASK_LEVELS = np.array([0, 255, 0, 128], np.uint8)
+"""An exported mask's grey level for each Mark. MASK_NOTE in the PNG says that 128 is meant so."""
+MASK_NOTE = "Levels", "0 background, 128 cannot grade, 255 drusen"
+
+_FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "PPM")
+_SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"II*\0", b"MM\0*", b"BM", b"P5", b"P6")
+_DICOM_WITHOUT_PREAMBLE = (b"\x02\0", b"\x08\0")
+_DEPTHS = (8, 10, 12, 14, 16)
+_BITS_PER_SAMPLE = 258  # the TIFF tag
+
+Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS or 0, 4 * MOST_PIXELS)  # ours comes first
+
+
+def _start(file: File) -> bytes:
+    with open(file, "rb") as stream:
+        return stream.read(132)
+
+
+def _is_dicom(start: bytes) -> bool:
+    return start[128:] == b"DICM" or start.startswith(_DICOM_WITHOUT_PREAMBLE)
+
+
+def is_picture(file: Path) -> bool:
+    """Whether a file met in a folder is meant as a photograph. DICOM files often have no suffix."""
+    if file.suffix.lower() in SUFFIXES or file.suffix[1:].isalpha() or file.name == "DICOMDIR":
+        return file.suffix.lower() in SUFFIXES
+    try:
+        return _is_dicom(start := _start(file)) or start.startswith(_SIGNATURES)
+    except OSError:
+        return True  # so that reading it reports the cause
+
+
+def check_size(rows: int, cols: int) -> None:
+    if rows * cols > MOST_PIXELS:
+        raise ValueError(f"{cols}x{rows} px is past the limit of {MOST_PIXELS // 10**6} megapixels")
 
 
 @contextmanager
-def _upright(file: str | PathLike[str]) -> Iterator[Image.Image]:
+def _explained(file: File) -> Iterator[None]:
     try:
-        with Image.open(file, formats=FORMATS) as image:
-            image.load()
-            ImageOps.exif_transpose(image, in_place=True)
-            yield image
+        yield
     except UnidentifiedImageError:
-        raise InputError(f"{file}: not a JPEG, PNG, TIFF, BMP or PPM picture") from None
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise InputError(f"{file}: not a JPEG, PNG, TIFF, BMP, PPM or DICOM picture") from None
+    except Image.DecompressionBombError:
+        raise InputError(f"{file}: past the limit of {MOST_PIXELS // 10**6} megapixels") from None
+    except (OSError, ValueError, SyntaxError, EOFError) as error:
         raise InputError(f"{file}: {getattr(error, 'strerror', None) or error}") from error
 
 
-def read_photo(file: str | PathLike[str]) -> np.ndarray:
+@contextmanager
+def _upright(file: File) -> Iterator[tuple[Image.Image, np.ndarray | None]]:
+    """The picture, and its values if they are deeper than Pillow's eight bits of colour."""
+    with Image.open(file, formats=_FORMATS) as image:
+        check_size(image.height, image.width)
+        layout = f"{image.tile} {getattr(image, 'tag_v2', {}).get(_BITS_PER_SAMPLE)}"
+        image.load()
+        ImageOps.exif_transpose(image, in_place=True)
+        if image.mode == "F":
+            raise ValueError("floating-point pictures are not supported")
+        if image.mode.startswith("I"):
+            yield image, np.asarray(image).clip(0, 2**16 - 1)
+        elif (
+            any(sign in layout for sign in (";16B", "(16, 16", "'RGB', 65535"))
+            and np.asarray(image.convert("RGB")).max() < 65
+        ):
+            yield image, _deep_colour(file, image)
+        else:
+            yield image, None
+
+
+def _deep_colour(file: File, high_bytes: Image.Image) -> np.ndarray:
+    values = cv2.imdecode(np.fromfile(file, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
+    expected = np.asarray(high_bytes.convert("RGB"))
+    if (
+        values is None
+        or values.shape != expected.shape
+        or np.abs(values // 256 - expected.astype(np.int16)).max() > 1
+    ):
+        raise ValueError("this layout of 16-bit colour is not supported; save it as PNG")
+    return values
+
+
+def read_photo(file: File) -> np.ndarray:
     """Return any picture as upright RGB uint8, (rows, cols, 3)."""
-    with _upright(file) as image:
-        if image.mode.startswith(("I", "F")):  # Pillow would clip these to white
-            grey = _to_eight_bits(np.asarray(image))
-            return np.repeat(grey[..., None], 3, axis=2)
-        return np.array(image if image.mode == "RGB" else image.convert("RGB"))
+    with _explained(file):
+        if _is_dicom(_start(file)):
+            from drusenstudio.fundus.dicom import read_pixels
+
+            pixels = read_pixels(file, check_size)
+        else:
+            with _upright(file) as (image, deep):
+                pixels = (
+                    np.array(image if image.mode == "RGB" else image.convert("RGB"))
+                    if deep is None
+                    else _to_eight_bits(deep)
+                )
+    return (
+        np.ascontiguousarray(pixels)
+        if pixels.ndim == 3
+        else np.repeat(pixels[..., None], 3, axis=2)
+    )
+
+
+def read_tags(file: File) -> dict[str, Any]:
+    """What a DICOM file says of its subject, eye, date and scale. Other files say nothing."""
+    with _explained(file):
+        if not _is_dicom(_start(file)):
+            return {}
+        from drusenstudio.fundus import dicom
+
+        return dicom.read_tags(file)
 
 
 def _to_eight_bits(values: np.ndarray) -> np.ndarray:
     """Scale by the depth really used, since cameras put 10 to 14 bits in 16-bit files."""
-    if values.dtype.kind == "f":
-        raise ValueError("floating-point pictures are not supported")
-    depth = max(8, int(values.max()).bit_length())
-    return np.rint(values.clip(0) * np.float32(255 / (2**depth - 1))).astype(np.uint8)
+    depth = next(bits for bits in _DEPTHS if int(values.max()) < 2**bits)
+    return np.rint(values * np.float32(255 / (2**depth - 1))).astype(np.uint8)
 
 
 def pixel_digest(pixels: np.ndarray) -> str:
@@ -49,19 +144,46 @@ def pixel_digest(pixels: np.ndarray) -> str:
     return hashlib.sha256(np.ascontiguousarray(pixels).data).hexdigest()
 
 
-def read_mask(file: str | PathLike[str], shape: tuple[int, int]) -> np.ndarray:
-    """Return a 0/1, 0/255 or colour-on-black mask as bool, for a photograph of `shape`."""
-    with _upright(file) as image:
-        if image.format == "JPEG":
-            raise ValueError("JPEG blurs a mask's edges; save it as PNG")
-        if image.mode.startswith(("I", "F")):
-            mask = np.asarray(image) != 0
-        else:
-            rgba = np.asarray(image.convert("RGBA"))
-            mask = rgba[..., :3].any(axis=2) & (rgba[..., 3] != 0)
-    if mask.shape != shape:
+def check_mask_size(file: File, found: tuple[int, ...], shape: tuple[int, int]) -> None:
+    if found != shape:
         raise InputError(
-            f"{file}: the mask is {mask.shape[1]}x{mask.shape[0]} px, "
-            f"but its photograph is {shape[1]}x{shape[0]} px"
+            f"{file}: the mask is {found[1]}x{found[0]} px, but its photograph is {shape[1]}x{shape[0]} px"
         )
-    return mask
+
+
+def read_mask(file: File, shape: tuple[int, int]) -> np.ndarray:
+    """The drusen of `read_marks`, as bool."""
+    return read_marks(file, shape) == Mark.DRUSEN.value
+
+
+def read_marks(file: File, shape: tuple[int, int]) -> np.ndarray:
+    """A mask in one ink on black, on transparency or on palette entry 0, as uint8 marks."""
+    with _explained(file), _upright(file) as (image, deep):
+        if image.format == "JPEG" or "jpeg" in str(image.info.get("compression")):
+            raise ValueError("JPEG blurs a mask's edges; save it as PNG")
+        if image.info.get(MASK_NOTE[0]) == MASK_NOTE[1] and image.mode == "L":
+            levels = np.asarray(image)
+            marks = np.where(
+                levels == MASK_LEVELS[Mark.CANNOT_GRADE], np.uint8(Mark.CANNOT_GRADE), levels > 0
+            )
+        else:
+            marks = _inked(image, deep).view(np.uint8)
+    check_mask_size(file, marks.shape, shape)
+    return marks
+
+
+def _inked(image: Image.Image, deep: np.ndarray | None) -> np.ndarray:
+    if deep is not None:
+        return np.atleast_3d(deep).max(axis=2) > 0
+    rgba = np.asarray(image.convert("RGBA"))
+    colour, alpha = rgba[..., 0] | rgba[..., 1] | rgba[..., 2], rgba[..., 3]
+    if alpha.min() == 0 and not colour[alpha > 0].any():  # black ink on a clear layer
+        return alpha > alpha.max() // 2
+    if image.mode == "P" and colour.all() and alpha.all():
+        return np.asarray(image) > 0
+    strength = np.minimum(rgba[..., :3].max(axis=2), alpha)
+    smoothed = np.count_nonzero(np.bincount(strength.ravel())) > 16
+    inked = strength > (strength.max() // 2 if smoothed else 0)
+    if inked.mean() > 0.8:
+        raise ValueError("the mask covers nearly all of the picture. Its background must be black.")
+    return inked

@@ -1,5 +1,7 @@
 """Starts Qt and the window."""
 
+import ctypes
+import platform
 import threading
 import time
 from pathlib import Path
@@ -13,10 +15,14 @@ from drusenstudio.gui import theme
 from drusenstudio.gui.window import MainWindow
 from drusenstudio.learning.boosting import warm_up
 
+_M_ARENA_MAX = -8
+
 
 def application() -> QApplication:
     app = QApplication.instance()
     if not isinstance(app, QApplication):
+        if platform.libc_ver()[0] == "glibc":  # or each thread keeps the large arrays it has freed
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
         app = QApplication(["drusenstudio"])
         app.setOrganizationName("DrusenStudio")
         app.setApplicationName("DrusenStudio")

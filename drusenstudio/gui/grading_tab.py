@@ -187,6 +187,8 @@ class GradingTab(QWidget):
             text = "Drop photographs or folders on this window to add them."
         elif sheet and sheet.approval:
             text = f"Approved by {sheet.approval.grader}. Reopen it to paint."
+        elif sheet and sheet.prediction and sheet.prediction.model.hidden:
+            text = "Blinded: approval freezes your marks alone."
         elif sheet and sheet.prediction:
             text = f"Unapproved prediction: {sheet.prediction.model}"
         else:

@@ -72,6 +72,15 @@ class Session(QObject):
         if photo is not None:
             self._reading.submit(lambda: self._read(photo), self._take_sheet)
 
+    def start_over(self, switch: Callable[[], object]) -> None:
+        """Clear the screen, make a change of grader or of blinding, and read everything again."""
+        photo = self.photo
+        self.show(None)
+        with self._reporting():
+            switch()
+        self.show(photo)
+        self.study_changed.emit()
+
     def _read(self, photo: Photo) -> Sheet:
         sheet = Sheet(
             photo, pyramid(self.study.pixels(photo)), self.study.field(photo), np.empty(0)

@@ -2,44 +2,24 @@
 
 from datetime import date
 
-import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QTimer
-from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QGraphicsPathItem, QHBoxLayout, QMenu, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QMenu, QVBoxLayout, QWidget
 
 from drusenstudio.errors import DrusenStudioError
 from drusenstudio.grading.visits import Comparison, Visit, count
 from drusenstudio.gui import theme
 from drusenstudio.gui.actions import action_button, add_action
 from drusenstudio.gui.jobs import Lane
+from drusenstudio.gui.pane import Pane
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.tables import Table
 from drusenstudio.render.grid import grid_path
-from drusenstudio.render.overlay import GRID, draw_change
+from drusenstudio.render.overlay import draw_change
 from drusenstudio.study.listing import Listing
 from drusenstudio.study.subjects import visits_of
 
 _FLICKER_MS = 600
-
-
-class _Pane(pg.GraphicsView):
-    def __init__(self) -> None:
-        super().__init__(background=theme.CANVAS)
-        self.view = pg.ViewBox(lockAspect=True, invertY=True, enableMenu=False)
-        self.picture, self.grid = pg.ImageItem(), QGraphicsPathItem()
-        self.grid.setPen(pg.mkPen((*GRID, 130)))
-        self.setCentralItem(self.view)
-        self.setAcceptDrops(False)
-        self.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        for item in (self.picture, self.grid):
-            self.view.addItem(item)
-
-    def draw(self, picture: np.ndarray | None) -> None:
-        for item in (self.picture, self.grid):
-            item.setVisible(picture is not None)
-        if picture is not None:
-            self.picture.setImage(picture, levels=None, autoLevels=False)
 
 
 class VisitsTab(QWidget):
@@ -47,7 +27,7 @@ class VisitsTab(QWidget):
         super().__init__()
         self._session, self._lane, self._comparison = session, Lane(self), Comparison([])
         self._lane.failed.connect(self._failed)
-        self.panes = _Pane(), _Pane()
+        self.panes = Pane(), Pane()
         self.panes[1].view.setXLink(self.panes[0].view)
         self.panes[1].view.setYLink(self.panes[0].view)
         self.table = Table("Visit", "Area, mm²", "New", "Vanished", "")

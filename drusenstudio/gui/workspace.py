@@ -5,7 +5,9 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QSplitter, QTabWidget
 
+from drusenstudio.gui import theme
 from drusenstudio.gui.actions import add_action
+from drusenstudio.gui.agreement_tab import AgreementTab
 from drusenstudio.gui.chores import Chores
 from drusenstudio.gui.clusters_tab import ClustersTab
 from drusenstudio.gui.glaucoma_tab import GlaucomaTab
@@ -35,6 +37,7 @@ class Workspace(QSplitter):
         self.visits = VisitsTab(self.session)
         self.data = DataMenu(self.session, chores, self)
         self.data.warned.connect(self.warned)
+        self.agreement = AgreementTab(self.session, chores)
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.tabBar().setDrawBase(False)
         self.menus: list[QMenu] = [
@@ -42,6 +45,7 @@ class Workspace(QSplitter):
             *self.grading.menus,
             self.glaucoma.menu,
             self.visits.menu,
+            self.agreement.menu,
             self.clusters.menu,
         ]
         _, _, view, photograph = self.grading.menus
@@ -52,6 +56,7 @@ class Workspace(QSplitter):
                 (self.glaucoma, "Glaucoma"),
                 (self.visits, "Visits"),
                 (self.clusters, "Clusters"),
+                (self.agreement, "Agreement"),
             )
         ):
             self.tabs.addTab(tab, title)
@@ -71,6 +76,10 @@ class Workspace(QSplitter):
         self.session.retrained.connect(self._tell)
         self.session.said.connect(self.said)
         chores.ended.connect(self.session.catch_up)
+        self.tabs.setCornerWidget(who := theme.label(role="note", wrap=False))
+        self.session.study_changed.connect(
+            lambda: who.setText(f"Working as {study.grader}{', blinded' * study.blinded}  ")
+        )
         self.session.study_changed.emit()
 
     @property
@@ -80,6 +89,7 @@ class Workspace(QSplitter):
             or self._chores.busy
             or self.glaucoma.busy
             or self.visits.busy
+            or self.agreement.busy
             or self.grading.canvas.busy
         )
 
@@ -90,6 +100,7 @@ class Workspace(QSplitter):
         self._chores.stop()
         self.glaucoma.shut()
         self.visits.shut()
+        self.agreement.shut()
         self.session.close()
 
     def _remove(self) -> None:

@@ -23,10 +23,11 @@ class Model:
     cluster: int | None = None
     version: int | None = None
     borrowed: bool = False
+    hidden: bool = False
 
     def __str__(self) -> str:
         if self.cluster is None:
-            return "starter model"
+            return "none (blinded)" if self.hidden else "starter model"
         name = f"cluster {self.cluster}, version {self.version}"
         return f"{name} (borrowed)" if self.borrowed else name
 
@@ -68,6 +69,11 @@ class Prediction:
         working = model.ensemble.probability(features.planes)
         working *= features.inside
         return cls(features.field, working, model)
+
+    @classmethod
+    def hidden(cls, field: Field) -> "Prediction":
+        """What a blinded grader sees: nothing."""
+        return cls(field, np.zeros(field.working_shape, np.float32), Model(hidden=True))
 
     def probability(self) -> np.ndarray:
         """Float32, at the photograph's size."""

@@ -60,6 +60,13 @@ def draw_change(
     return drawn
 
 
+def draw_difference(picture: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """What both masks hold is outlined, and what only one holds is filled in."""
+    drawn = draw_change(picture, first & second, first & ~second, approved=True, gained=True)
+    _tint(drawn, second & ~first, VANISHED, 0.9)
+    return drawn
+
+
 def _tint(picture: np.ndarray, where: np.ndarray, colour: Colour, opacity: float) -> None:
     col, row, cols, rows = cv2.boundingRect(where.view(np.uint8))
     if rows:

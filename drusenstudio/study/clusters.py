@@ -14,7 +14,8 @@ from drusenstudio.study.store import Store
 
 # A cluster that has lost all its photographs and its ensemble is no longer offered.
 _IN_USE = (
-    "retired IS NULL AND (version OR EXISTS (SELECT 1 FROM photos WHERE cluster = clusters.id))"
+    "retired IS NULL AND (version OR changed > settled "
+    "OR EXISTS (SELECT 1 FROM photos WHERE cluster = clusters.id))"
 )
 _NEVER_LABELLED = (
     "SELECT id FROM clusters WHERE retired IS NULL AND NOT changed AND version IS NULL"
@@ -86,6 +87,25 @@ class Clusters:
         """The cluster for a new photograph, opened now if it fits none."""
         cluster = cluster_to_join(signature, self.knowledge().profiles)
         return self._open(signature[None]) if cluster is None else cluster
+
+    def host(self, profile: Profile) -> int:
+        """The cluster for another site's, opened now if it is like none."""
+        knowledge = self.knowledge()
+        sharing = {
+            key: one for key, one in knowledge.profiles.items() if key not in knowledge.apart
+        }
+        return cluster_to_join(profile.mean, sharing) or self._store.insert(
+            "clusters", profile=profile.to_bytes()
+        )
+
+    def _rehouse_guests(self) -> None:
+        retired = "cluster IN (SELECT id FROM clusters WHERE retired)"
+        for guest, profile in self._store.rows(f"SELECT id, profile FROM guests WHERE {retired}"):
+            home = self.host(Profile.from_bytes(profile))
+            self._store.change("UPDATE guests SET cluster = ? WHERE id = ?", home, guest)
+            self._store.change(
+                "UPDATE clusters SET changed = max(changed, ?) WHERE id = ?", guest, home
+            )
 
     def _open(self, signatures: np.ndarray) -> int:
         return self._store.insert("clusters", profile=Profile.of(signatures).to_bytes())
@@ -197,6 +217,7 @@ class Clusters:
             self._catch_up_with_labels()
 
     def _catch_up_with_labels(self) -> None:
+        self._rehouse_guests()
         self._store.change(
             "UPDATE clusters SET changed = max(changed, coalesce("
             "(SELECT max(changed) FROM photos WHERE cluster = clusters.id), 0)) "

@@ -13,7 +13,14 @@ from drusenstudio.study.photos import Photo
 from drusenstudio.study.regions import Region
 from drusenstudio.study.store import Store, now
 
-IMPORTED = "imported"
+IMPORTED, SETTLED = "imported", "settled"
+
+
+# Where graders disagree, whoever settled the photograph decides, and otherwise the last to approve.
+_DECIDING = (
+    f"ORDER BY grader IN (SELECT grader FROM approvals WHERE photo = ?1 AND model = '{SETTLED}') DESC, "
+    "time DESC, id DESC LIMIT 1"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +32,7 @@ class Approval:
     time: str
     reopened: bool
     model: str
+    assisted: bool | None
     geometry: Geometry
     shape: tuple[int, int]
     _drusen: bytes
@@ -33,8 +41,10 @@ class Approval:
     @classmethod
     def from_row(cls, row: sqlite3.Row, shape: tuple[int, int]) -> "Approval":
         about = row["id"], row["grader"], row["time"], row["reopened"] is not None, row["model"]
+        assisted = None if row["assisted"] is None else bool(row["assisted"])
         return cls(
             *about,
+            assisted,
             Geometry.from_json(json.loads(row["geometry"])),
             shape,
             row["drusen"],
@@ -79,13 +89,16 @@ class Gradings:
         with store.transaction():
             self._require_open(photo)
             mine = photo.id, store.grader
-            store.change("DELETE FROM strokes WHERE photo = ? AND grader = ? AND undone", *mine)
+            store.change(
+                "UPDATE strokes SET undone = 2 WHERE photo = ? AND grader = ? AND undone = 1", *mine
+            )
             event = self._changed("paint", photo)
             store.insert(
                 "strokes",
                 id=event,
                 photo=photo.id,
                 grader=store.grader,
+                assisted=not store.blinded,
                 mark=int(mark),
                 region=stored,
             )
@@ -143,9 +156,34 @@ class Gradings:
                 grader=self._store.grader,
                 time=now(),
                 model=model,
+                assisted=None if model in (IMPORTED, SETTLED) else self._assisted(photo),
                 geometry=json.dumps(vars(geometry)),
                 **stored,
             )
+
+    def _assisted(self, photo: Photo) -> bool:
+        """Blinding oneself after painting beside the model does not undo its help."""
+        mine = "WHERE photo = ?1 AND grader = ?2 AND assisted"
+        helped = self._store.value(
+            f"SELECT 1 FROM strokes {mine} UNION SELECT 1 FROM approvals {mine}",
+            photo.id,
+            self._store.grader,
+        )
+        return bool(helped) or not self._store.blinded
+
+    def graders(self) -> list[str]:
+        rows = self._store.rows(
+            "SELECT grader FROM strokes UNION SELECT grader FROM approvals UNION SELECT ?",
+            self._store.grader,
+        )
+        return [row[0] for row in rows]
+
+    def deciding_grader(self, photo: Photo, only: str | None) -> str | None:
+        query = (
+            "SELECT grader FROM approvals WHERE photo = ?1 AND reopened IS NULL "
+            "AND (?2 IS NULL OR grader = ?2) "
+        )
+        return self._store.value(query + _DECIDING, photo.id, only)
 
     def reopen(self, photo: Photo) -> None:
         with self._store.transaction():
@@ -161,17 +199,21 @@ class Gradings:
         return Approval.from_row(row, photo.shape) if row else None
 
     def approvals(self, photo: Photo) -> list[Approval]:
-        rows = self._store.rows("SELECT * FROM approvals WHERE photo = ? ORDER BY id", photo.id)
-        return [Approval.from_row(row, photo.shape) for row in rows]
+        rows = self._store.rows("SELECT * FROM approvals WHERE photo = ? ORDER BY time", photo.id)
+        blinded, me = self._store.blinded, self._store.grader
+        return [
+            Approval.from_row(row, photo.shape)
+            for row in rows
+            if row["grader"] == me or not blinded
+        ]
 
     def labels(self, photo: Photo) -> Labels:
-        """The newest standing approval, or else the marks of the grader who painted last."""
+        """The deciding approval, or else the marks of the grader who painted last."""
         store = self._store
         approval = store.row(
             # While a grader's standing approval is set aside, the one that it replaced teaches.
             "SELECT * FROM approvals WHERE photo = ?1 AND aside IS NULL AND grader IN "
-            "(SELECT grader FROM approvals WHERE photo = ?1 AND reopened IS NULL) "
-            "ORDER BY id DESC LIMIT 1",
+            "(SELECT grader FROM approvals WHERE photo = ?1 AND reopened IS NULL) " + _DECIDING,
             photo.id,
         )
         if approval:

@@ -5,7 +5,7 @@ import io
 import json
 import os
 import sqlite3
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -16,8 +16,9 @@ from PIL import Image
 from drusenstudio.errors import DamagedCopyError, InputError, StudyError
 from drusenstudio.files import write_whole
 from drusenstudio.fundus.field import Field, read_fundus, resize
-from drusenstudio.fundus.reading import SUFFIXES, pixel_digest, read_photo
+from drusenstudio.fundus.reading import SUFFIXES, pixel_digest, read_photo, read_tags
 from drusenstudio.fundus.survey import Survey, take_survey
+from drusenstudio.grading.details import Details
 from drusenstudio.learning.features import Features, compute_features, compute_signature
 from drusenstudio.study.store import Store
 
@@ -49,6 +50,7 @@ class Arrival:
     field: Field
     signature: np.ndarray
     survey: Survey
+    details: Details
     thumbnail: bytes
 
     @classmethod
@@ -67,6 +69,7 @@ class Arrival:
             field,
             signature,
             take_survey(picture, field),
+            Details.checked(**read_tags(path)),
             thumbnail.getvalue(),
         )
 
@@ -85,8 +88,8 @@ def _as_text(path: Path | str) -> str:
 class Photos:
     def __init__(self, store: Store) -> None:
         self._store = store
-        # Enough for the photograph on screen and those on either side of it.
-        self.pixels = lru_cache(3)(self._read)
+        # Enough for the photograph on screen, the next one, and the fellow eye.
+        self.pixels = lru_cache(2)(self._read)
         self.features = lru_cache(3)(self._compute)
 
     def all(self) -> list[Photo]:
@@ -106,6 +109,9 @@ class Photos:
     def with_pixels(self, digest: str) -> Photo | None:
         row = self._store.row("SELECT * FROM photos WHERE pixels_sha256 = ?", digest)
         return Photo.from_row(row) if row else None
+
+    def digests(self) -> dict[str, int]:
+        return {row[0]: row[1] for row in self._store.rows("SELECT pixels_sha256, id FROM photos")}
 
     def path(self, file: str) -> Path:
         return self._store.folder / "photos" / Path(file).name
@@ -138,7 +144,7 @@ class Photos:
         self._store.insert(
             "appearances",
             photo=photo_id,
-            details="{}",
+            details=json.dumps(vars(arrival.details)),
             survey=json.dumps(vars(arrival.survey)),
             signature=arrival.signature.astype("<f8").tobytes(),
             field=arrival.field.outline.astype("<f8").tobytes(),
@@ -166,6 +172,12 @@ class Photos:
 
     def field(self, photo: Photo) -> Field:
         return Field(photo.shape, np.frombuffer(self.column(photo, "field"), "<f8").reshape(-1, 2))
+
+    def arrival(self, photo: Photo) -> Arrival:
+        """For adding it to another study under its own name."""
+        return replace(
+            Arrival.read(self.path(photo.file)), path=Path(photo.source).with_name(photo.name)
+        )
 
     def forget(self) -> None:
         self.pixels.cache_clear()

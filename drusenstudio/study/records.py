@@ -48,12 +48,23 @@ class Records:
                     f"{photo.name} is approved. Reopen it to change its landmarks or scale."
                 )
             self._store.record("describe", photo.id, changed=sorted(changes))
-            self._store.change(
-                "UPDATE appearances SET details = ? WHERE photo = ?",
-                json.dumps(vars(details)),
-                photo.id,
-            )
-            self.index(photo)
+            self._keep(photo, details)
+
+    def fill_in(self, photo: Photo, offered: Details) -> None:
+        """Take those of the `offered` details that are empty here."""
+        known = vars(self.details(photo))
+        if (
+            filled := {name: known[name] or value for name, value in vars(offered).items()}
+        ) != known:
+            self._keep(photo, Details(**filled))
+
+    def _keep(self, photo: Photo, details: Details) -> None:
+        self._store.change(
+            "UPDATE appearances SET details = ? WHERE photo = ?",
+            json.dumps(vars(details)),
+            photo.id,
+        )
+        self.index(photo)
 
     def index(self, photo: Photo) -> None:
         """Copy what the list shows and filters on to the photograph's own row."""

@@ -15,12 +15,15 @@ CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 
 CREATE TABLE events (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
+    uid TEXT NOT NULL,                   -- the same in every copy of the study
     time TEXT NOT NULL,
     grader TEXT NOT NULL,
     action TEXT NOT NULL,
     photo INTEGER,
     detail TEXT NOT NULL
 );
+
+CREATE INDEX events_by_photo ON events (photo);
 
 CREATE TABLE clusters (
     id INTEGER PRIMARY KEY,
@@ -77,7 +80,8 @@ CREATE TABLE strokes (
     id INTEGER PRIMARY KEY,
     photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
     grader TEXT NOT NULL,
-    undone INTEGER NOT NULL DEFAULT 0,
+    undone INTEGER NOT NULL DEFAULT 0,   -- 1 can be redone, and 2 no longer
+    assisted INTEGER NOT NULL,
     aside INTEGER,
     mark INTEGER NOT NULL,
     region BLOB NOT NULL
@@ -92,6 +96,7 @@ CREATE TABLE approvals (
     reopened INTEGER,
     aside INTEGER,
     model TEXT NOT NULL,
+    assisted INTEGER,
     geometry TEXT NOT NULL,
     drusen BLOB NOT NULL,
     ungradable BLOB NOT NULL
@@ -119,6 +124,17 @@ CREATE TABLE examinations (
 
 -- The newest is in use. NULL stands for the shipped model.
 CREATE TABLE glaucoma_models (id INTEGER PRIMARY KEY, model BLOB);
+
+-- Another site's samples, one photograph's to a row, with the profile of their cluster there.
+CREATE TABLE guests (
+    id INTEGER PRIMARY KEY,
+    cluster INTEGER NOT NULL REFERENCES clusters,
+    merge INTEGER NOT NULL,
+    aside INTEGER,
+    digest BLOB NOT NULL,
+    profile BLOB NOT NULL,
+    samples BLOB NOT NULL
+);
 
 -- Drawn from the labels, and out of date when `as_of` is not the photograph's `changed`.
 CREATE TABLE samples (

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
@@ -27,7 +27,14 @@ def is_study(folder: Path) -> bool:
 
 
 def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
+    return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+class Event(NamedTuple):
+    time: str
+    grader: str
+    action: str
+    photo: str | None
 
 
 class Store:
@@ -36,7 +43,7 @@ class Store:
     def __init__(self, folder: Path, read_only: bool, create: bool = False) -> None:
         self.folder, self.read_only = folder.absolute(), read_only
         self._file = self.folder / DATABASE
-        self._turn = threading.RLock()
+        self._turn, self._this_thread = threading.RLock(), threading.local()
         if not create and not is_study(self.folder):
             raise StudyError(f"{folder}: not a study (it has no {DATABASE})")
         with ExitStack() as held, self._explained():
@@ -59,7 +66,7 @@ class Store:
                 "PRAGMA synchronous = FULL; PRAGMA journal_mode = TRUNCATE;"
                 f"PRAGMA query_only = {read_only:d}"
             )
-            self.grader: str = self.setting("grader") or _FIRST_GRADER
+            self.usual_grader: str = self.setting("grader") or _FIRST_GRADER
             self._held = held.pop_all()
 
     def _lock(self) -> FileLock:
@@ -112,6 +119,23 @@ class Store:
             raise StudyError(f"{self._file}: {error}") from error
         except sqlite3.DatabaseError as error:
             raise StudyError(f"{self._file}: damaged ({error}). It was left as it is.") from error
+
+    @property
+    def grader(self) -> str:
+        return getattr(self._this_thread, "grader", None) or self.usual_grader
+
+    @contextmanager
+    def working_as(self, grader: str) -> Iterator[None]:
+        """For this thread only."""
+        before, self._this_thread.grader = getattr(self._this_thread, "grader", None), grader
+        try:
+            yield
+        finally:
+            self._this_thread.grader = before
+
+    @property
+    def blinded(self) -> bool:
+        return bool(self.setting(f"blinded {self.grader}"))
 
     def close(self) -> None:
         with self._turn:
@@ -181,12 +205,22 @@ class Store:
         """Note who did what and when. Returns the event's id."""
         return self.insert(
             "events",
+            uid=secrets.token_hex(12),
             time=now(),
             grader=self.grader,
             action=action,
             photo=photo,
             detail=json.dumps(detail),
         )
+
+    def history(self, photo: int | None) -> list[Event]:
+        """Oldest first. A blinded grader sees only their own."""
+        rows = self.rows(
+            "SELECT events.time, grader, action, name FROM events LEFT JOIN photos ON photos.id = photo "
+            "WHERE (?1 IS NULL OR photo = ?1) AND (NOT ?2 OR grader = ?3) ORDER BY events.time",
+            *(photo, self.blinded, self.grader),
+        )
+        return [Event(*row) for row in rows]
 
     def clock(self) -> int:
         return int(self.value("SELECT coalesce(max(id), 0) FROM events"))

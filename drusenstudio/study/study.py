@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -16,15 +17,17 @@ from drusenstudio.grading.geometry import Geometry
 from drusenstudio.grading.result import Answer, Result
 from drusenstudio.labels import BRUSHES, Mark
 from drusenstudio.learning.knowledge import Knowledge, Model, Prediction, obey_marks
-from drusenstudio.parallel import Progress
+from drusenstudio.parallel import Progress, counted
 from drusenstudio.study.clusters import Cluster, Clusters
 from drusenstudio.study.discs import Discs
-from drusenstudio.study.gradings import IMPORTED, Approval, Gradings
+from drusenstudio.study.gradings import IMPORTED, SETTLED, Approval, Gradings
 from drusenstudio.study.listing import Listing, list_photos
+from drusenstudio.study.merging import merge_photo
+from drusenstudio.study.packs import Packs
 from drusenstudio.study.photos import Arrival, Photo, Photos
 from drusenstudio.study.records import Records
 from drusenstudio.study.regions import Region
-from drusenstudio.study.store import Store, is_study
+from drusenstudio.study.store import Event, Store, is_study
 from drusenstudio.study.teaching import Retraining, Teacher
 from drusenstudio.study.versions import Version, Versions
 
@@ -45,6 +48,7 @@ class Study:
         self._records = Records(store, self._photos, self._gradings)
         self.glaucoma = Discs(store, self._photos)
         self._learning = threading.RLock()  # held by whatever changes an ensemble
+        self.packs = Packs(store, self._clusters, self._versions, self._teacher, self._learning)
         if grader is not None:
             # A visitor does not become the default while the usual grader has work here.
             self._work_as(grader, remember=not self._gradings.has_work())
@@ -97,7 +101,42 @@ class Study:
             raise InputError("a grader's name cannot be empty")
         if remember and not self.read_only:
             self._store.set_setting("grader", name.strip())
-        self._store.grader = name.strip()
+        self._store.usual_grader = name.strip()
+
+    @property
+    def graders(self) -> list[str]:
+        return self._gradings.graders()
+
+    def working_as(self, grader: str) -> AbstractContextManager[None]:
+        """Within it, this thread sees and acts as another grader."""
+        return self._store.working_as(grader)
+
+    @property
+    def blinded(self) -> bool:
+        """Whether the model and other graders are hidden from the present grader."""
+        return self._store.blinded
+
+    @blinded.setter
+    def blinded(self, value: bool) -> None:
+        with self._store.transaction():
+            self._store.record("blind" if value else "unblind")
+            self._store.set_setting(f"blinded {self.grader}", bool(value))
+
+    def history(self, photo: Photo | None = None) -> list[Event]:
+        """Who did what and when."""
+        return self._store.history(photo.id if photo else None)
+
+    def merge(self, copy: str | PathLike[str], progress: Progress | None = None) -> int:
+        """Bring in a copy's photographs and gradings. Returns how many had new gradings."""
+        changed = 0
+        with Study.open(copy, read_only=True) as other:
+            for digest, their_id in counted(list(other._photos.digests().items()), progress):
+                theirs = other._photos.by_id(their_id)
+                photo = self.find_photo(digest) or self.add_photo(other._photos.arrival(theirs))
+                with self._store.transaction():
+                    self._records.fill_in(photo, other.details(theirs))
+                    changed += merge_photo(self._store, photo, other._store, theirs)
+        return changed
 
     # Photographs
 
@@ -124,6 +163,9 @@ class Study:
 
     def find_photo(self, pixels_sha256: str) -> Photo | None:
         return self._photos.with_pixels(pixels_sha256)
+
+    def pixel_digests(self) -> frozenset[str]:
+        return frozenset(self._photos.digests())
 
     def remove_photo(self, photo: Photo) -> None:
         """Delete its copy, marks, approvals and samples, for good."""
@@ -171,7 +213,10 @@ class Study:
             marks, model = approval.marks(), approval.model
             mask = marks == Mark.DRUSEN.value
         else:
-            shown, marks = shown or self.prediction(photo), self.marks(photo)
+            shown, marks = (
+                shown if shown and not self.blinded else self.prediction(photo),
+                self.marks(photo),
+            )
             mask, model = obey_marks(shown.mask(), marks), str(shown.model)
         about = self.field(photo), self.geometry(photo), model, self._records.survey(photo).quality
         return Answer(
@@ -220,12 +265,22 @@ class Study:
             answer = self.answer(photo, shown)
             self._freeze(photo, answer.mask, answer.ungradable, answer.model)
 
-    def import_mask(self, photo: Photo, mask: np.ndarray) -> None:
+    def import_mask(
+        self,
+        photo: Photo,
+        mask: np.ndarray,
+        ungradable: np.ndarray | None = None,
+        origin: str = IMPORTED,
+    ) -> None:
         """Take a finished bool mask as the approved answer. An earlier approval is kept."""
-        drusen = Region.within(photo, mask).mask(photo.shape)
+        marks = Region.within(photo, mask).mask(photo.shape).view(np.uint8)
+        if ungradable is not None:
+            Region.within(photo, ungradable).fill(marks, Mark.CANNOT_GRADE)
         earlier = self.approval(photo)
-        if earlier is None or not np.array_equal(earlier.mask(), drusen):
-            self._freeze(photo, drusen, np.zeros_like(drusen), IMPORTED)
+        if earlier is None or not np.array_equal(earlier.marks(), marks):
+            self._freeze(
+                photo, marks == Mark.DRUSEN.value, marks == Mark.CANNOT_GRADE.value, origin
+            )
 
     def _freeze(self, photo: Photo, drusen: np.ndarray, ungradable: np.ndarray, model: str) -> None:
         with self._store.transaction():
@@ -241,7 +296,7 @@ class Study:
         with self._store.transaction():
             if approval := self.approval(photo):
                 self._gradings.reopen(photo)
-                if approval.model == IMPORTED if keep_mask is None else keep_mask:
+                if approval.model in (IMPORTED, SETTLED) if keep_mask is None else keep_mask:
                     self._gradings.paint_answer(photo, approval.marks())
 
     def approval(self, photo: Photo) -> Approval | None:
@@ -252,6 +307,10 @@ class Study:
         """Every approval by any grader, oldest first."""
         return self._gradings.approvals(self._mine(photo))
 
+    def deciding_grader(self, photo: Photo, only: str | None = None) -> str | None:
+        """Whose approval stands for the photograph: who settled it, or else the last to approve."""
+        return self._gradings.deciding_grader(photo, only)
+
     # Predicting
 
     def predict(self, photo: Photo) -> np.ndarray:
@@ -261,7 +320,9 @@ class Study:
         return obey_marks(self.prediction(photo).probability(), self.marks(photo))
 
     def prediction(self, photo: Photo) -> Prediction:
-        """The model's answer alone."""
+        """The model's answer alone. It is empty for a blinded grader."""
+        if self.blinded:
+            return Prediction.hidden(self.field(photo))
         return Prediction.make(self._photos.features(photo), self.model_of(photo))
 
     def spread(self, photo: Photo) -> np.ndarray:

@@ -44,7 +44,7 @@ class Retraining:
 
 
 class _Source(NamedTuple):
-    """A photograph's stored samples."""
+    """A photograph's stored samples. Another site's have a negative id, and no time."""
 
     photo: int
     as_of: int
@@ -127,17 +127,28 @@ class Teacher:
         )
         return [_Source(*row) for row in rows]
 
+    def _guests(self, condition: str, cluster: int) -> list[_Source]:
+        rows = self._store.rows(
+            f"SELECT -id FROM guests WHERE aside IS NULL AND {condition} ORDER BY id", cluster
+        )
+        return [_Source(row[0], 0) for row in rows]
+
     def _lenders(self, cluster: int) -> list[_Source]:
         sharing = "(SELECT id FROM clusters WHERE NOT apart)"
         found = self._sources(
             f"as_of = changed AND cluster != ?1 AND cluster IN {sharing} AND ?1 IN {sharing}",
             cluster,
         )
+        found = self._guests(f"cluster != ?1 AND ?1 IN {sharing}", cluster) + found
         return found[:: -(-len(found) // _MOST_LENDERS) or 1]
 
     def _read(self, sources: list[_Source], budget: int) -> list[bytes]:
         length = samples.quota(budget, len(sources)) * samples.SAMPLE.itemsize
-        return self._store.blob_starts("samples", "samples", [s.photo for s in sources], length)
+        guests, own = (
+            [abs(one.photo) for one in sources if one.photo * sign > 0] for sign in (-1, 1)
+        )
+        read = self._store.blob_starts
+        return read("guests", "samples", guests, length) + read("samples", "samples", own, length)
 
     def _fit(self, own: list[_Source], lenders: list[_Source]) -> tuple[Ensemble, np.ndarray]:
         (newest,), earlier = (self._read(part, samples.OWN_BUDGET) for part in (own[-1:], own[:-1]))
@@ -159,7 +170,8 @@ class Teacher:
 
     def _train(self, cluster: int, as_of: int) -> list[_Source]:
         """Fit and store one cluster. Returns the photographs that had to leave it."""
-        labelled, lenders = self._sources("cluster = ?", cluster), self._lenders(cluster)
+        labelled = self._guests("cluster = ?", cluster) + self._sources("cluster = ?", cluster)
+        lenders = self._lenders(cluster)
         if not labelled:
             with self._store.transaction():
                 self._versions.use(cluster, None, as_of)
@@ -174,9 +186,8 @@ class Teacher:
         moved: list[_Source] = []
         for newcomer in labelled[len(own) :]:
             ensemble, replayed = self._fit([*own, newcomer], lenders)
-            (moved if own and self._spoils(ensemble, cluster, own, lenders) else own).append(
-                newcomer
-            )
+            spoils = own and newcomer.photo > 0 and self._spoils(ensemble, cluster, own, lenders)
+            (moved if spoils else own).append(newcomer)
         version = None
         if own[-1] != labelled[-1]:  # the cluster goes back to its state without the last one
             version = self._versions.taught_by(cluster, _fingerprint(own))

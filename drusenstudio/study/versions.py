@@ -12,7 +12,11 @@ from drusenstudio.study.store import Store, now
 KEPT_RETRAINS = 20
 _IN_CLUSTER = "photo IN (SELECT id FROM photos WHERE cluster = ?)"
 # An erasure withdraws labels, so it is never set aside.
-_LABELS = {"strokes": f"mark != {Mark.UNPAINTED:d}", "approvals": "1"}
+_LABELS = {
+    "strokes": f"mark != {Mark.UNPAINTED:d} AND {_IN_CLUSTER}",
+    "approvals": _IN_CLUSTER,
+    "guests": "cluster = ?",
+}
 
 
 @dataclass(frozen=True)
@@ -58,16 +62,19 @@ class Versions:
         fit: Assessment,
     ) -> int:
         store = self._store
-        approved_since = store.value(
-            f"SELECT 1 FROM approvals WHERE id > (SELECT settled FROM clusters WHERE id = ?) "
-            f"AND id <= ? AND {_IN_CLUSTER}",
-            *(cluster, as_of, cluster),
+        since = "id > (SELECT settled FROM clusters WHERE id = ?) AND id <= ?"
+        reasons = (
+            reason
+            for reason, table in (("merge", "guests"), ("approval", "approvals"))
+            if store.value(
+                f"SELECT 1 FROM {table} WHERE {since} AND {_LABELS[table]}", cluster, as_of, cluster
+            )
         )
         version = store.insert(
             "versions",
             cluster=cluster,
             time=now(),
-            reason="approval" if approved_since else "retrain",
+            reason=next(reasons, "retrain"),
             as_of=as_of,
             photos=photos,
             fingerprint=fingerprint,
@@ -112,16 +119,20 @@ class Versions:
             self._set_aside(cluster, event, None, "aside IS NOT NULL")
 
     def labels_aside(self, cluster: int) -> list[int]:
-        query = "SELECT id FROM {} WHERE aside IS NOT NULL AND " + _IN_CLUSTER
-        return [
-            row[0] for table in _LABELS for row in self._store.rows(query.format(table), cluster)
-        ]
+        queries = (
+            f"SELECT id FROM {table} WHERE aside IS NOT NULL AND {ours}"
+            for table, ours in _LABELS.items()
+        )
+        return [row[0] for query in queries for row in self._store.rows(query, cluster)]
 
     def _set_aside(self, cluster: int, event: int, aside: int | None, condition: str) -> None:
-        for table, is_label in _LABELS.items():
-            chosen = f"WHERE {is_label} AND {condition} AND {_IN_CLUSTER}"
-            for (photo,) in self._store.rows(
-                f"SELECT DISTINCT photo FROM {table} {chosen}", cluster
+        store = self._store
+        for table, ours in _LABELS.items():
+            chosen = f"WHERE {ours} AND {condition}"
+            for label in store.rows(
+                f"SELECT {'NULL' if table == 'guests' else 'photo'} FROM {table} {chosen} GROUP BY 1",
+                cluster,
             ):
-                self._store.labels_changed(photo, event)
-            self._store.change(f"UPDATE {table} SET aside = ? {chosen}", aside, cluster)
+                store.labels_changed(label[0], event)
+                store.change("UPDATE clusters SET changed = ? WHERE id = ?", event, cluster)
+            store.change(f"UPDATE {table} SET aside = ? {chosen}", aside, cluster)

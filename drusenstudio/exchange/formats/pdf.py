@@ -41,5 +41,6 @@ def write(dataset: Dataset, folder: Path, progress: Progress | None) -> None:
 
 def write_report(study: Study, photo: Photo, file: Path) -> None:
     """One eye's report for its own record: named, and marked if it is unapproved."""
-    dataset = Dataset(study, Options(unapproved=True, identified=True), study.listing(photo))
-    write_whole(file, _pdf(dataset, next(dataset.items(None))))
+    dataset = Dataset(study, Options(True, True, study.grader), study.listing(photo))
+    for item in dataset.items(None):
+        write_whole(file, _pdf(dataset, item))

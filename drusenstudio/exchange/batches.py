@@ -1,0 +1,108 @@
+"""Runs a job over many files on every core, or on a Dask cluster, and resumes if interrupted."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import cv2
+from joblib import Parallel, delayed, parallel_config
+
+from drusenstudio import __version__
+from drusenstudio.errors import DrusenStudioError, InputError
+from drusenstudio.parallel import Progress, cores, counted
+
+_WORTH_PROCESSES = 12  # fewer photographs are done before new processes have started
+
+Outcome = dict[str, Any]
+"""A job's JSON-ready result, or {"failure": why} for a file that it refused."""
+
+
+def _attempt(
+    job: Callable[..., Outcome], arguments: Sequence[Any], shares_the_machine: bool
+) -> Outcome:
+    if shares_the_machine:
+        cv2.setNumThreads(1)
+    try:
+        return job(*arguments)
+    except InputError as error:
+        return {"failure": str(error)}
+
+
+@contextmanager
+def _workers(count: int, scheduler: str | None) -> Iterator[int]:
+    if scheduler is None:
+        yield cores() if count >= _WORTH_PROCESSES else 1
+        return
+    try:
+        from distributed import Client
+
+        client = Client(scheduler, timeout=10)
+    except ImportError:
+        raise DrusenStudioError(
+            '--scheduler needs Dask. In the checkout, run: pip install ".[dask]"'
+        ) from None
+    except (OSError, ValueError) as error:
+        raise DrusenStudioError(f"{scheduler}: no Dask scheduler answers there") from error
+    with client, parallel_config("dask"):
+        yield -1
+
+
+def _key(task: Sequence[Any], recipe: bytes) -> str:
+    """Changes with the file, the arguments, the model or the program."""
+    state = None
+    with suppress(OSError):
+        state = task[0].stat().st_size, task[0].stat().st_mtime_ns
+    return hashlib.sha256(ascii((task, state, __version__)).encode() + recipe).hexdigest()
+
+
+def _remembered(journal: Path) -> dict[str, Outcome]:
+    done = {}
+    for line in journal.read_bytes().splitlines() if journal.exists() else []:
+        with suppress(ValueError, TypeError):  # the last line may be cut short
+            key, outcome = json.loads(line)
+            done[key] = outcome
+    return done
+
+
+@contextmanager
+def batch(
+    job: Callable[..., Outcome],
+    tasks: Sequence[Sequence[Any]],
+    journal: Path,
+    recipe: bytes,
+    progress: Progress | None = None,
+    scheduler: str | None = None,
+) -> Iterator[Iterator[Outcome]]:
+    """Gives each task's outcome in order. A task is `job`'s arguments, with its file first.
+
+    Outcomes go to `journal` as they come, until the context ends well. `recipe` is whatever else
+    they depend on.
+    """
+    recipe = hashlib.sha256(recipe).digest()
+    keys = [_key(task, recipe) for task in tasks]
+    try:
+        journal.parent.mkdir(parents=True, exist_ok=True)
+        done = _remembered(journal)
+        todo = [task for task, key in zip(tasks, keys, strict=True) if key not in done]
+        with journal.open("a", buffering=1) as record, _workers(len(todo), scheduler) as count:
+            fresh = Parallel(count, return_as="generator", batch_size=1)(
+                delayed(_attempt)(job, task, count != 1) for task in todo
+            )
+
+            def outcomes() -> Iterator[Outcome]:
+                for key in counted(keys, progress):
+                    if key in done:
+                        yield done.pop(key)
+                        continue
+                    if "failure" not in (outcome := next(fresh)):
+                        record.write(f"\n{json.dumps([key, outcome])}")
+                    yield outcome
+                next(fresh, None)  # lets joblib finish
+
+            yield outcomes()
+        journal.unlink()
+    except OSError as error:
+        raise DrusenStudioError(f"{journal.parent}: cannot be written: {error.strerror}") from error

@@ -1,0 +1,43 @@
+"""Tables for each photograph and each druse, with a dictionary of their columns."""
+
+from pathlib import Path
+
+from drusenstudio.exchange.dataset import Dataset
+from drusenstudio.exchange.manifest import GRADING_COLUMNS, grading_row
+from drusenstudio.exchange.measurements import (
+    DRUSE_COLUMNS,
+    PHOTO_COLUMNS,
+    SCORE_COLUMNS,
+    druse_rows,
+    photo_row,
+    score_row,
+)
+from drusenstudio.grading.result import Result
+from drusenstudio.parallel import Progress
+from drusenstudio.study.subjects import subject_score
+from drusenstudio.tables import table_writer, write_table
+
+_TABLES = {
+    "measurements.csv": PHOTO_COLUMNS | SCORE_COLUMNS | GRADING_COLUMNS,
+    "drusen.csv": DRUSE_COLUMNS,
+}
+
+
+def write(dataset: Dataset, folder: Path, progress: Progress | None) -> None:
+    photos, drusen = (table_writer(folder / name, columns) for name, columns in _TABLES.items())
+    with photos as add_photo, drusen as add_druse:
+        for item in dataset.items(progress):
+            result, photo = Result.of(item.answer), item.listed.photo
+            name = photo.source if dataset.options.identified else item.name
+            score = subject_score(
+                dataset.study, photo, result, approved_only=not dataset.options.unapproved
+            )
+            add_photo({**photo_row(name, result), **score_row(score), **grading_row(dataset, item)})
+            for row in druse_rows(name, result):
+                add_druse(row)
+    meanings = (
+        {"table": table, "column": column, "meaning": meaning}
+        for table, columns in _TABLES.items()
+        for column, meaning in columns.items()
+    )
+    write_table(folder / "columns.csv", ("table", "column", "meaning"), meanings)

@@ -1,0 +1,66 @@
+"""The table that says who made each exported grading, when and how."""
+
+import hashlib
+from pathlib import Path
+from typing import Self
+
+from drusenstudio.exchange.dataset import Dataset, Item
+from drusenstudio.files import write_whole
+from drusenstudio.render.wording import ANSWERS
+from drusenstudio.tables import Row, write_table
+
+GRADING_COLUMNS = {
+    "subject": "The subject, or a code for them",
+    "date": "The photograph's date; empty when de-identified",
+    "split": "train, validation or test, if a split was asked for",
+    "grader": "Whose grading it is",
+    "time": "When it was approved, in UTC",
+    "assisted": "Whether the grader saw the model's prediction",
+    "cluster": "The photograph's cluster",
+}
+
+
+def grading_row(dataset: Dataset, item: Item) -> Row:
+    approval = item.approval
+    values = (
+        *(item.subject, item.date, dataset.splits.get(item.listed.photo), dataset.study.grader),
+        *(
+            approval and approval.time[:19],
+            approval and ANSWERS[approval.assisted],
+            item.listed.cluster,
+        ),
+    )
+    return dict(zip(GRADING_COLUMNS, values, strict=True))
+
+
+class Manifest:
+    """Writes a photograph's files, and `manifest.csv` last of all."""
+
+    def __init__(self, dataset: Dataset, folder: Path) -> None:
+        self._dataset, self._folder = dataset, folder
+        self._rows: list[Row] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        if failure is None:
+            write_table(self._folder / "manifest.csv", self._rows[0], self._rows)
+
+    def add(self, item: Item, **files: tuple[str, bytes]) -> None:
+        row: dict[str, object] = {}
+        for column, (name, content) in files.items():
+            write_whole(self._folder / name, content)
+            row |= {column: name, f"{column}_sha256": hashlib.sha256(content).hexdigest()}
+        geometry = item.answer.geometry
+        row |= {
+            "status": item.status,
+            "model": item.answer.model,
+            "cannot_be_graded": item.answer.problem,
+        }
+        row |= {
+            "eye": geometry.eye,
+            "um_per_px": geometry.um_per_px,
+            "scale_method": geometry.scale_method,
+        }
+        self._rows.append({**row, **grading_row(self._dataset, item)})

@@ -1,0 +1,60 @@
+"""How far two graders agree."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+MATCHING_IOU = 0.3
+
+
+def matched_drusen(first: np.ndarray, second: np.ndarray) -> tuple[int, int, int]:
+    """How many drusen pair off one to one, best overlap first, and how many each mask has."""
+    (count, a, a_stats, _), (other_count, b, b_stats, _) = (
+        cv2.connectedComponentsWithStats(mask.view(np.uint8)) for mask in (first, second)
+    )
+    both = first & second
+    pairs, shared = np.unique(a[both].astype(np.int64) * other_count + b[both], return_counts=True)
+    mine, theirs = np.divmod(pairs, other_count)
+    iou = shared / (a_stats[mine, cv2.CC_STAT_AREA] + b_stats[theirs, cv2.CC_STAT_AREA] - shared)
+    matches: dict[int, int] = {}
+    for best in np.argsort(-iou)[: np.sum(iou >= MATCHING_IOU)]:
+        if mine[best] not in matches and theirs[best] not in matches.values():
+            matches[mine[best]] = theirs[best]
+    return len(matches), count - 1, other_count - 1
+
+
+def icc(ratings: np.ndarray) -> float | None:
+    """Shrout and Fleiss's ICC(2,1), absolute agreement, for (photographs, graders)."""
+    if len(ratings) < 3 or np.ptp(ratings) == 0:
+        return None
+    n, k = ratings.shape
+    between, graders = k * ratings.mean(axis=1).var(ddof=1), n * ratings.mean(axis=0).var(ddof=1)
+    error = (ratings.var() * n * k - between * (n - 1) - graders * (k - 1)) / ((n - 1) * (k - 1))
+    return float((between - error) / (between + (k - 1) * error + k * (graders - error) / n))
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Bland and Altman's mean difference, and the limits that hold 95% of differences."""
+
+    bias: float
+    low: float
+    high: float
+
+
+def limits_of_agreement(pairs: np.ndarray) -> Limits | None:
+    """Of first less second, for (photographs, 2)."""
+    if len(pairs) < 3:
+        return None
+    differences = pairs[:, 0] - pairs[:, 1]
+    bias, reach = float(differences.mean()), 1.96 * float(differences.std(ddof=1))
+    return Limits(bias, bias - reach, bias + reach)
+
+
+def weighted_kappa(pairs: np.ndarray) -> float | None:
+    """Cohen's kappa with linear weights, for (photographs, 2) ordered grades."""
+    if len(pairs) < 3 or np.ptp(pairs) == 0:
+        return None
+    first, second = pairs.T
+    return float(1 - np.abs(first - second).mean() / np.abs(first[:, None] - second).mean())

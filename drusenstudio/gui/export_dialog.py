@@ -1,0 +1,46 @@
+"""Asks what to export."""
+
+from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QFormLayout, QWidget
+
+from drusenstudio.exchange.dataset import Options
+from drusenstudio.exchange.exporting import FORMATS
+from drusenstudio.gui.fields import choice
+
+_SPLIT = 70, 15, 15
+
+
+class ExportDialog(QDialog):
+    def __init__(self, graders: list[str], parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Export")
+        self._graders = [None, *graders]
+        self.format, self.grader = (
+            choice(FORMATS.values()),
+            choice(["The settled or newest approval", *graders]),
+        )
+        self.unapproved = QCheckBox("Add unapproved predictions, marked as such")
+        self.identified = QCheckBox(
+            "Keep file names, subjects, dates and all that is around the field"
+        )
+        self.split = QCheckBox(
+            "Split subjects into training, validation and test, {}/{}/{}".format(*_SPLIT)
+        )
+        buttons = QDialogButtonBox(
+            QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel
+        )
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        form = QFormLayout(self)
+        form.addRow("Format", self.format)
+        form.addRow("Whose gradings", self.grader)
+        for widget in (self.unapproved, self.identified, self.split, buttons):
+            form.addRow(widget)
+
+    def chosen(self) -> tuple[str, Options]:
+        grader, split = (
+            self._graders[self.grader.currentIndex()],
+            _SPLIT if self.split.isChecked() else None,
+        )
+        return list(FORMATS)[self.format.currentIndex()], Options(
+            self.unapproved.isChecked(), self.identified.isChecked(), grader, split
+        )

@@ -1,0 +1,148 @@
+import hashlib
+import json
+import shutil
+import subprocess
+
+import highdicom as hd
+import numpy as np
+import pytest
+from PIL import Image
+from pycocotools.coco import COCO
+
+from drusenstudio import DrusenStudioError, Study, read_photo
+from drusenstudio.exchange.adding import add_photos
+from drusenstudio.exchange.dataset import Options
+from drusenstudio.exchange.exporting import export, write_key
+from tests.cli.test_drusen import table
+from tests.helpers import SAMPLES, spot
+
+
+@pytest.fixture
+def graded(study, clinic_file):
+    """One approved photograph, with a hole, single pixels and a part that cannot be graded."""
+    (photo,) = add_photos(study, [clinic_file.parent]).photos
+    study.add_photo(SAMPLES["hard"])
+    mask = spot(photo.shape, 440, 560, 30) & ~spot(photo.shape, 440, 560, 9)
+    mask[[0, 500, 501, -1], [0, 600, 601, -1]] = True
+    study.import_mask(photo, mask, spot(photo.shape, 700, 500, 40))
+    return photo
+
+
+def test_dicom_brings_its_subject_eye_date_and_spacing(study, graded):
+    assert study.listing(graded)[0][3:] == ("SECRET7", "left", "1999-08-17")
+    assert (study.geometry(graded).um_per_px, study.geometry(graded).scale_method) == (
+        12.5,
+        "DICOM spacing",
+    )
+
+
+@pytest.mark.parametrize("form", ["masks", "coco", "dicom-seg", "csv"])
+def test_no_identifier_leaves_by_default(study, graded, tmp_path, form):
+    assert "1 left out as unapproved" in export(study, form, tmp_path / "out")
+    for file in (tmp_path / "out").rglob("*.*"):
+        content = str(file.relative_to(tmp_path)).encode() + file.read_bytes()
+        assert not any(secret in content for secret in (b"SECRET", b"1999-08", b"19990817")), file
+        if file.parent.name == "images":
+            assert not read_photo(file)[:40, :150].any()
+            assert np.array_equal(
+                read_photo(file)[300:600, 300:800], study.pixels(graded)[300:600, 300:800]
+            )
+    write_key(study, tmp_path / "key.csv")
+    (row,) = table(tmp_path / "out" / ("measurements.csv" if form == "csv" else "manifest.csv"))
+    assert {one["subject_code"]: one["subject"] for one in table(tmp_path / "key.csv")}[
+        row["subject"]
+    ] == "SECRET7"
+
+
+@pytest.mark.parametrize(("form", "masks"), [("masks", "masks"), ("coco", "annotations.json")])
+def test_export_then_import_gives_identical_masks(study, graded, tmp_path, form, masks):
+    out = tmp_path / "out"
+    export(study, form, out)
+    (row,) = table(out / "manifest.csv")
+    assert row["photo_sha256"] == hashlib.sha256((out / row["photo"]).read_bytes()).hexdigest()
+    with Study.create(tmp_path / "second") as second:
+        (photo,) = add_photos(second, [out / "images"], out / masks).photos
+        assert np.array_equal(second.approval(photo).marks(), study.approval(graded).marks())
+
+
+def test_pycocotools_decodes_one_instance_a_druse(study, graded, tmp_path):
+    export(study, "coco", tmp_path / "out")
+    coco = COCO(tmp_path / "out/annotations.json")
+    drusen = [coco.annToMask(one) for one in coco.loadAnns(coco.getAnnIds(catIds=1))]
+    assert sorted(int(one.sum()) for one in drusen)[:-1] == [1, 1, 2]
+    assert np.array_equal(sum(drusen), study.approval(graded).mask())
+
+
+@pytest.mark.parametrize("unapproved", [False, True])
+def test_dicom_segmentations_hold_the_mask_and_are_valid(study, graded, tmp_path, unapproved):
+    export(study, "dicom-seg", tmp_path / "out", Options(unapproved, identified=unapproved))
+    (row,) = [one for one in table(tmp_path / "out/manifest.csv") if one["status"] == "approved"]
+    found = hd.seg.segread(tmp_path / "out" / row["mask"])
+    assert found.SegmentSequence[0].SegmentedPropertyTypeCodeSequence[0].CodeValue == "247153005"
+    assert np.array_equal(
+        found.pixel_array[0] + 3 * found.pixel_array[1], study.approval(graded).marks()
+    )
+    if not shutil.which("dciodvfy"):
+        pytest.skip("validation needs dicom3tools")
+    for file in (tmp_path / "out").rglob("*.dcm"):
+        said = subprocess.run(["dciodvfy", file], capture_output=True, text=True).stderr
+        assert [line for line in said.splitlines() if "Error" in line] == []
+
+
+def test_tables_have_every_druse_and_every_column_explained(study, graded, tmp_path):
+    study.describe(graded, subject="=1+1")
+    export(study, "csv", tmp_path / "out", Options(identified=True))
+    (row,), drusen, columns = (
+        table(tmp_path / f"out/{name}.csv") for name in ("measurements", "drusen", "columns")
+    )
+    assert row["subject"] == "'=1+1"
+    assert sum(int(one["area_px"]) for one in drusen) == study.approval(graded).mask().sum()
+    assert [one["column"] for one in columns] == [*row, *drusen[0]]
+
+
+def test_a_flagged_photograph_never_leaves_as_background(study, graded, tmp_path):
+    study.observe(graded, gradable=False)
+    export(study, "masks", tmp_path / "out")
+    assert np.asarray(Image.open(next(tmp_path.glob("out/masks/*")))).min() == 128
+
+
+def test_a_split_keeps_subjects_whole(study, tmp_path):
+    for number, file in enumerate(SAMPLES.values()):
+        study.import_mask(photo := study.add_photo(file), np.zeros(photo.shape, bool))
+        study.describe(photo, subject=str(number // 2))
+    export(study, "csv", tmp_path / "out", Options(split=(1, 1, 1)))
+    pairs = {(row["subject"], row["split"]) for row in table(tmp_path / "out/measurements.csv")}
+    assert sorted(split for _, split in pairs) == ["test", "train", "validation"]
+
+
+def test_an_interrupted_export_leaves_nothing_and_a_full_folder_is_refused(study, graded, tmp_path):
+    def interrupt(done, _):
+        if done:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        export(study, "masks", tmp_path / "out", Options(unapproved=True), interrupt)
+    assert not list(tmp_path.glob("out*"))
+    with pytest.raises(DrusenStudioError, match="not empty"):
+        export(study, "masks", tmp_path / "in")
+
+
+@pytest.mark.parametrize("width", [1152, 1000])
+def test_labelme_shapes_come_in_unless_their_size_is_wrong(study, tmp_path, width):
+    shapes = [
+        {
+            "label": "soft drusen",
+            "shape_type": "polygon",
+            "points": [[10, 20], [19, 20], [19, 24], [10, 24]],
+        },
+        {"label": "optic disc", "shape_type": "circle", "points": [[230, 400], [290, 400]]},
+    ]
+    (tmp_path / "masks").mkdir()
+    content = {"shapes": shapes, "imageHeight": 896, "imageWidth": width}
+    (tmp_path / f"masks/{SAMPLES['soft'].stem}.json").write_text(json.dumps(content))
+    added = add_photos(study, [SAMPLES["soft"]], tmp_path / "masks")
+    if width == 1152:
+        mask = study.approval(added.photos[0]).mask()
+        assert (mask.sum(), mask[20:25, 10:20].all()) == (50, True)
+    else:
+        assert (added.photos, "1000x896" in added.failures[0]) == ([], True)

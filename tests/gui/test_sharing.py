@@ -1,0 +1,40 @@
+import numpy as np
+from PySide6.QtWidgets import QFileDialog, QInputDialog
+
+from drusenstudio.gui.export_dialog import ExportDialog
+from tests.cli.test_drusen import run, table
+from tests.gui.driving import press, stroke
+
+
+def work_as(window, monkeypatch, name):
+    monkeypatch.setattr(QInputDialog, "getItem", lambda *_: (name, True))
+    press(window, "Ctrl+U")
+
+
+def test_two_graders_are_compared_settled_and_exported(window, monkeypatch, tmp_path):
+    session, tab = window.workspace.session, window.workspace.agreement
+    photo = session.photo
+    press(window, "Return", "Left")
+    work_as(window, monkeypatch, "B")
+    press(window, "Ctrl+B")
+    assert not session.sheet.mask().any()
+    stroke(window, (700, 400))
+    press(window, "Return", "Ctrl+5")
+    assert "blinded" in tab.note.text()
+    work_as(window, monkeypatch, "C")
+    assert tab.figures.item(0, 1).text() == "0.000 (n=1)"
+    press(window, "Alt+4")
+    first, second, settled = (one.mask() for one in session.study.approvals(photo))
+    assert np.array_equal(settled, first | second)
+    monkeypatch.setattr(ExportDialog, "exec", lambda _: True)
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "out"), ""))
+    press(window, "Ctrl+E")
+    assert [row["grader"] for row in table(tmp_path / "out/manifest.csv")] == ["C"]
+
+
+def test_the_command_line_writes_a_report_beside_the_open_window(window, folder, tmp_path):
+    press(window, "Return")
+    assert run("export", folder, "--format", "pdf", "--out", tmp_path / "out") == 0
+    (report,) = (tmp_path / "out").iterdir()
+    assert report.name.startswith("photo_")
+    assert report.read_bytes().startswith(b"%PDF")
