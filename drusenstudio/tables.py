@@ -5,6 +5,7 @@ import io
 import math
 import re
 import zipfile
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -78,7 +79,19 @@ def _readings(file: Path) -> Iterable[list[list[str]]]:
             for separator in ",;\t| ":
                 lines = io.StringIO(text, newline="")
                 yield list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
-    except (OSError, KeyError, zipfile.BadZipFile, csv.Error) as error:
+    except InputError:
+        raise
+    except (
+        OSError,
+        KeyError,
+        ValueError,
+        TypeError,
+        SyntaxError,
+        EOFError,
+        zipfile.BadZipFile,
+        zlib.error,
+        csv.Error,
+    ) as error:
         raise InputError(f"{file}: cannot be read as a table: {error}") from error
 
 

@@ -1,5 +1,7 @@
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -9,6 +11,8 @@ from drusenstudio.learning.scores import Overlap
 
 _NAMES = ("soft", "hard", "confluent", "other", "other_too", "healthy")
 SAMPLES = dict(zip(_NAMES, sorted((SAMPLE_DATA / "photos").iterdir()), strict=True))
+FIXTURES = Path(__file__).parent / "fixtures"
+HARD_DAY = bool(os.environ.get("DRUSENSTUDIO_HARD_DAY"))
 MASKS = SAMPLE_DATA / "masks"
 
 

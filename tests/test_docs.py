@@ -24,7 +24,9 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch):
 
 
 def test_the_functions_named_for_the_equations_exist():
-    names = re.findall(r"`((?:texture|learning|glaucoma)\.\w+\.[\w.]+)`", (DOCS / "methods.md").read_text("utf-8"))
+    names = re.findall(
+        r"`((?:texture|learning|glaucoma)\.\w+\.[\w.]+)`", (DOCS / "methods.md").read_text("utf-8")
+    )
     assert len(names) > 20
     for name in names:
         assert callable(pkgutil.resolve_name(f"drusenstudio.{name}"))

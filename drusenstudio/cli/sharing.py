@@ -93,7 +93,7 @@ def merge(arguments: Namespace) -> int:
     from drusenstudio import Study
 
     with Study.open(arguments.study) as study, progress_bar("Merging") as progress:
-        return finish(f"Photographs with new gradings: {study.merge(arguments.copy, progress)}")
+        return finish(str(study.merge(arguments.copy, progress)))
 
 
 def agreement(arguments: Namespace) -> int:

@@ -47,12 +47,16 @@ def _explained(file: Path) -> Iterator[None]:
         raise InputError(f"{file}: unreadable as COCO or labelme JSON: {cause}") from error
 
 
-def read_annotations(file: Path, place: Path) -> list[Annotation]:
-    """`place` is the file's path within its folder of masks. Other JSON gives nothing."""
+def read_annotations(file: Path, place: Path, labels: set[str]) -> list[Annotation]:
+    """`place` is the file's path within its folder of masks. Other JSON gives nothing.
+
+    `labels` gathers those of all the folder's labelme files, since one file may show only a disc.
+    """
     with _explained(file):
         content = json.loads(file.read_bytes())
         if "shapes" in content:
-            return [Annotation(place, partial(_labelme, file))]
+            labels.update(str(one["label"]) for one in content["shapes"])
+            return [Annotation(place, partial(_labelme, file, labels))]
         if "annotations" not in content:
             return []
         meanings = _meanings({one["id"]: one["name"] for one in content["categories"]})
@@ -79,7 +83,7 @@ def _meanings(names: dict[Any, str]) -> dict[Any, Mark]:
     }
     others = set(plain.values()) - fixed.keys()
     drusen = {name for name in others if "drus" in name and "pseudo" not in name} or others
-    if len(drusen) > 1 and not all("drus" in name for name in drusen):
+    if any("pseudo" in name or (len(drusen) > 1 and "drus" not in name) for name in drusen):
         raise ValueError(f"none of its labels ({', '.join(sorted(others))}) names drusen")
     return {key: fixed.get(name, Mark(name in drusen)) for key, name in plain.items()}
 
@@ -120,14 +124,14 @@ def _coco(
         )
 
 
-def _labelme(file: Path, shape: Shape) -> np.ndarray:
+def _labelme(file: Path, labels: set[str], shape: Shape) -> np.ndarray:
     with _explained(file):
         content = json.loads(file.read_bytes())
         check_mask_size(file, (content["imageHeight"], content["imageWidth"]), shape)
-        meanings = _meanings({one["label"]: one["label"] for one in content["shapes"]})
+        meanings = _meanings({label: label for label in labels})
         canvas = Image.new("L", shape[::-1])
         for one in content["shapes"]:  # later shapes cover earlier ones, as in labelme
-            if (mark := meanings[one["label"]]) or "background" in one["label"]:
+            if (mark := meanings[one["label"]]) or "background" in one["label"].casefold():
                 _draw_shape(canvas, one, int(mark))
         return np.array(canvas)
 

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -20,10 +22,8 @@ Outcome = dict[str, Any]
 """A job's JSON-ready result, or {"failure": why} for a file that it refused."""
 
 
-def _attempt(
-    job: Callable[..., Outcome], arguments: Sequence[Any], shares_the_machine: bool
-) -> Outcome:
-    if shares_the_machine:
+def _attempt(job: Callable[..., Outcome], arguments: Sequence[Any], parent: int) -> Outcome:
+    if os.getpid() != parent:  # the other cores have workers of their own
         cv2.setNumThreads(1)
     try:
         return job(*arguments)
@@ -34,7 +34,9 @@ def _attempt(
 @contextmanager
 def _workers(count: int, scheduler: str | None) -> Iterator[int]:
     if scheduler is None:
-        yield cores() if count >= _WORTH_PROCESSES else 1
+        # A bundled program cannot start joblib's worker processes.
+        with parallel_config("threading" if getattr(sys, "frozen", False) else "loky"):
+            yield cores() if count >= _WORTH_PROCESSES else 1
         return
     try:
         from distributed import Client
@@ -89,7 +91,7 @@ def batch(
         todo = [task for task, key in zip(tasks, keys, strict=True) if key not in done]
         with journal.open("a", buffering=1) as record, _workers(len(todo), scheduler) as count:
             fresh = Parallel(count, return_as="generator", batch_size=1)(
-                delayed(_attempt)(job, task, count != 1) for task in todo
+                delayed(_attempt)(job, task, os.getpid()) for task in todo
             )
 
             def outcomes() -> Iterator[Outcome]:

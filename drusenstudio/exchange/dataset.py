@@ -80,7 +80,7 @@ class Dataset:
             raise InputError(
                 f"{unknown[0]}: a split by subject needs every photograph's subject ({len(unknown)} lack one)"
             )
-        codes = {row.photo: self.study.code("subject", folded(row.subject)) for row in self.listed}
+        codes = {row.photo: codes_for(self.study, row)[1] for row in self.listed}
         subjects = sorted(set(codes.values()))  # codes are random, so this is a shuffle
         parts = np.searchsorted(
             np.cumsum(shares) / sum(shares), (np.arange(len(subjects)) + 0.5) / len(subjects)
@@ -114,7 +114,9 @@ class Dataset:
 
 def codes_for(study: Study, row: Listing) -> tuple[str, str]:
     """What stands for a photograph's name and its subject in a de-identified export."""
-    return study.code("photo", row.photo.file), row.subject and study.code("subject", row.subject)
+    return study.code("photo", row.photo.file), row.subject and study.code(
+        "subject", folded(row.subject)
+    )
 
 
 @contextmanager

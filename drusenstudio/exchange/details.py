@@ -5,7 +5,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from drusenstudio.errors import InputError
-from drusenstudio.exchange.inputs import folded
+from drusenstudio.exchange.inputs import folded, is_for_a_neighbour
 from drusenstudio.grading.details import Details
 from drusenstudio.study.study import Study
 from drusenstudio.tables import Record, read_table
@@ -39,6 +39,7 @@ class DetailsTable:
         """The values given for a photograph: those of the row that shares most of its path."""
         *folders, name = _parts(photo.absolute())
         rivals = self._by_name.get(name) or self._by_name.get(folded(photo.stem), [])
+        rivals = [one for one in rivals if not is_for_a_neighbour(one, photo)]
         if len(rivals) > 1:
             rivals = [
                 one for one in rivals if list(one[:-1]) == folders[len(folders) + 1 - len(one) :]

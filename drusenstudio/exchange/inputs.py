@@ -3,11 +3,11 @@
 import os
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from drusenstudio.errors import InputError
-from drusenstudio.fundus.reading import SUFFIXES, is_picture
+from drusenstudio.fundus.reading import is_picture
 
 
 def find_photos(given: Iterable[Path], skip: Iterable[Path] = ()) -> list[Path]:
@@ -48,18 +48,35 @@ def folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
-def _stem(file: Path) -> str:
+def stem_of(file: Path) -> str:
     """A name such as 1.2.840.5 has no suffix to drop."""
-    return file.stem if file.suffix.lower() in SUFFIXES else file.name
+    return file.stem if file.suffix[1:2].isalpha() else file.name
+
+
+def is_for_a_neighbour(listed: Sequence[str], photo: Path) -> bool:
+    """Whether a listed path lies in a folder beside the photograph's, as another patient's would."""
+    home = photo.absolute().parent
+    return (
+        len(listed) > 1
+        and folded(listed[-2]) != folded(home.name)
+        and folded(listed[-2]) in _folders_in(home.parent)
+    )
+
+
+def _folders_in(folder: Path) -> set[str]:
+    try:
+        return {folded(one.name) for one in os.scandir(folder) if one.is_dir()}
+    except OSError:
+        return set()
 
 
 def unique_stems(files: list[Path]) -> list[str]:
     """Each file's stem. Where stems repeat, the folder's name and then a number tell them apart."""
-    repeats = Counter(folded(_stem(file)) for file in files)
+    repeats = Counter(folded(stem_of(file)) for file in files)
     taken = {stem for stem, count in repeats.items() if count == 1}
     stems = []
     for file in files:
-        stem = _stem(file)
+        stem = stem_of(file)
         if repeats[folded(stem)] > 1:
             stem = base = f"{file.absolute().parent.name}_{stem}"
             number = 1

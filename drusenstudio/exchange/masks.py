@@ -8,7 +8,7 @@ import numpy as np
 
 from drusenstudio.errors import InputError
 from drusenstudio.exchange.annotations import Annotation, read_annotations
-from drusenstudio.exchange.inputs import files_below, folded
+from drusenstudio.exchange.inputs import files_below, folded, is_for_a_neighbour, stem_of
 from drusenstudio.fundus.reading import SUFFIXES, read_marks
 
 
@@ -19,11 +19,12 @@ class MaskSource:
         if not source.exists():
             raise InputError(f"{source}: no such folder of masks")
         self._source = source
+        self._labels: set[str] = set()
         self.failures: list[str] = []
         self._masks: defaultdict[str, list[Annotation]] = defaultdict(list)
         self._photos: defaultdict[str, list[Path]] = defaultdict(list)
         for photo in photos:
-            self._photos[folded(photo.stem)].append(photo)
+            self._photos[folded(stem_of(photo))].append(photo)
         own = {photo.resolve() for photo in photos}
         for file in files_below(source) if source.is_dir() else [source]:
             if file.resolve() not in own:
@@ -35,15 +36,16 @@ class MaskSource:
             found = [Annotation(place, partial(read_marks, file))]
         elif file.suffix.lower() == ".json":
             try:
-                found = read_annotations(file, place)
+                found = read_annotations(file, place, self._labels)
             except InputError as error:
                 self.failures.append(str(error))
         for annotation in found:
-            self._masks[folded(annotation.photo.stem)].append(annotation)
+            self._masks[folded(stem_of(annotation.photo))].append(annotation)
 
     def read(self, photo: Path, shape: tuple[int, int]) -> np.ndarray | None:
         """The photograph's uint8 marks, or None if it has no mask."""
-        masks, namesakes = self._masks[folded(photo.stem)], self._photos[folded(photo.stem)]
+        masks, namesakes = self._masks[folded(stem_of(photo))], self._photos[folded(stem_of(photo))]
+        masks = [mask for mask in masks if not is_for_a_neighbour(mask.photo.parts, photo)]
         if len(masks) > 1 or (masks and len(namesakes) > 1):
             masks = [mask for mask in masks if _lies_like(mask, photo)]
             if len(masks) != 1 or sum(_lies_like(masks[0], other) for other in namesakes) != 1:

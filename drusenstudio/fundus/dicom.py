@@ -1,7 +1,7 @@
 """Reads a DICOM file's first frame, and the tags that describe an eye."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from os import PathLike
@@ -11,6 +11,8 @@ import numpy as np
 import pydicom
 from pydicom.pixels.processing import apply_color_lut, apply_modality_lut
 from pydicom.pixels.utils import pixel_array
+
+from drusenstudio.fundus.limits import check_size, full_scale
 
 
 @contextmanager
@@ -22,29 +24,31 @@ def _opened(file: str | PathLike[str]) -> Iterator[pydicom.Dataset]:
         raise ValueError(f"unreadable DICOM: {str(error).partition(chr(10))[0][:200]}") from error
 
 
-def read_pixels(file: str | PathLike[str], check_size: Callable[[int, int], None]) -> np.ndarray:
-    """Uint8, grey or RGB. `check_size` may refuse the (rows, cols) before they are decoded."""
+def read_pixels(file: str | PathLike[str]) -> np.ndarray:
+    """Uint8, grey or RGB."""
     with _opened(file) as dataset:
         if "Rows" not in dataset or "PixelData" not in dataset:
             raise ValueError("it holds no picture, or is cut short")
         check_size(dataset.Rows, dataset.Columns)
         values, top = pixel_array(dataset, index=0), 2**dataset.BitsStored - 1
         kind = dataset.PhotometricInterpretation
+        if dataset.BitsStored == 16:  # as in any 16-bit file, only the lower bits may be in use
+            top = full_scale(values)
         if kind == "PALETTE COLOR":
             values = apply_color_lut(values, dataset)[..., :3]
             top = np.iinfo(values.dtype).max
         elif kind.startswith("MONOCHROME"):
-            values = _windowed(values, dataset) * top
+            values = _windowed(values, dataset, top) * top
             values = top - values if kind == "MONOCHROME1" else values
         if values.dtype == np.uint8 and top == 255:
             return values
         return np.rint(np.clip(values * np.float32(255 / top), 0, 255)).astype(np.uint8)
 
 
-def _windowed(values: np.ndarray, dataset: pydicom.Dataset) -> np.ndarray:
+def _windowed(values: np.ndarray, dataset: pydicom.Dataset, top: int) -> np.ndarray:
     """From 0 to 1."""
     if dataset.get("WindowWidth") is None or dataset.get("WindowCenter") is None:
-        return values / (2 ** (dataset.BitsStored - dataset.PixelRepresentation) - 1)
+        return values / top
     centre, width = (float(np.ravel(x)[0]) for x in (dataset.WindowCenter, dataset.WindowWidth))
     return np.clip(
         (apply_modality_lut(values, dataset) - centre + 0.5) / max(width - 1, 1) + 0.5, 0, 1

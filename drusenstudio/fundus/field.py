@@ -160,9 +160,13 @@ def find_field(photo: np.ndarray) -> Field:
 def _light(small: np.ndarray) -> np.ndarray:
     """How far each pixel is from the surround, which the corners show. Uint8."""
     smooth = cv2.medianBlur(small, 5)
-    surround = np.median(smooth[[3, 3, -4, -4], [3, -4, 3, -4]], axis=0)
+    corners = smooth[[3, 3, -4, -4], [3, -4, 3, -4]]
+    surround = np.median(corners, axis=0)
+    flat = (np.abs(corners - surround).max(axis=1) <= 1).sum() >= 3 and surround[0] < surround[
+        2
+    ] + 15
     black = surround.max() < 45 and np.ptp(surround) < 15
-    if not black and surround.min() < 240:  # retina up to the corners: a crop
+    if not (black or flat or surround.min() >= 240):  # retina up to the corners: a crop
         return np.full(small.shape[:2], 255, np.uint8)
     red, green, blue = cv2.split(cv2.absdiff(smooth, np.r_[surround, 0.0]))
     return np.maximum(np.maximum(red, green), blue)

@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from drusenstudio.errors import InputError
+from drusenstudio.fundus.limits import MOST_PIXELS, check_size, full_scale
 from drusenstudio.labels import Mark
 
 File = str | PathLike[str]
@@ -19,7 +20,6 @@ File = str | PathLike[str]
 SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".ppm", ".pgm", ".dcm", ".dicom"}
 )
-MOST_PIXELS = 200_000_000
 MASK_LEVELS = np.array([0, 255, 0, 128], np.uint8)
 """An exported mask's grey level for each Mark. MASK_NOTE in the PNG says that 128 is meant so."""
 MASK_NOTE = "Levels", "0 background, 128 cannot grade, 255 drusen"
@@ -27,7 +27,6 @@ MASK_NOTE = "Levels", "0 background, 128 cannot grade, 255 drusen"
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "PPM")
 _SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"II*\0", b"MM\0*", b"BM", b"P5", b"P6")
 _DICOM_WITHOUT_PREAMBLE = (b"\x02\0", b"\x08\0")
-_DEPTHS = (8, 10, 12, 14, 16)
 _BITS_PER_SAMPLE = 258  # the TIFF tag
 
 Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS or 0, 4 * MOST_PIXELS)  # ours comes first
@@ -50,11 +49,6 @@ def is_picture(file: Path) -> bool:
         return _is_dicom(start := _start(file)) or start.startswith(_SIGNATURES)
     except OSError:
         return True  # so that reading it reports the cause
-
-
-def check_size(rows: int, cols: int) -> None:
-    if rows * cols > MOST_PIXELS:
-        raise ValueError(f"{cols}x{rows} px is past the limit of {MOST_PIXELS // 10**6} megapixels")
 
 
 @contextmanager
@@ -108,7 +102,7 @@ def read_photo(file: File) -> np.ndarray:
         if _is_dicom(_start(file)):
             from drusenstudio.fundus.dicom import read_pixels
 
-            pixels = read_pixels(file, check_size)
+            pixels = read_pixels(file)
         else:
             with _upright(file) as (image, deep):
                 pixels = (
@@ -134,9 +128,7 @@ def read_tags(file: File) -> dict[str, Any]:
 
 
 def _to_eight_bits(values: np.ndarray) -> np.ndarray:
-    """Scale by the depth really used, since cameras put 10 to 14 bits in 16-bit files."""
-    depth = next(bits for bits in _DEPTHS if int(values.max()) < 2**bits)
-    return np.rint(values * np.float32(255 / (2**depth - 1))).astype(np.uint8)
+    return np.rint(values * np.float32(255 / full_scale(values))).astype(np.uint8)
 
 
 def pixel_digest(pixels: np.ndarray) -> str:

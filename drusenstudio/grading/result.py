@@ -48,7 +48,9 @@ class Result:
     @classmethod
     def of(cls, answer: Answer) -> "Result":
         about = answer.geometry, answer.observed, answer.approved, answer.model
-        seen_px = answer.field.area_px - int(np.count_nonzero(answer.ungradable))
+        seen_px = answer.field.area_px - int(
+            np.count_nonzero(answer.field.blanked(answer.ungradable.view(np.uint8)))
+        )
         if problem := answer.problem or "all of it is marked cannot grade" * (
             seen_px < 0.02 * answer.field.area_px
         ):

@@ -62,6 +62,7 @@ class AgreementTab(QWidget):
     def _add_actions(self) -> None:
         self.menu = menu = QMenu("G&raders", self)
         add_action(menu, "Work as…", "Ctrl+U", self._ask_grader)
+        add_action(menu, "Work blinded as…", "Ctrl+Shift+U", lambda: self._ask_grader(blinded=True))
         self.blinded = add_action(
             menu, "Blinded", "Ctrl+B", self._blind, checked=self._study.blinded
         )
@@ -97,7 +98,7 @@ class AgreementTab(QWidget):
     def shut(self) -> None:
         self._lane.close()
 
-    def _ask_grader(self) -> None:
+    def _ask_grader(self, blinded: bool = False) -> None:
         names = self._study.graders
         name, chosen = QInputDialog.getItem(
             self,
@@ -107,13 +108,17 @@ class AgreementTab(QWidget):
             names.index(self._study.grader),
         )
         if chosen:
-            self._switch("grader", name)
+            self._switch(grader=name, **{"blinded": True} if blinded else {})
 
     def _blind(self) -> None:
-        self._switch("blinded", self.blinded.isChecked())
+        self._switch(blinded=self.blinded.isChecked())
 
-    def _switch(self, what: str, value: object) -> None:
-        self._session.start_over(partial(setattr, self._study, what, value))
+    def _switch(self, **values: object) -> None:
+        def switch() -> None:
+            for name, value in values.items():
+                setattr(self._study, name, value)
+
+        self._session.start_over(switch)
         self.blinded.setChecked(self._study.blinded)
         if self.isVisible():
             self._list_graders()
@@ -167,6 +172,7 @@ class AgreementTab(QWidget):
         self._agreement = agreement = Agreement([]) if self._study.blinded else agreement
         self._lane.forget()
         self._show_pair(None)
+        self.pairs.fill([])
         self.figures.fill(list(agreement.figures().items()) if agreement.pairs else [])
         self.pairs.fill(
             [

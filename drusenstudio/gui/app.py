@@ -7,11 +7,14 @@ import time
 from pathlib import Path
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
+from drusenstudio.bundled import RESOURCES
 from drusenstudio.errors import DrusenStudioError
 from drusenstudio.files import whole_file
 from drusenstudio.gui import theme
+from drusenstudio.gui.crashes import CrashReporter
 from drusenstudio.gui.window import MainWindow
 from drusenstudio.learning.boosting import warm_up
 
@@ -26,6 +29,7 @@ def application() -> QApplication:
         app = QApplication(["drusenstudio"])
         app.setOrganizationName("DrusenStudio")
         app.setApplicationName("DrusenStudio")
+        app.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
         theme.apply(app)
     return app
 
@@ -33,7 +37,9 @@ def application() -> QApplication:
 def run(study: Path | None) -> int:
     app = application()
     window = MainWindow()
+    CrashReporter(window)
     window.show()
+    app.processEvents()  # so that the window is seen while the study opens
     if study is not None:
         window.open_study(study)
     threading.Thread(target=warm_up).start()

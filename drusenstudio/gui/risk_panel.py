@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from drusenstudio.glaucoma.model import PERCENTILES, SPECIFICITY, Finding, GlaucomaModel
 from drusenstudio.gui import theme
+from drusenstudio.render.wording import sentence
 
 _BINS = 24
 
@@ -48,7 +49,7 @@ class RiskPanel(QWidget):
             self.verdict.clear()
         elif finding.risk is None:
             self.risk.setText("Risk withheld")
-            self.verdict.setText(f"{finding.withheld[0].upper()}{finding.withheld[1:]}.")
+            self.verdict.setText(sentence(finding.withheld))
         else:
             self._here.setValue(np.clip(finding.level, edges[0], edges[-1]))
             self.risk.setText(f"Risk {finding.risk:.1%}")

@@ -3,7 +3,13 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QHeaderView,
+    QTableWidget,
+    QTableWidgetItem,
+    QTableWidgetSelectionRange,
+)
 
 
 class Table(QTableWidget):
@@ -22,10 +28,11 @@ class Table(QTableWidget):
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
 
     def fill(self, rows: Sequence[Sequence[object]], current: int | None = None) -> None:
-        """Show `rows`, without signalling the selection. Numbers sort as numbers."""
+        """Show `rows`, and quietly select `current` or keep the selection. Numbers sort as numbers."""
         self.blockSignals(True)
         sorting = self.isSortingEnabled()
         self.setSortingEnabled(False)
+        kept = set(self.selected()) if current is None else set()
         self.clearSelection()
         self.setRowCount(len(rows))
         for row, values in enumerate(rows):
@@ -35,6 +42,11 @@ class Table(QTableWidget):
                 item.setData(Qt.ItemDataRole.UserRole, row)
                 self.setItem(row, column, item)
         self.setSortingEnabled(sorting)
+        for row in range(self.rowCount()) if kept else ():
+            if self.model().index(row, 0).data(Qt.ItemDataRole.UserRole) in kept:
+                self.setRangeSelected(
+                    QTableWidgetSelectionRange(row, 0, row, self.columnCount() - 1), True
+                )
         if current is not None:
             self.selectRow(current)
         self.blockSignals(False)

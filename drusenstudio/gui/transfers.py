@@ -16,6 +16,7 @@ from drusenstudio.gui.chores import Chores
 from drusenstudio.gui.export_dialog import ExportDialog
 from drusenstudio.gui.session import Session
 from drusenstudio.parallel import Progress
+from drusenstudio.study.merging import Merged
 
 
 class DataMenu(QMenu):
@@ -108,21 +109,25 @@ class DataMenu(QMenu):
 
     def _ask_copy(self) -> None:
         if copy := QFileDialog.getExistingDirectory(self._owner, "The copy's folder"):
-            self._run(
-                "Merging",
-                lambda progress: (
-                    f"Photographs with new gradings: {self._study.merge(copy, progress)}"
-                ),
-            )
+            self._chores.start("Merging", partial(self._study.merge, copy), self._merged)
+
+    def _merged(self, merged: Merged) -> None:
+        (self.warned if merged.overlaps else self._session.said).emit(str(merged))
 
     def _ask_pack_out(self) -> None:
         if file := QFileDialog.getSaveFileName(self._owner, "Save a knowledge pack", "pack.npz")[0]:
-            self._run("Packing", lambda _: f"Clusters packed: {self._study.packs.export(file)}")
+            self._run(
+                "Packing",
+                lambda progress: f"Clusters packed: {self._study.packs.export(file, progress)}",
+            )
 
     def _ask_pack_in(self) -> None:
         if file := QFileDialog.getOpenFileName(self._owner, "Merge a knowledge pack")[0]:
             self._run(
-                "Merging", lambda _: f"Clusters changed: {len(self._study.packs.merge(file))}"
+                "Merging",
+                lambda progress: (
+                    f"Clusters changed: {len(self._study.packs.merge(file, progress))}"
+                ),
             )
 
     def _ask_export(self) -> None:

@@ -1,6 +1,7 @@
 """The Visits tab: one eye over time, side by side or flickered."""
 
 from datetime import date
+from functools import partial
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QTimer
@@ -10,23 +11,24 @@ from drusenstudio.errors import DrusenStudioError
 from drusenstudio.grading.visits import Comparison, Visit, count
 from drusenstudio.gui import theme
 from drusenstudio.gui.actions import action_button, add_action
-from drusenstudio.gui.jobs import Lane
+from drusenstudio.gui.chores import Chores
 from drusenstudio.gui.pane import Pane
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.tables import Table
+from drusenstudio.parallel import Progress
 from drusenstudio.render.grid import grid_path
 from drusenstudio.render.overlay import draw_change
 from drusenstudio.study.listing import Listing
+from drusenstudio.study.photos import Photo
 from drusenstudio.study.subjects import visits_of
 
 _FLICKER_MS = 600
 
 
 class VisitsTab(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, chores: Chores) -> None:
         super().__init__()
-        self._session, self._lane, self._comparison = session, Lane(self), Comparison([])
-        self._lane.failed.connect(self._failed)
+        self._session, self._chores, self._comparison = session, chores, Comparison([])
         self.panes = Pane(), Pane()
         self.panes[1].view.setXLink(self.panes[0].view)
         self.panes[1].view.setYLink(self.panes[0].view)
@@ -66,28 +68,29 @@ class VisitsTab(QWidget):
         layout.addLayout(middle)
         layout.addLayout(below)
 
-    @property
-    def busy(self) -> bool:
-        return self._lane.busy
-
-    def shut(self) -> None:
-        self._timer.stop()
-        self._lane.close()
-
     def showEvent(self, event: QEvent) -> None:
         self._reload()
 
     def _reload(self) -> None:
-        self._lane.forget()
         self._show(([], Comparison([])))
         if self.isVisible() and (photo := self._session.photo):
-            self.note.setText("Registering the visits…")
-            self._lane.submit(lambda: visits_of(self._session.study, photo), self._show)
+            self._chores.start(
+                "Registering visits", partial(self._compare, photo), partial(self._compared, photo)
+            )
 
-    def _failed(self, error: Exception) -> None:
-        if not isinstance(error, DrusenStudioError):
-            raise error
-        self.note.setText(f"{error}.")
+    def _compare(self, photo: Photo, progress: Progress) -> tuple[list[Listing], Comparison] | str:
+        try:
+            return (
+                visits_of(self._session.study, photo, progress)
+                if photo == self._session.photo
+                else ""
+            )
+        except DrusenStudioError as error:
+            return f"{error}."
+
+    def _compared(self, photo: Photo, found: tuple[list[Listing], Comparison] | str) -> None:
+        if photo == self._session.photo:
+            self.note.setText(found) if isinstance(found, str) else self._show(found)
 
     def _show(self, found: tuple[list[Listing], Comparison]) -> None:
         listed, self._comparison = found

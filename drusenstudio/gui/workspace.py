@@ -34,7 +34,7 @@ class Workspace(QSplitter):
         self.grading = GradingTab(self.session, self.photos)
         self.clusters = ClustersTab(self.session, chores)
         self.glaucoma = GlaucomaTab(self.session, chores)
-        self.visits = VisitsTab(self.session)
+        self.visits = VisitsTab(self.session, chores)
         self.data = DataMenu(self.session, chores, self)
         self.data.warned.connect(self.warned)
         self.agreement = AgreementTab(self.session, chores)
@@ -88,7 +88,6 @@ class Workspace(QSplitter):
             self.session.busy
             or self._chores.busy
             or self.glaucoma.busy
-            or self.visits.busy
             or self.agreement.busy
             or self.grading.canvas.busy
         )
@@ -99,7 +98,6 @@ class Workspace(QSplitter):
         self._chores.ended.disconnect(self.session.catch_up)
         self._chores.stop()
         self.glaucoma.shut()
-        self.visits.shut()
         self.agreement.shut()
         self.session.close()
 

@@ -48,12 +48,18 @@ class Discs:
         )
 
     def finding(self, photo: Photo) -> Finding:
+        if self._store.blinded:
+            return Finding("the grader is blinded")
         return self.model.assess(self._examination(photo))
 
     def known_findings(self) -> dict[int, Finding]:
         """By photograph id, for those already examined."""
         model, rows = self.model, self._store.rows("SELECT photo, examination FROM examinations")
-        return {photo: model.assess(_from_json(stored)) for photo, stored in rows}
+        return (
+            {}
+            if self._store.blinded
+            else {photo: model.assess(_from_json(stored)) for photo, stored in rows}
+        )
 
     def corrected(self, photo: Photo) -> Outlines | None:
         stored = self._store.value("SELECT outlines FROM disc_outlines WHERE photo = ?", photo.id)

@@ -130,7 +130,10 @@ def compare_graders(
 
 
 def settle(study: Study, photo: Photo, graders: tuple[str, str], keep: str) -> None:
-    """Approve, as the present grader, the drusen of the "first", "second", "both" or "either"."""
+    """Approve, as the present grader, the drusen of the "first", "second", "both" or "either".
+
+    The observations are the kept grader's, or else those on which the two agree.
+    """
     if study.grader in graders:
         raise StudyError(
             "settle under a third name, so that both original gradings stay as they are"
@@ -140,3 +143,8 @@ def settle(study: Study, photo: Photo, graders: tuple[str, str], keep: str) -> N
         first.ungradable, second.ungradable
     )
     study.import_mask(photo, SETTLEMENTS[keep](first.mask, second.mask), ungradable, SETTLED)
+    mine, yours = (
+        vars(one.observed)
+        for one in {"first": (first, first), "second": (second, second)}.get(keep, (first, second))
+    )
+    study.observe(photo, **{name: value for name, value in mine.items() if value == yours[name]})

@@ -1,26 +1,48 @@
 """Brings in the gradings that were made on a copy of the study."""
 
+import json
 import sqlite3
+from dataclasses import dataclass, field
 
 from drusenstudio.study.photos import Photo
 from drusenstudio.study.store import Store
 
-_GRADING_ACTIONS = "('paint', 'undo', 'redo', 'approve', 'reopen', 'observe')"
+_GRADING = ("paint", "undo", "redo", "approve", "reopen")
+_ACTIONS = (*_GRADING, "observe", "describe", "outline disc")
 
 
-def merge_photo(ours: Store, photo: Photo, theirs: Store, their_photo: Photo) -> bool:
-    """Add their strokes, approvals and observations to ours. False if nothing was new.
+@dataclass
+class Merged:
+    """`overlaps` are photographs that were graded under one name in both copies."""
+
+    photos: int = 0
+    overlaps: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        done = f"Photographs with new gradings: {self.photos}"
+        if not self.overlaps:
+            return done
+        return (
+            f"{done}. One name worked in both copies on {', '.join(self.overlaps)}. Its strokes are "
+            "pooled, its later approval stands, and the earlier one is kept as reopened."
+        )
+
+
+def merge_photo(
+    ours: Store, photo: Photo, theirs: Store, their_photo: Photo, merged: Merged
+) -> set[str]:
+    """Add their work on a photograph to ours. Returns the details that they changed after us.
 
     Events carry a unique id, so what both copies share is not added again. Where one grader worked
     in both, no stroke is dropped, and the copy they touched last says what is undone or reopened.
     """
-    query = f"SELECT * FROM events WHERE photo = ? AND action IN {_GRADING_ACTIONS} ORDER BY id"
+    query = f"SELECT * FROM events WHERE photo = ? AND action IN {_ACTIONS} ORDER BY id"
     with ours.transaction(), theirs.transaction(write=False):
         our_events, their_events = ours.rows(query, photo.id), theirs.rows(query, their_photo.id)
         ids = {event["uid"]: event["id"] for event in our_events}
         fresh = [event for event in their_events if event["uid"] not in ids]
         if not fresh:
-            return False
+            return set()
         for event in fresh:
             ids[event["uid"]] = ours.insert(
                 "events", False, **dict(event) | {"id": None, "photo": photo.id}
@@ -28,8 +50,12 @@ def merge_photo(ours: Store, photo: Photo, theirs: Store, their_photo: Photo) ->
         here = {event["id"]: ids[event["uid"]] for event in their_events}
         merge = ours.record("merge gradings", photo.id)
         for grader in {event["grader"] for event in fresh}:
-            later = _last_touched(their_events, grader) > _last_touched(our_events, grader)
-            for table in ("strokes", "approvals", "observations"):
+            for table, actions in (
+                ("strokes", _GRADING),
+                ("approvals", _GRADING),
+                ("observations", ("observe",)),
+            ):
+                later = _last(their_events, actions, grader) > _last(our_events, actions, grader)
                 for row in theirs.rows(
                     f"SELECT * FROM {table} WHERE photo = ? AND grader = ?", their_photo.id, grader
                 ):
@@ -47,11 +73,41 @@ def merge_photo(ours: Store, photo: Photo, theirs: Store, their_photo: Photo) ->
                 *(merge, photo.id, grader),
             )
         ours.labels_changed(photo.id, merge)
-        return True
+        if _last(fresh, ("outline disc",)) > _last(our_events, ("outline disc",)):
+            outlines = theirs.value(
+                "SELECT outlines FROM disc_outlines WHERE photo = ?", their_photo.id
+            )
+            ours.insert("disc_outlines", True, photo=photo.id, outlines=outlines)
+            ours.change("DELETE FROM examinations WHERE photo = ?", photo.id)
+    shared = {event["uid"] for event in their_events}
+    ours_alone = [event for event in our_events if event["uid"] not in shared]
+    merged.photos += 1
+    if any(
+        _last(ours_alone, _GRADING, event["grader"])
+        for event in fresh
+        if event["action"] in _GRADING
+    ):
+        merged.overlaps.append(photo.name)
+    here_at = _described(our_events)
+    return {name for name, time in _described(fresh).items() if time > here_at.get(name, "")}
 
 
-def _last_touched(events: list[sqlite3.Row], grader: str) -> str:
-    return max((event["time"] for event in events if event["grader"] == grader), default="")
+def _last(events: list[sqlite3.Row], actions: tuple[str, ...], grader: str | None = None) -> str:
+    """The time of the last such action, or "" if there was none."""
+    return max(
+        (
+            one["time"]
+            for one in events
+            if one["action"] in actions and grader in (None, one["grader"])
+        ),
+        default="",
+    )
+
+
+def _described(events: list[sqlite3.Row]) -> dict[str, str]:
+    """When each detail was last set."""
+    edits = sorted((one["time"], one["detail"]) for one in events if one["action"] == "describe")
+    return {name: time for time, detail in edits for name in json.loads(detail)["changed"]}
 
 
 def _take(ours: Store, table: str, row: dict[str, object], later: bool, merge: int) -> None:

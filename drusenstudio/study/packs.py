@@ -11,6 +11,7 @@ from drusenstudio.files import write_whole
 from drusenstudio.learning import samples
 from drusenstudio.learning.assessment import assess
 from drusenstudio.learning.packs import PackedCluster, pack_from_bytes, pack_to_bytes
+from drusenstudio.parallel import Progress
 from drusenstudio.study.clusters import Clusters
 from drusenstudio.study.store import Store
 from drusenstudio.study.teaching import Teacher
@@ -40,10 +41,10 @@ class Packs:
         )
         return [row[0] for row in rows]
 
-    def export(self, file: str | PathLike[str]) -> int:
+    def export(self, file: str | PathLike[str], progress: Progress | None = None) -> int:
         """Write the taught clusters, except those set apart. Returns how many."""
         with self._learning:
-            list(self._teacher.retrain())
+            list(self._teacher.retrain(progress))
             knowledge = self._clusters.knowledge()
             packed = [
                 PackedCluster(knowledge.profiles[cluster], model.ensemble, stores)
@@ -57,14 +58,14 @@ class Packs:
         write_whole(Path(file), pack_to_bytes(packed))
         return len(packed)
 
-    def merge(self, file: str | PathLike[str]) -> list[int]:
+    def merge(self, file: str | PathLike[str], progress: Progress | None = None) -> list[int]:
         """Each of the pack's clusters joins the most similar here, or opens one. Returns those changed."""
         try:
             packed = pack_from_bytes(Path(file).read_bytes())
         except (OSError, ValueError) as error:
             raise InputError(f"{file}: {getattr(error, 'strerror', None) or error}") from error
         with self._learning:
-            list(self._teacher.retrain())
+            list(self._teacher.retrain(progress))
             known = {
                 hashlib.sha256(one).digest()
                 for cluster in self._clusters.all()
@@ -84,7 +85,7 @@ class Packs:
                 ]
                 merge = self._store.record("merge pack", versions=before)
                 changed = {self._take(cluster, stores, merge) for cluster, stores in news if stores}
-            list(self._teacher.retrain())
+            list(self._teacher.retrain(progress))
         return sorted(changed)
 
     def _take(self, packed: PackedCluster, stores: list[bytes], merge: int) -> int:
@@ -109,10 +110,6 @@ class Packs:
                 home, self._versions.add(home, event, len(stores), "", packed.ensemble, fit), event
             )
         return home
-
-    @property
-    def can_undo(self) -> bool:
-        return self._store.value("SELECT max(merge) FROM guests") is not None
 
     def undo(self) -> None:
         """Take out the last pack merged. A cluster that has had labels since is due for a retrain."""

@@ -50,11 +50,14 @@ class Records:
             self._store.record("describe", photo.id, changed=sorted(changes))
             self._keep(photo, details)
 
-    def fill_in(self, photo: Photo, offered: Details) -> None:
-        """Take those of the `offered` details that are empty here."""
+    def fill_in(self, photo: Photo, offered: Details, newer: set[str]) -> None:
+        """Take those of the `offered` details that are `newer`, or were never given here."""
         known = vars(self.details(photo))
         if (
-            filled := {name: known[name] or value for name, value in vars(offered).items()}
+            filled := {
+                name: value if name in newer else known[name] or value
+                for name, value in vars(offered).items()
+            }
         ) != known:
             self._keep(photo, Details(**filled))
 

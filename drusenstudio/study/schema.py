@@ -59,7 +59,8 @@ CREATE TABLE photos (
     source TEXT NOT NULL,
     rows INTEGER NOT NULL,
     cols INTEGER NOT NULL,
-    subject TEXT NOT NULL DEFAULT '',    -- these three repeat the details, for listing
+    -- These three repeat the details, for listing.
+    subject TEXT NOT NULL DEFAULT '' COLLATE NOCASE,
     eye TEXT NOT NULL DEFAULT '',
     date TEXT NOT NULL DEFAULT ''
 );

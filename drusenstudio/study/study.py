@@ -22,7 +22,7 @@ from drusenstudio.study.clusters import Cluster, Clusters
 from drusenstudio.study.discs import Discs
 from drusenstudio.study.gradings import IMPORTED, SETTLED, Approval, Gradings
 from drusenstudio.study.listing import Listing, list_photos
-from drusenstudio.study.merging import merge_photo
+from drusenstudio.study.merging import Merged, merge_photo
 from drusenstudio.study.packs import Packs
 from drusenstudio.study.photos import Arrival, Photo, Photos
 from drusenstudio.study.records import Records
@@ -126,17 +126,17 @@ class Study:
         """Who did what and when."""
         return self._store.history(photo.id if photo else None)
 
-    def merge(self, copy: str | PathLike[str], progress: Progress | None = None) -> int:
-        """Bring in a copy's photographs and gradings. Returns how many had new gradings."""
-        changed = 0
+    def merge(self, copy: str | PathLike[str], progress: Progress | None = None) -> Merged:
+        """Bring in a copy's photographs and gradings."""
+        merged = Merged()
         with Study.open(copy, read_only=True) as other:
             for digest, their_id in counted(list(other._photos.digests().items()), progress):
                 theirs = other._photos.by_id(their_id)
                 photo = self.find_photo(digest) or self.add_photo(other._photos.arrival(theirs))
                 with self._store.transaction():
-                    self._records.fill_in(photo, other.details(theirs))
-                    changed += merge_photo(self._store, photo, other._store, theirs)
-        return changed
+                    newer = merge_photo(self._store, photo, other._store, theirs, merged)
+                    self._records.fill_in(photo, other.details(theirs), newer)
+        return merged
 
     # Photographs
 

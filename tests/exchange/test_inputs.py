@@ -31,6 +31,15 @@ def test_repeated_names_find_their_own_masks(study, tmp_path):
     assert not study.approval(healthy).mask().any()
 
 
+def test_a_neighbouring_patients_mask_and_details_are_not_borrowed(study, tmp_path):
+    for name in ("soft", "healthy"):
+        put(SAMPLES[name], tmp_path / "in" / name / "eye.jpg")
+    put(MASKS / f"{SAMPLES['soft'].stem}.png", tmp_path / "masks/soft/eye.png")
+    (tmp_path / "who.csv").write_text("photo,subject\nsoft/eye.jpg,7\n")
+    add_photos(study, [tmp_path / "in/healthy"], tmp_path / "masks", details=tmp_path / "who.csv")
+    assert [(row.status, row.subject) for row in study.listing()] == [("new", "")]
+
+
 def test_one_mask_is_not_given_to_two_photographs(study, tmp_path):
     for name in ("soft", "healthy"):
         put(SAMPLES[name], tmp_path / "in" / name / "eye.jpg")

@@ -10,7 +10,7 @@ from drusenstudio.fundus.illumination import level
 from tests.helpers import SAMPLES, dice, spot
 
 
-@given(st.integers(180, 290), st.integers(-8, 8), st.sampled_from([0, 12, 255]))
+@given(st.integers(180, 290), st.integers(-8, 8), st.sampled_from([0, 12, 110, 255]))
 def test_the_field_is_the_aperture_without_notch_or_caption(radius, shift, surround):
     aperture = spot((480, 640), 240, 320 + shift, radius)
     picture = np.where(aperture[..., None], (160, 80, 30), surround).astype(np.uint8)

@@ -35,6 +35,7 @@ def test_the_list_sorts_and_opens_the_row_that_is_chosen(window):
     table.selectRow(2)
     settle(window)
     assert window.workspace.session.photo.name == table.item(2, 0).text()
+    assert len(table.selected()) == 1
 
 
 @pytest.mark.parametrize("cancel", [True, False])

@@ -10,7 +10,7 @@ import pytest
 
 from drusenstudio import Study
 from drusenstudio.errors import StudyError, StudyNotWritableError
-from tests.helpers import python, spot
+from tests.helpers import HARD_DAY, python, spot
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX limits and permissions")
 
@@ -42,7 +42,9 @@ def contents(folder):
 
 
 def test_a_killed_writer_loses_no_finished_stroke_and_leaves_no_lock(folder, photo):
-    for delay in np.random.default_rng(0).uniform(0, 0.6, 5):
+    for delay in (
+        np.random.default_rng(0).uniform(0, 0.1, 200) if HARD_DAY else (0, 0.02, 0.1, 0.3, 0.6)
+    ):
         with python(PAINT_FOR_EVER, folder) as writer:
             first = writer.stdout.readline()
             time.sleep(delay)

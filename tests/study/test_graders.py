@@ -5,6 +5,7 @@ import pytest
 
 from drusenstudio import Study
 from drusenstudio.errors import InputError, StudyError
+from drusenstudio.fundus.disc import Ellipse, Outlines
 from drusenstudio.learning import packs
 from drusenstudio.study.graders import compare_graders, settle
 from tests.helpers import SAMPLES, dice, ensemble_bytes, planted, spot
@@ -15,6 +16,7 @@ def test_a_blinded_grader_sees_and_freezes_only_their_own_marks(study, photo):
     study.grader, study.blinded = "B", True
     study.paint(photo, mark := spot(photo.shape, 440, 560), "drusen")
     assert study.approvals(photo) == []
+    assert study.glaucoma.finding(photo).score is None
     assert np.array_equal(study.predict(photo), mark)
     study.approve(photo)
     with pytest.raises(StudyError, match="blinded"):
@@ -40,6 +42,7 @@ def test_agreement_is_measured_and_the_settled_mask_teaches(study, photo):
     for grader, mask in (("A", true), ("B", true | extra)):
         study.grader = grader
         study.import_mask(photo, mask)
+        study.observe(photo, late_amd=True, pigment=grader == "A")
     (pair,) = compare_graders(study, ("A", "B")).pairs
     assert pair.pixels.dice == dice(true, true | extra)
     assert (pair.drusen.both, pair.drusen.true) == (pair.drusen.found, pair.drusen.found + 1)
@@ -48,6 +51,10 @@ def test_agreement_is_measured_and_the_settled_mask_teaches(study, photo):
         settle(study, photo, ("A", "B"), "both")
     with study.working_as("C"):
         settle(study, photo, ("A", "B"), "both")
+        assert (study.observations(photo).late_amd, study.observations(photo).pigment) == (
+            True,
+            None,
+        )
     study.import_mask(photo, np.zeros_like(true))
     study.retrain()
     assert study.deciding_grader(photo) == "C"
@@ -57,24 +64,31 @@ def test_agreement_is_measured_and_the_settled_mask_teaches(study, photo):
 def test_copies_merge_without_losing_a_stroke_and_only_once(study, photo, tmp_path):
     shared, here, there, others = (spot(photo.shape, 440, col) for col in (400, 500, 600, 700))
     study.paint(photo, shared, "drusen")
+    study.describe(photo, subject="mistyped")
+    study.observe(photo, late_amd=False)
     shutil.copytree(study.folder, tmp_path / "copy")
     study.paint(photo, here, "drusen")
+    study.observe(photo, late_amd=True)
+    outlines = Outlines(Ellipse(400, 230, 130, 120), Ellipse(400, 230, 60, 60))
     with Study.open(tmp_path / "copy") as copy:
         copy.undo(photo)
         copy.paint(photo, there, "drusen")
+        copy.glaucoma.correct(photo, outlines)
         copy.grader = "B"
         copy.describe(photo, subject="7")
         copy.observe(photo, pigment=True)
         copy.import_mask(photo, others)
         copy.approve(copy.add_photo(SAMPLES["hard"]))
-    assert study.merge(tmp_path / "copy") == 2
+    assert vars(study.merge(tmp_path / "copy")) == {"photos": 2, "overlaps": [photo.name]}
+    assert study.glaucoma.corrected(photo) == outlines
+    assert study.observations(photo).late_amd
     assert np.array_equal(study.marks(photo), here | there)
     assert [one.name for one in study.photos] == [photo.name, SAMPLES["hard"].name]
     with study.working_as("B"):
         assert np.array_equal(study.approval(photo).mask(), others)
         assert (study.observations(photo).pigment, study.details(photo).subject) == (True, "7")
     assert study.retrain()
-    assert (study.merge(tmp_path / "copy"), study.retrain()) == (0, [])
+    assert (study.merge(tmp_path / "copy").photos, study.retrain()) == (0, [])
 
 
 @pytest.fixture

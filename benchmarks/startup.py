@@ -1,0 +1,55 @@
+"""Seconds from launching the command to its help, its window and its first overlay. Run it under Xvfb."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks.report import parser, print_table, seconds
+from drusenstudio import Study
+
+WATCHED = """
+import sys, time
+from drusenstudio.cli.main import main
+from drusenstudio.gui.canvas import Canvas
+from drusenstudio.gui.window import MainWindow
+draw = Canvas._draw
+def watched(canvas):
+    draw(canvas)
+    if canvas.session.sheet and canvas.session.sheet.prediction:
+        print(time.time())
+        canvas.window().close()
+Canvas._draw, MainWindow.paintEvent = watched, lambda *_: print(time.time())
+main(["open", sys.argv[1]])
+"""
+
+
+def main() -> None:
+    data = parser(__doc__).parse_args().data
+    rows = [
+        [
+            "--help",
+            seconds(subprocess.check_output, [sys.executable, "-m", "drusenstudio", "--help"]),
+        ]
+    ]
+    with TemporaryDirectory() as scratch:
+        with Study.create(Path(scratch, "study")) as study:
+            study.approve(
+                study.add_photo(data / "drusen/macular/D01_OD_visit2.jpg")
+            )  # a retrain is due
+        for run in ("first run, compiling", "later run"):
+            environment, started = os.environ | {"NUMBA_CACHE_DIR": scratch}, time.time()
+            times = subprocess.check_output(
+                [sys.executable, "-c", WATCHED, study.folder], env=environment
+            ).split()
+            rows += [
+                [f"Window, {run}", float(times[0]) - started],
+                [f"Overlay, {run}", float(times[-1]) - started],
+            ]
+    print_table("Start-up", ["What", "Seconds"], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,105 @@
+"""Each parser, on seeded corruptions of a good file: it reads it, or refuses it by name."""
+
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from drusenstudio import read_photo
+from drusenstudio.errors import InputError
+from drusenstudio.exchange.annotations import read_annotations
+from drusenstudio.exchange.details import DetailsTable
+from drusenstudio.fundus.reading import read_marks, read_tags
+from drusenstudio.glaucoma.cohort import read_cohort
+from drusenstudio.glaucoma.genotypes import read_genotypes
+from drusenstudio.glaucoma.model import GlaucomaModel
+from tests.glaucoma.test_cohorts import VCF
+from tests.helpers import FIXTURES, HARD_DAY
+
+SHAPE = (8, 12)
+COCO = {
+    "images": [{"id": 1, "file_name": "a.jpg", "height": 8, "width": 12}],
+    "categories": [{"id": 1, "name": "drusen"}],
+    "annotations": [
+        {"image_id": 1, "category_id": 1, "segmentation": [[1, 1, 5, 1, 5, 5]]},
+        {"image_id": 1, "category_id": 1, "segmentation": {"size": [8, 12], "counts": [90, 6]}},
+    ],
+}
+LABELME = {
+    "imageHeight": 8,
+    "imageWidth": 12,
+    "shapes": [{"label": "drusen", "shape_type": "circle", "points": [[3, 3], [4, 5]]}],
+}
+
+
+def masks(file):
+    return [one.marks(SHAPE) for one in read_annotations(file, file, set())]
+
+
+def picture(file):
+    Image.fromarray(np.eye(*SHAPE, dtype=np.uint8)).save(file)
+
+
+def dicom(file):
+    from pydicom import Dataset
+
+    made = Dataset()
+    made.SOPClassUID, made.StudyDate, made.PixelSpacing = (
+        "1.2.840.10008.5.1.4.1.1.7",
+        "20240201",
+        [0.01, 0.01],
+    )
+    made.set_pixel_data(
+        np.eye(*SHAPE, dtype=np.uint8), "MONOCHROME2", 8, generate_instance_uid=False
+    )
+    made.SOPInstanceUID = "1.2.3"
+    made.save_as(file, enforce_file_format=True)
+
+
+PARSERS = {
+    "a.vcf": (VCF, read_genotypes),
+    "a.raw": ("FID IID PAT MAT SEX PHENOTYPE rs1_A\n1 a 0 0 1 1 2\n", read_genotypes),
+    "dosages.csv": ("subject,rs1,rs2\na,0,1\nb,2,NA\n", read_genotypes),
+    "cohort.csv": (
+        "photo,label,subject,iop\na.jpg,1,7,21\nb.jpg,0,8,12\n",
+        lambda file: read_cohort(file, columns=["iop"]),
+    ),
+    "details.csv": ("photo,subject,eye,date,um_per_px\na.jpg,7,OD,2024-02-01,9\n", DetailsTable),
+    "coco.json": (json.dumps(COCO), masks),
+    "labelme.json": (json.dumps(LABELME), masks),
+    "mask.png": (picture, lambda file: read_marks(file, SHAPE)),
+    "a.dcm": (dicom, lambda file: (read_photo(file), read_tags(file))),
+    "model.npz": (
+        lambda file: file.write_bytes((FIXTURES / "model.npz").read_bytes()),
+        GlaucomaModel.load,
+    ),
+}
+
+
+def corrupted(content, rng):
+    at, other = sorted(rng.integers(len(content), size=2))
+    byte = rng.choice(list(b'019-.,;"\t\n []{}\0\xff'), 1).astype(np.uint8).tobytes()
+    forms = (
+        content[:at],
+        content[:at] + content[other:],
+        content[:other] + content[at:],
+        content[:at] + byte + content[at + 1 :],
+    )
+    return forms[min(rng.integers(7), 3)]
+
+
+@pytest.mark.parametrize("name", PARSERS)
+def test_a_corrupt_file_is_read_or_refused_by_name(tmp_path, name):
+    (source, parse), file, rng = PARSERS[name], tmp_path / name, np.random.default_rng(0)
+    source(file) if callable(source) else file.write_text(source)
+    parse(file)
+    good, refusals = file.read_bytes(), []
+    for _ in range(3000 if HARD_DAY else 200):
+        file.write_bytes(corrupted(good, rng))
+        try:
+            parse(file)
+        except InputError as error:
+            refusals.append(str(error))
+    assert refusals
+    assert all(name in refusal for refusal in refusals)
