@@ -24,6 +24,7 @@ COCO = {
     "annotations": [
         {"image_id": 1, "category_id": 1, "segmentation": [[1, 1, 5, 1, 5, 5]]},
         {"image_id": 1, "category_id": 1, "segmentation": {"size": [8, 12], "counts": [90, 6]}},
+        {"image_id": 1, "category_id": 1, "segmentation": {"size": [8, 12], "counts": "j26"}},
     ],
 }
 LABELME = {

@@ -51,6 +51,9 @@ def start_offscreen() -> None:
     """Start Qt for drawing, with no window."""
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     require_qt()
+    from PySide6.QtCore import QLoggingCategory
+
     from drusenstudio.gui.app import application
 
+    QLoggingCategory.setFilterRules("default.warning=false")  # of window features that it lacks
     application()

@@ -95,6 +95,18 @@ def _layered(parts: Iterable[tuple[Mark, np.ndarray]], shape: Shape) -> np.ndarr
     return marks
 
 
+def _expand_runs(text: str) -> list[int]:
+    """COCO's string form: signed groups of five bits, most as the change from two runs before."""
+    runs: list[int] = []
+    value = shift = 0
+    for code in (ord(letter) - 48 for letter in text):
+        value, shift = value | (code & 31) << shift, shift + 5
+        if not code & 32:
+            runs.append(value - (bool(code & 16) << shift) + (runs[-2] if len(runs) > 2 else 0))
+            value = shift = 0
+    return runs
+
+
 def _coco(
     file: Path, image: dict[str, Any], parts: list[tuple[Mark, Any]], shape: Shape
 ) -> np.ndarray:
@@ -104,10 +116,12 @@ def _coco(
         if isinstance(segmentation, dict):
             check_mask_size(file, tuple(segmentation["size"]), shape)
             runs = segmentation["counts"]
-            rle = coco.frPyObjects(segmentation, *shape) if isinstance(runs, list) else segmentation
-            if isinstance(runs, list) and sum(runs) != math.prod(shape):
+            runs = _expand_runs(runs) if isinstance(runs, str) else runs
+            if (
+                sum(runs) != math.prod(shape) or min(runs) < 0
+            ):  # pycocotools would overrun its memory
                 raise ValueError("an annotation's runs do not fill the picture")
-            return [rle]
+            return [coco.frPyObjects({"size": shape, "counts": runs}, *shape)]
         if not segmentation:
             raise ValueError("an annotation has a box, but no outline")
         if any(len(one) < 6 or not np.abs(one).max() < 4 * max(shape) for one in segmentation):

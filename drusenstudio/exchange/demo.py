@@ -25,11 +25,10 @@ def demo_study(folder: Path) -> Study:
     """Open the demonstration study. A new one gets a few strokes and an approved mask."""
     study = Study.open_or_create(folder, grader="Demo")
     if not any(listed.status != "new" for listed in study.listing()):
-        add_photos(study, [PHOTOS])
-        by_name = {photo.name: photo for photo in study.photos}
-        painted, approved, *_ = (by_name[file.name] for file in sorted(PHOTOS.iterdir()))
+        painted, approved = map(study.add_photo, sorted(PHOTOS.iterdir())[:2])
         study.import_mask(approved, _planted(approved))
         _paint_some(study, painted)
+        add_photos(study, [PHOTOS])
     return study
 
 

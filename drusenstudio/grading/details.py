@@ -1,8 +1,9 @@
 """What people, or a file's tags, say about a photograph."""
 
-import datetime
 import math
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Self
 
 from drusenstudio.errors import InputError
@@ -48,15 +49,18 @@ class Details:
 
 
 def _iso_date(text: str) -> str:
-    try:
-        return (
-            text.strip()
-            and datetime.datetime.fromisoformat(text.strip().replace("/", "-")).date().isoformat()
-        )
-    except ValueError:
+    """Any usual form is read, as long as it can mean only one day."""
+    text, days = text.strip(), set()
+    with suppress(ValueError):
+        return text and datetime.fromisoformat(text.replace("/", "-")).date().isoformat()
+    for form in ("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y"):
+        with suppress(ValueError):
+            days.add(datetime.strptime(text, form).date().isoformat())
+    if len(days) != 1:
         raise InputError(
-            f"write the date as year-month-day, such as 2024-02-01, not {text!r}"
-        ) from None
+            f"the date {text!r} is unclear. Write it as year-month-day, such as 2024-02-01."
+        )
+    return days.pop()
 
 
 @dataclass(frozen=True)

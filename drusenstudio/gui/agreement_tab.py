@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QInputDialog, QMenu, QVBoxLayout, QWidget
 
 from drusenstudio.errors import DrusenStudioError
@@ -52,6 +52,7 @@ class AgreementTab(QWidget):
         self.plot.setLabels(bottom="Mean area, mm²", left="First − second")
         for side in ("left", "bottom"):
             self.plot.getAxis(side).enableAutoSIPrefix(False)
+        self.pairs.sortByColumn(1, Qt.SortOrder.AscendingOrder)  # the worst first
         self.pairs.setSortingEnabled(True)
         self._add_actions()
         self._lay_out()

@@ -15,7 +15,7 @@ from drusenstudio.study.photos import Photo
 
 _TEXTS = {
     "subject": ("Subject", ""),
-    "date": ("Date", "2024-02-01"),
+    "date": ("Date", "YYYY-MM-DD"),
     "um_per_px": ("µm/px", "automatic"),
     "field_angle_deg": ("Field angle", "degrees"),
 }

@@ -42,9 +42,8 @@ class Sheet:
 
     @cached_property
     def background(self) -> np.ndarray:
-        """The illumination at the working scale, and 0 outside the field."""
-        inside = self.field.working_mask()
-        return illumination(self.field.to_working(self.tiers[0]), inside) * inside[..., None]
+        """The illumination at the working scale."""
+        return illumination(self.field.to_working(self.tiers[0]), self.field.working_mask())
 
     def mask(self, crop: Callable[[np.ndarray], np.ndarray] = np.copy) -> np.ndarray | None:
         """The drusen that the grader sees, through `crop`, which must return a new array."""

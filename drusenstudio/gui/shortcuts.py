@@ -8,9 +8,9 @@ from drusenstudio.gui.tables import Table
 
 _POINTER = [
     ("Canvas", "Hide the overlays", "hold Space"),
-    ("", "Pan", "right or middle button"),
+    ("", "Pan", "right button"),
     ("", "Zoom", "wheel"),
-    ("", "Erase", "the pen's other end"),
+    ("", "Erase", "pen's end"),
 ]
 
 

@@ -46,6 +46,12 @@ def test_an_implausible_detail_is_refused(study, photo, wrong):
         study.describe(photo, **wrong)
 
 
+@pytest.mark.parametrize("date", ["13.02.2024", "2/13/2024", "13 Feb 2024", "2024-02-13 00:00:00"])
+def test_a_date_that_can_mean_one_day_only_is_read(study, photo, date):
+    study.describe(photo, date=date)
+    assert study.details(photo).date == "2024-02-13"
+
+
 def test_approval_freezes_landmarks_and_scale(study, photo):
     assert study.measure(photo).status == "unapproved"
     study.approve(photo)
