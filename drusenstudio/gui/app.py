@@ -40,6 +40,8 @@ def run(study: Path | None) -> int:
     CrashReporter(window)
     window.show()
     app.processEvents()  # so that the window is seen while the study opens
+    if not window.isVisible():  # closed already
+        return 0
     if study is not None:
         window.open_study(study)
     threading.Thread(target=warm_up).start()

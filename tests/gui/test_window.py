@@ -189,6 +189,8 @@ from drusenstudio.gui.app import application, settle
 from PySide6.QtCore import QTimer
 def look():
     window = next(one for one in application().topLevelWidgets() if hasattr(one, "workspace"))
+    if not window.workspace:
+        return QTimer.singleShot(50, application(), look)
     settle(window)
     print(application().platformName(), window.workspace.grading.caption.text())
     window.close()
