@@ -24,12 +24,8 @@ class DetailsTable:
         self._rows: dict[tuple[str, ...], dict[str, Any]] = {}
         for record in read_table(file, "photo", (*_TEXT, *_NUMBERS)):
             values = _values(record)
-            if (
-                self._rows.setdefault(
-                    _parts(PureWindowsPath(record["photo"].lstrip("/\\"))), values
-                )
-                != values
-            ):
+            listed = _parts(PureWindowsPath(record["photo"].lstrip("/\\")))
+            if self._rows.setdefault(listed, values) != values:
                 raise record.error(f"{record['photo']} is listed twice, with different values")
         self._by_name: dict[str, list[tuple[str, ...]]] = {}
         for listed in filter(None, self._rows):

@@ -74,12 +74,11 @@ class DataMenu(QMenu):
         if file := QFileDialog.getOpenFileName(
             self._owner, "A table with photo, subject, eye and date"
         )[0]:
-            self._chores.start(
+            self._run(
                 "Reading the table",
                 lambda _: (
                     f"Photographs that the table names: {describe_from(Path(file), self._study)}"
                 ),
-                self._session.said.emit,
             )
 
     def _ask_report(self) -> None:

@@ -53,12 +53,11 @@ class Records:
     def fill_in(self, photo: Photo, offered: Details, newer: set[str]) -> None:
         """Take those of the `offered` details that are `newer`, or were never given here."""
         known = vars(self.details(photo))
-        if (
-            filled := {
-                name: value if name in newer else known[name] or value
-                for name, value in vars(offered).items()
-            }
-        ) != known:
+        filled = {
+            name: value if name in newer else known[name] or value
+            for name, value in vars(offered).items()
+        }
+        if filled != known:
             self._keep(photo, Details(**filled))
 
     def _keep(self, photo: Photo, details: Details) -> None:
