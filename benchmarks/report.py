@@ -3,6 +3,7 @@
 import argparse
 import time
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 
 
@@ -21,6 +22,6 @@ def seconds(work: Callable[..., object], *arguments: object) -> float:
 def print_table(title: str, header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
     """In Markdown."""
     print(f"\n{title}\n")
-    for row in (header, ["---"] * len(header), *rows):
+    for row in chain([header, ["---"] * len(header)], rows):
         cells = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row)
         print(f"| {' | '.join(cells)} |", flush=True)

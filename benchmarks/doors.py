@@ -1,0 +1,73 @@
+"""Times a piece of work through the command line or the window."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+from unittest.mock import patch
+
+from PySide6.QtCore import QEvent
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QFileDialog
+
+from benchmarks.report import seconds
+from drusenstudio.gui.app import application, settle
+from drusenstudio.gui.window import MainWindow
+
+
+class Wait(NamedTuple):
+    """Seconds until the window is at rest, and the longest that it was deaf on the way."""
+
+    total: float
+    frozen: float
+
+
+def command(*words: object) -> float:
+    """Start-up included."""
+    return seconds(subprocess.check_output, [sys.executable, "-m", "drusenstudio", *map(str, words)])
+
+
+@contextmanager
+def window_on(study: Path) -> Iterator[MainWindow]:
+    application()
+    window = MainWindow()
+    window.show()
+    window.activateWindow()
+    window.open_study(study)
+    settle(window)
+    try:
+        yield window
+    finally:
+        window.close()
+        window.deleteLater()
+        application().sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+def waited(window: MainWindow, act: Callable[[], object]) -> Wait:
+    started, turns = time.perf_counter(), [seconds(act)]
+    turns.append(seconds(application().processEvents))
+    while window.workspace.busy:
+        time.sleep(0.001)
+        turns.append(seconds(application().processEvents))
+    turns.append(seconds(application().processEvents))
+    if window.banner.text():
+        raise RuntimeError(window.banner.text())
+    return Wait(time.perf_counter() - started, max(turns))
+
+
+def choose(window: MainWindow, entry: str, *files: Path) -> None:
+    """Pick a menu entry, and answer its file dialogs."""
+    (action,) = (one for one in window.findChildren(QAction) if one.text() == entry)
+    if not action.isEnabled():
+        raise RuntimeError(f"{entry} is disabled")
+    answers = map(str, files)
+    with patch.multiple(
+        QFileDialog,
+        getExistingDirectory=lambda *_: next(answers),
+        getOpenFileName=lambda *_: (next(answers), ""),
+        getSaveFileName=lambda *_: (next(answers), ""),
+    ):
+        action.trigger()
