@@ -25,7 +25,9 @@ def through_api(table: Path, genotypes: Path) -> dict[str, float]:
     measured = measure_cohort(read_cohort(table, genotypes))
     return {
         "API: examine the photographs": time.perf_counter() - started,
-        "API: then train": seconds(train_model, measured.sample, measured.cameras, "simulated SNPs"),
+        "API: then train": seconds(
+            train_model, measured.sample, measured.cameras, "simulated SNPs"
+        ),
         **{
             f"API: then evaluate {name}": seconds(evaluate, measured.sample, None, [name])
             for name in TABLE_1
@@ -51,7 +53,11 @@ def main() -> None:
     folder, columns = parser(__doc__).parse_args().data.absolute() / "glaucoma", []
     application()
     rows = [
-        {"photo": folder / source / one["photo"], "label": one["label"], "subject": f"{source}{one.line}"}
+        {
+            "photo": folder / source / one["photo"],
+            "label": one["label"],
+            "subject": f"{source}{one.line}",
+        }
         for source in SOURCES
         for one in read_table(folder / source / "cohort.csv", "photo", "label")
     ]
@@ -67,10 +73,16 @@ def main() -> None:
                     f"`glaucoma {verb}`": command("glaucoma", verb, *given, Path(scratch, verb))
                     for verb in ("train", "evaluate")
                 }
-                | {"Window: train, and compare with the SVM": seconds(through_window, table, genotypes)}
+                | {
+                    "Window: train, and compare with the SVM": seconds(
+                        through_window, table, genotypes
+                    )
+                }
             )
     print_table(
-        "Seconds", ["Photographs", *SIZES], ([name, *(one[name] for one in columns)] for name in columns[0])
+        "Seconds",
+        ["Photographs", *SIZES],
+        ([name, *(one[name] for one in columns)] for name in columns[0]),
     )
 
 

@@ -27,7 +27,9 @@ class Wait(NamedTuple):
 
 def command(*words: object) -> float:
     """Start-up included."""
-    return seconds(subprocess.check_output, [sys.executable, "-m", "drusenstudio", *map(str, words)])
+    return seconds(
+        subprocess.check_output, [sys.executable, "-m", "drusenstudio", *map(str, words)]
+    )
 
 
 @contextmanager

@@ -88,7 +88,9 @@ def tasks(given: Inputs, out: Path) -> dict[str, Task]:
 
     def exporting(form: str) -> Task:
         def in_window(window: MainWindow) -> None:
-            with patch.multiple(ExportDialog, exec=lambda _: True, chosen=lambda _: (form, Options())):
+            with patch.multiple(
+                ExportDialog, exec=lambda _: True, chosen=lambda _: (form, Options())
+            ):
                 choose(window, "Export…", out)
 
         words = "export", "STUDY", "--format", form, "--out", out
@@ -186,7 +188,9 @@ def main() -> None:
                 [title, *(cell for door in doors for cell in through(door, task, work))]
                 for title, task in tasks(Inputs.make(files, Path(scratch)), work / "out").items()
             )
-            print_table(f"Seconds: {name} ({len(files)} photographs)", ["Task", *doors, "Frozen"], rows)
+            print_table(
+                f"Seconds: {name} ({len(files)} photographs)", ["Task", *doors, "Frozen"], rows
+            )
 
 
 if __name__ == "__main__":
