@@ -9,11 +9,12 @@ import numpy as np
 from benchmarks.doors import command
 from benchmarks.report import parser, print_table, seconds
 from drusenstudio.exchange.cohorts import measure_cohort
-from drusenstudio.glaucoma.cohort import read_cohort, write_simulated_genotypes
+from drusenstudio.glaucoma.cohort import read_cohort
 from drusenstudio.glaucoma.evaluation import TABLE_1, evaluate
 from drusenstudio.glaucoma.features import SOURCES
+from drusenstudio.glaucoma.simulation import write_simulated_genotypes
 from drusenstudio.glaucoma.training import train_model
-from drusenstudio.gui.app import application
+from drusenstudio.gui.application import application
 from drusenstudio.gui.cohort_dialog import CohortDialog
 from drusenstudio.tables import read_table, write_table
 

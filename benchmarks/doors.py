@@ -14,7 +14,8 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFileDialog
 
 from benchmarks.report import seconds
-from drusenstudio.gui.app import application, settle
+from drusenstudio.gui.app import settle
+from drusenstudio.gui.application import application
 from drusenstudio.gui.window import MainWindow
 
 

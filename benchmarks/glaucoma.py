@@ -11,6 +11,7 @@ from drusenstudio.glaucoma.features import SOURCES
 from drusenstudio.glaucoma.methods import METHODS
 from drusenstudio.glaucoma.problem import Privileged
 from drusenstudio.glaucoma.training import train_model
+from drusenstudio.render.wording import METHOD_HEADINGS, method_rows
 
 
 def report(sets: OpenSets) -> None:
@@ -26,7 +27,9 @@ def report(sets: OpenSets) -> None:
     )
     hygd = with_simulated_genotypes(sets.sample.take(np.flatnonzero(sets.sources == "hygd")))
     outcomes = evaluation.evaluate(hygd, methods=list(METHODS))
-    print_table("Within HYGD, by subject", evaluation.HEADINGS, evaluation.readable(outcomes))
+    print_table(
+        "Within HYGD, by subject", METHOD_HEADINGS, method_rows(evaluation.table_1(outcomes))
+    )
     snps = Privileged(hygd)
     print(f"\nAUC of the simulated SNPs alone: {snps.auc(snps.best_c()):.3f}")
     errors = [

@@ -22,6 +22,7 @@ from drusenstudio.learning.features import compute_features
 from drusenstudio.learning.knowledge import Model, Prediction
 from drusenstudio.parallel import in_threads
 from drusenstudio.study import clusters, teaching
+from drusenstudio.study.samples import Samples
 
 Strokes = list[tuple[np.ndarray, str]]
 
@@ -59,17 +60,17 @@ class Ours:
 
 def ablation(name: str) -> ExitStack:
     """Takes one part of the method out, for as long as the context lasts."""
-    sources = teaching.Teacher._sources
+    sources, alone = Samples.of, patch.object(Samples, "lenders", lambda *_: [])
     one_cluster = [
         patch.object(clusters, "cluster_to_join", most_similar),
         patch.object(clusters, "partition", lambda signatures: [np.arange(len(signatures))]),
         patch.object(teaching, "SPOILING_ERROR", np.inf),
     ]
-    newest = patch.object(teaching.Teacher, "_sources", lambda *given: sources(*given)[-1:])
+    newest = patch.object(Samples, "of", lambda *given: sources(*given)[-1:])
     changes = {
         "DrusenStudio": [],
         "One global ensemble": one_cluster,
-        "Clusters trained alone": [patch.object(teaching.Teacher, "_lenders", lambda *_: [])],
+        "Clusters trained alone": [alone],
         "Newest photograph only": [*one_cluster, newest],
     }
     stack = ExitStack()

@@ -12,10 +12,10 @@ from drusenstudio.fundus.landmarks import find_landmarks
 from drusenstudio.glaucoma import features
 from drusenstudio.glaucoma.evaluation import Outcome
 from drusenstudio.glaucoma.features import SOURCES, WEIGHTS
-from drusenstudio.glaucoma.genotypes import simulate_dosages
 from drusenstudio.glaucoma.methods import METHODS, Search
 from drusenstudio.glaucoma.model import screening_threshold
 from drusenstudio.glaucoma.problem import Sample
+from drusenstudio.glaucoma.simulation import simulate_dosages
 from drusenstudio.tables import Record, read_table
 
 

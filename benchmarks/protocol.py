@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from drusenstudio.fundus.field import read_fundus, resize
-from drusenstudio.fundus.reading import read_mask
+from drusenstudio.fundus.masks import read_mask
 
 WIDTH_PX = 1024
 ROUNDS = 4

@@ -11,9 +11,10 @@ import numpy as np
 from benchmarks import protocol
 from benchmarks.report import parser, print_table, seconds
 from drusenstudio import Study
-from drusenstudio.gui.app import application, settle
+from drusenstudio.grading.brush import brush_patch
+from drusenstudio.gui.app import settle
+from drusenstudio.gui.application import application
 from drusenstudio.gui.window import MainWindow
-from drusenstudio.render.brush import brush_patch
 from drusenstudio.render.overlay import encode
 from drusenstudio.study.photos import Photo
 from tests.gui.driving import stroke

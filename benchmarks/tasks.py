@@ -16,13 +16,14 @@ from drusenstudio import Study
 from drusenstudio.exchange.adding import add_photos
 from drusenstudio.exchange.dataset import Options
 from drusenstudio.exchange.evaluating import evaluate_masks
-from drusenstudio.exchange.exporting import FORMATS, export
+from drusenstudio.exchange.exporting import export
+from drusenstudio.exchange.formats import FORMATS
 from drusenstudio.exchange.scoring import export_findings
 from drusenstudio.exchange.segmenting import segment_photos
-from drusenstudio.gui.app import application
+from drusenstudio.gui.application import application
 from drusenstudio.gui.export_dialog import ExportDialog
 from drusenstudio.gui.window import MainWindow
-from drusenstudio.study.graders import compare_graders
+from drusenstudio.study.agreement import compare_graders
 from drusenstudio.tables import write_table
 
 GRADERS = "First", "Second"

@@ -13,7 +13,8 @@ from PySide6.QtTest import QTest
 from benchmarks.report import parser, print_table, seconds
 from drusenstudio import Study
 from drusenstudio.exchange.adding import add_photos
-from drusenstudio.gui.app import application, settle
+from drusenstudio.gui.app import settle
+from drusenstudio.gui.application import application
 from drusenstudio.gui.window import MainWindow
 from tests.gui.driving import on_screen, stroke
 

@@ -5,10 +5,15 @@ import json
 import tokenize
 import zipfile
 import zlib
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
+
+from drusenstudio.errors import InputError
+
+Content = TypeVar("Content")
 
 _LARGEST_BYTES = 2**30
 
@@ -16,7 +21,7 @@ _LARGEST_BYTES = 2**30
 def pack(arrays: Mapping[str, Any], about: Mapping[str, Any], kind: str, version: int) -> bytes:
     stored = io.BytesIO()
     header = json.dumps({"kind": kind, "format": version, "about": about})
-    np.savez_compressed(stored, allow_pickle=False, header=np.array(header), **arrays)
+    np.savez_compressed(stored, header=np.array(header), **arrays)
     return stored.getvalue()
 
 
@@ -29,11 +34,8 @@ def unpack(stored: bytes, kind: str, version: int) -> tuple[dict[str, np.ndarray
                 raise ValueError
             arrays = dict(archive)
         header = json.loads(str(arrays.pop("header")))
-        right_kind, newer, about = (
-            header["kind"] == kind,
-            header["format"] > version,
-            dict(header["about"]),
-        )
+        right_kind, newer = header["kind"] == kind, header["format"] > version
+        about = dict(header["about"])
     except (
         *(OSError, ValueError, KeyError, TypeError, EOFError, RuntimeError, MemoryError),
         *(zipfile.BadZipFile, zlib.error, tokenize.TokenError),
@@ -44,3 +46,11 @@ def unpack(stored: bytes, kind: str, version: int) -> tuple[dict[str, np.ndarray
     if newer:
         raise ValueError(f"a newer DrusenStudio wrote this {kind}. Update DrusenStudio to use it.")
     return arrays, about
+
+
+def read_archive(file: Path, from_bytes: Callable[[bytes], Content]) -> Content:
+    """Raises InputError, which names the file."""
+    try:
+        return from_bytes(file.read_bytes())
+    except (OSError, ValueError) as error:
+        raise InputError(f"{file}: {getattr(error, 'strerror', None) or error}") from error

@@ -17,6 +17,10 @@ class StudyError(DrusenStudioError):
     """A study cannot be opened or changed as asked."""
 
 
+class ApprovedError(StudyError):
+    """A photograph must be reopened before it can be changed so."""
+
+
 class DamagedCopyError(StudyError, InputError):
     """A study's copy of one photograph is missing or damaged. The rest of the study is usable."""
 

@@ -1,6 +1,7 @@
-"""Writes files so that each is either whole or absent."""
+"""Writes files and folders so that each is either whole or absent."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -30,3 +31,23 @@ def whole_file(target: Path) -> Iterator[Path]:
 def write_whole(target: Path, content: bytes) -> None:
     with whole_file(target) as draft:
         draft.write_bytes(content)
+
+
+@contextmanager
+def whole_folder(out: Path) -> Iterator[Path]:
+    """Yield a folder to fill. It takes the name of `out`, which must be absent or empty, at the end."""
+    out = out.resolve()
+    draft = out.with_name(f"{out.name}.incomplete-{os.getpid()}")
+    try:
+        if out.exists() and any(out.iterdir()):
+            raise DrusenStudioError(f"{out}: the folder is not empty. Choose a new one.")
+        draft.mkdir(parents=True)
+        try:
+            yield draft
+            if out.exists():
+                out.rmdir()
+            draft.rename(out)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+    except OSError as error:
+        raise DrusenStudioError(f"{out}: cannot be written: {error.strerror}") from error

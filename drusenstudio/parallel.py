@@ -3,17 +3,24 @@
 Plain threads stand in for numba's own layer, which aborts when two threads enter it.
 """
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from itertools import islice
 from typing import TypeVar
 
 import cv2
+
+from drusenstudio.errors import InputError
 
 Progress = Callable[[int, int], None]
 """Told (done, total) as work goes on. It may raise, to cancel."""
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_MOST_PHOTOS_AT_ONCE = 4  # each may hold a few hundred MB
 
 
 def cores() -> int:
@@ -32,3 +39,31 @@ def counted(items: Sequence[Item], progress: Progress | None) -> Iterator[Item]:
         if progress:
             progress(done, len(items))
         yield item
+
+
+def ahead(
+    function: Callable[[Item], Result], items: Sequence[Item], progress: Progress | None = None
+) -> Iterator[Result]:
+    """Each photograph's result in order, while threads work on the next few.
+
+    Those may outlast a caller that stops early, so `function` computes and leaves storing to it.
+    """
+    workers = min(cores(), _MOST_PHOTOS_AT_ONCE)
+    with ThreadPoolExecutor(workers) as pool:
+        jobs = (pool.submit(copy_context().run, function, item) for item in items)
+        started = deque(islice(jobs, workers))
+        for _ in counted(items, progress):
+            started.extend(islice(jobs, 1))
+            yield started.popleft().result()
+
+
+def or_refusal(function: Callable[[Item], Result]) -> Callable[[Item], Result | InputError]:
+    """Returns an InputError in place of raising it, so that one bad file does not stop the rest."""
+
+    def attempt(item: Item) -> Result | InputError:
+        try:
+            return function(item)
+        except InputError as error:
+            return type(error)(str(error))  # without the traceback, which holds pixels
+
+    return attempt

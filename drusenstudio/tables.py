@@ -20,6 +20,7 @@ Row = Mapping[str, object]
 
 _MISSING = {"", "-", ".", "?", "na", "n/a", "#n/a", "nan", "null", "none"}
 _TITLE_ROWS = 20
+_WORKBOOKS = (".xlsx", ".xlsm")
 
 
 @dataclass(frozen=True)
@@ -40,15 +41,21 @@ class Record:
         return self[column].casefold() in _MISSING
 
     def number(self, column: str) -> float:
-        """NaN where it is missing. A decimal comma is read, unless it could mark thousands."""
-        text = self[column].replace("−", "-")
-        if self.missing(column):
-            return math.nan
-        if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
-            raise self.error(f"{column} is {text}, which is ambiguous. Use a decimal point.")
-        if not re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?", text):
-            raise self.error(f"{column} is {text!r}, which is not a number")
-        return float(text.replace(",", "."))
+        """NaN where it is missing."""
+        try:
+            return math.nan if self.missing(column) else parse_number(self[column])
+        except InputError as error:
+            raise self.error(f"{column} is {error}") from None
+
+
+def parse_number(text: str) -> float:
+    """A decimal comma is read, unless it could mark thousands."""
+    text = text.replace("−", "-")
+    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
+        raise InputError(f"{text}, which is ambiguous. Use a decimal point.")
+    if not re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?", text):
+        raise InputError(f"{text!r}, which is not a number")
+    return float(text.replace(",", "."))
 
 
 def heading(text: str) -> str:
@@ -69,7 +76,7 @@ def read_text(file: Path) -> str:
 def _readings(file: Path) -> Iterable[list[list[str]]]:
     """The grids that a file may hold: each sheet of a workbook, or the text by each separator."""
     try:
-        if file.suffix.lower() in (".xlsx", ".xlsm"):
+        if file.suffix.lower() in _WORKBOOKS:
             from openpyxl import load_workbook
 
             for sheet in load_workbook(file, data_only=True).worksheets:
@@ -105,7 +112,9 @@ def read_table(file: Path, *required: str | Sequence[str]) -> list[Record]:
             header = [heading(cell) for cell in row]
             if len(header) > 1 and all(names.intersection(header) for names in wanted):
                 return _records(file, header, grid, start + 1)
-    names = " and ".join(one if isinstance(one, str) else one[0] for one in required)
+    names = " and ".join(
+        one if isinstance(one, str) else f"one of {', '.join(one)}" for one in required
+    )
     raise InputError(f"{file}: no header row names {names}. It must be a CSV or .xlsx table.")
 
 
@@ -142,6 +151,8 @@ def _cell(value: object) -> object:
 @contextmanager
 def table_writer(file: Path, columns: Iterable[str]) -> Iterator[Callable[[Row], object]]:
     """Gives a function that adds a row of UTF-8 CSV. A value that is None or missing stays empty."""
+    if file.suffix.lower() in _WORKBOOKS:
+        raise InputError(f"{file}: tables are written as CSV, so give it the suffix .csv")
     with (
         whole_file(file) as draft,
         draft.open("w", encoding="utf-8", errors="replace", newline="") as out,

@@ -4,11 +4,10 @@ import multiprocessing
 import os
 import sys
 
-from platformdirs import user_cache_dir
-
+from drusenstudio.bundled import USER_FOLDERS
 from drusenstudio.cli.main import main
 
 if __name__ == "__main__":
     multiprocessing.freeze_support()
-    os.environ.setdefault("NUMBA_CACHE_DIR", user_cache_dir("DrusenStudio", appauthor=False))
+    os.environ.setdefault("NUMBA_CACHE_DIR", USER_FOLDERS.user_cache_dir)
     sys.exit(main())

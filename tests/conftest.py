@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 from drusenstudio import Study
+from drusenstudio.bundled import USER_FOLDERS
 from tests.helpers import SAMPLES
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
@@ -16,8 +17,8 @@ settings.load_profile("seeded")
 def private_home(tmp_path_factory, monkeypatch):
     """Keeps settings and logs out of the developer's own."""
     home = tmp_path_factory.mktemp("home")
-    for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"):
-        monkeypatch.setenv(name, str(home))
+    for kind in ("config", "data", "log"):
+        monkeypatch.setattr(type(USER_FOLDERS), f"user_{kind}_path", home)
 
 
 @pytest.fixture

@@ -1,3 +1,4 @@
+import csv
 import os
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from drusenstudio.bundled import SAMPLE_DATA
+from drusenstudio.cli.main import main
 from drusenstudio.learning.scores import Overlap
 
 _NAMES = ("soft", "hard", "confluent", "other", "other_too", "healthy")
@@ -42,3 +44,12 @@ def python(code, *arguments):
         stdout=subprocess.PIPE,
         text=True,
     )
+
+
+def run(*arguments):
+    """A command, in this process. Gives its exit code."""
+    return main([str(argument) for argument in arguments])
+
+
+def table(file):
+    return list(csv.DictReader(file.read_text("utf-8").splitlines()))

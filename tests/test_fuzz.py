@@ -1,19 +1,26 @@
 """Each parser, on seeded corruptions of a good file: it reads it, or refuses it by name."""
 
 import json
+import shutil
+from datetime import date
+from functools import partial
 
 import numpy as np
 import pytest
+from bed_reader import to_bed
+from openpyxl import Workbook
 from PIL import Image
 
 from drusenstudio import read_photo
 from drusenstudio.errors import InputError
 from drusenstudio.exchange.annotations import read_annotations
 from drusenstudio.exchange.details import DetailsTable
-from drusenstudio.fundus.reading import read_marks, read_tags
+from drusenstudio.fundus.masks import read_marks
+from drusenstudio.fundus.reading import read_tags
 from drusenstudio.glaucoma.cohort import read_cohort
-from drusenstudio.glaucoma.genotypes import read_genotypes
+from drusenstudio.glaucoma.genotypes import read_genotypes, read_snp_list
 from drusenstudio.glaucoma.model import GlaucomaModel
+from drusenstudio.learning.packs import read_pack
 from tests.glaucoma.test_cohorts import VCF
 from tests.helpers import FIXTURES, HARD_DAY
 
@@ -58,6 +65,21 @@ def dicom(file):
     made.save_as(file, enforce_file_format=True)
 
 
+def details(file):
+    return DetailsTable(file, [file.with_name("a.jpg")])
+
+
+def workbook(file):
+    book = Workbook()
+    for row in (("photo", "subject", "date"), ("a.jpg", 7, date(2024, 2, 1))):
+        book.active.append(row)
+    book.save(file)
+
+
+def plink(file):
+    to_bed(file.with_suffix(".bed"), np.eye(5, 3))
+
+
 PARSERS = {
     "a.vcf": (VCF, read_genotypes),
     "a.raw": ("FID IID PAT MAT SEX PHENOTYPE rs1_A\n1 a 0 0 1 1 2\n", read_genotypes),
@@ -66,15 +88,20 @@ PARSERS = {
         "photo,label,subject,iop\na.jpg,1,7,21\nb.jpg,0,8,12\n",
         lambda file: read_cohort(file, columns=["iop"]),
     ),
-    "details.csv": ("photo,subject,eye,date,um_per_px\na.jpg,7,OD,2024-02-01,9\n", DetailsTable),
+    "details.csv": (
+        "photo,subject,eye,date,um_per_px\na.jpg,7,OD,2024-02-01,9\n",
+        details,
+    ),
     "coco.json": (json.dumps(COCO), masks),
     "labelme.json": (json.dumps(LABELME), masks),
     "mask.png": (picture, lambda file: read_marks(file, SHAPE)),
     "a.dcm": (dicom, lambda file: (read_photo(file), read_tags(file))),
-    "model.npz": (
-        lambda file: file.write_bytes((FIXTURES / "model.npz").read_bytes()),
-        GlaucomaModel.load,
-    ),
+    "model.npz": (partial(shutil.copy, FIXTURES / "model.npz"), GlaucomaModel.load),
+    "pack.npz": (partial(shutil.copy, FIXTURES / "pack.npz"), read_pack),
+    "details.xlsx": (workbook, details),
+    "a.bed": (plink, read_genotypes),
+    "a.bim": (plink, lambda file: read_genotypes(file.with_suffix(".bed"))),
+    "snps.txt": ("SNP\nrs1\n", read_snp_list),
 }
 
 
@@ -103,4 +130,4 @@ def test_a_corrupt_file_is_read_or_refused_by_name(tmp_path, name):
         except InputError as error:
             refusals.append(str(error))
     assert refusals
-    assert all(name in refusal for refusal in refusals)
+    assert all(f"{file.stem}." in refusal for refusal in refusals)

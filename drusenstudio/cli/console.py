@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
+from drusenstudio.errors import InputError
+
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 
@@ -33,11 +35,38 @@ def progress_bar(what: str) -> Iterator[Callable[[int, int], None]]:
         yield show
 
 
-def finish(summary: str, failures: Sequence[str] = ()) -> int:
-    for failure in failures:
-        print(f"drusenstudio: {failure}", file=sys.stderr)
+def finish(summary: str, failures: Sequence[str] = (), notes: Sequence[str] = ()) -> int:
+    for line in (*notes, *failures):
+        print(f"drusenstudio: {line}", file=sys.stderr)
     print(summary)
     return 1 if failures else 0
+
+
+def check_output_file(out: Path, suffix: str, *inputs: Path | None) -> None:
+    """A slip in `--out` may replace an earlier result, but never an input, a study or a photograph."""
+    from drusenstudio.fundus.reading import SUFFIXES
+
+    precious = {
+        *SUFFIXES,
+        ".sqlite",
+        ".xlsx",
+        ".csv",
+        ".bed",
+        ".bim",
+        ".fam",
+        ".raw",
+        ".vcf",
+        ".gz",
+    }
+    if out.is_dir():
+        raise InputError(f"{out}: it is a folder, and --out needs a file's name")
+    if out.is_file() and (
+        out.suffix.lower() in precious - {suffix}
+        or any(one and one.exists() and out.samefile(one) for one in inputs)
+    ):
+        raise InputError(
+            f"{out}: it would be overwritten, and is no earlier result. Choose another --out."
+        )
 
 
 def add_photos_argument(parser: argparse.ArgumentParser) -> None:
@@ -48,6 +77,12 @@ def positive(text: str) -> int:
     if int(text) < 1:
         raise ValueError(text)
     return int(text)
+
+
+def share(text: str) -> float:
+    if not 0 < float(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text} does not lie between 0 and 1")
+    return float(text)
 
 
 def add_scheduler_argument(parser: argparse.ArgumentParser) -> None:

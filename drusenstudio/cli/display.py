@@ -49,11 +49,12 @@ def _require_x_server() -> None:
 
 def start_offscreen() -> None:
     """Start Qt for drawing, with no window."""
-    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    if sys.platform == "linux":  # elsewhere there is always a display, and only it has the fonts
+        os.environ["QT_QPA_PLATFORM"] = "offscreen"
     require_qt()
     from PySide6.QtCore import QLoggingCategory
 
-    from drusenstudio.gui.app import application
+    from drusenstudio.gui.application import application
 
     QLoggingCategory.setFilterRules("default.warning=false")  # of window features that it lacks
     application()

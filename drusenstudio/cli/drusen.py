@@ -1,6 +1,5 @@
 """The headless drusen commands."""
 
-import sys
 from argparse import Namespace
 from contextlib import nullcontext
 from pathlib import Path
@@ -58,17 +57,16 @@ def _add_evaluate(commands: Commands) -> None:
 
 def add(arguments: Namespace) -> int:
     """Add photographs to a study, creating it if it is absent."""
-    from drusenstudio.exchange.adding import add_photos
+    from drusenstudio.exchange.adding import Intake
     from drusenstudio.study.study import Study
 
+    intake = Intake(arguments.study, arguments.photos, arguments.masks, arguments.details)
     with (
         Study.open_or_create(arguments.study, arguments.grader) as study,
         progress_bar("Adding") as progress,
     ):
-        added = add_photos(study, arguments.photos, arguments.masks, progress, arguments.details)
-    for file in added.without_mask:
-        print(f"drusenstudio: {file}: added without a mask, as none has its stem", file=sys.stderr)
-    return finish(str(added), added.failures)
+        added = intake.add_to(study, progress)
+    return finish(str(added), added.failures, added.notes)
 
 
 def train(arguments: Namespace) -> int:
@@ -86,7 +84,7 @@ def segment(arguments: Namespace) -> int:
     from drusenstudio.exchange.segmenting import segment_photos
     from drusenstudio.study.study import Study
 
-    opened = Study.open(arguments.study, read_only=True) if arguments.study else nullcontext()
+    opened = Study.oversee(arguments.study) if arguments.study else nullcontext()
     with opened as study, progress_bar("Segmenting") as progress:
         count, failures = segment_photos(
             arguments.photos, arguments.out, study, progress, arguments.scheduler

@@ -10,10 +10,13 @@ from drusenstudio.cli.console import (
     add_command,
     add_photos_argument,
     add_scheduler_argument,
+    check_output_file,
     finish,
     positive,
     progress_bar,
+    share,
 )
+from drusenstudio.glaucoma import PREVALENCE
 
 if TYPE_CHECKING:
     from drusenstudio.exchange.cohorts import Measured
@@ -34,7 +37,10 @@ def add_commands(commands: Commands) -> None:
 
     parser = _cohort_arguments(add_command(commands, "train", train), "FILE")
     parser.add_argument(
-        "--prevalence", type=float, help="of glaucoma where it will be used (0.044)"
+        "--prevalence",
+        type=share,
+        default=PREVALENCE,
+        help="of glaucoma where it will be used (%(default).3f)",
     )
 
     parser = _cohort_arguments(add_command(commands, "evaluate", evaluate), "DIR")
@@ -68,6 +74,7 @@ def score(arguments: Namespace) -> int:
     from drusenstudio.exchange.scoring import score_photos
     from drusenstudio.glaucoma.model import SHIPPED, GlaucomaModel
 
+    check_output_file(arguments.out, ".csv", arguments.model)
     model = GlaucomaModel.load(arguments.model or SHIPPED)
     with progress_bar("Scoring") as progress:
         rows, failures = score_photos(
@@ -82,21 +89,18 @@ def score(arguments: Namespace) -> int:
 
 def calibrate(arguments: Namespace) -> int:
     """Make a model that knows your camera, from at least 30 eyes known to be healthy."""
-    from drusenstudio.exchange.inputs import find_photos
-    from drusenstudio.exchange.scoring import examine_file
+    from drusenstudio.exchange.scoring import calibrate_on_photos
     from drusenstudio.glaucoma.model import SHIPPED, GlaucomaModel
-    from drusenstudio.parallel import counted
 
+    check_output_file(arguments.out, ".npz")
     model = GlaucomaModel.load(arguments.model or SHIPPED)
     with progress_bar("Examining") as progress:
-        model = model.calibrated(
-            [examine_file(file) for file in counted(find_photos(arguments.photos), progress)]
-        )
+        model, failures = calibrate_on_photos(arguments.photos, model, progress)
     model.save(arguments.out)
-    return finish(f"{model}\nModel: {arguments.out}")
+    return finish(f"{model}\nModel: {arguments.out}", failures)
 
 
-def _measure(arguments: Namespace, whole_grid: bool = False) -> tuple["Measured", str]:
+def _measure(arguments: Namespace, whole_grid: bool = False) -> "Measured":
     from drusenstudio.exchange.cohorts import measure_cohort
     from drusenstudio.glaucoma.cohort import read_cohort
 
@@ -107,18 +111,15 @@ def _measure(arguments: Namespace, whole_grid: bool = False) -> tuple["Measured"
         measured = measure_cohort(cohort, whole_grid, progress)
     for note in measured.notes:
         print(note, file=sys.stderr)
-    return measured, cohort.teacher
+    return measured
 
 
 def train(arguments: Namespace) -> int:
     """Train an SVM+ on a cohort."""
-    from drusenstudio.glaucoma.model import PREVALENCE
-    from drusenstudio.glaucoma.training import train_model
-
-    measured, teacher = _measure(arguments)
-    prevalence = PREVALENCE if arguments.prevalence is None else arguments.prevalence
+    check_output_file(arguments.out, ".npz", arguments.cohort, arguments.genotypes, arguments.snps)
+    measured = _measure(arguments)
     with progress_bar("Training") as progress:
-        model = train_model(measured.sample, measured.cameras, teacher, prevalence, progress)
+        model = measured.train(arguments.prevalence, progress)
     model.save(arguments.out)
     return finish(f"{model}\nModel: {arguments.out}", measured.failures)
 
@@ -127,14 +128,15 @@ def evaluate(arguments: Namespace) -> int:
     """Compare SVM+ with the paper's baselines on a cohort, and draw the ROC curves."""
     from drusenstudio.exchange.cohorts import write_results
     from drusenstudio.glaucoma import evaluation
+    from drusenstudio.render.wording import METHOD_HEADINGS, method_rows
 
-    measured, _ = _measure(arguments, arguments.whole_grid)
+    measured = _measure(arguments, arguments.whole_grid)
     with progress_bar("Evaluating") as progress:
         outcomes = evaluation.evaluate(
             measured.sample, measured.iop, rounds=arguments.rounds, progress=progress
         )
     write_results(arguments.out, outcomes)
-    for row in (evaluation.HEADINGS, *evaluation.readable(outcomes)):
+    for row in (METHOD_HEADINGS, *method_rows(evaluation.table_1(outcomes))):
         print("".join(f"{cell:<20}" for cell in row).rstrip())
     return finish(
         f"Photographs: {len(measured.sample.y)}. Table and curves: {arguments.out}",
@@ -144,7 +146,8 @@ def evaluate(arguments: Namespace) -> int:
 
 def simulate(arguments: Namespace) -> int:
     """Write simulated genotypes for a cohort, to try the method. They say nothing about genetics."""
-    from drusenstudio.glaucoma.cohort import write_simulated_genotypes
+    from drusenstudio.glaucoma.simulation import write_simulated_genotypes
 
+    check_output_file(arguments.out, ".csv", arguments.cohort)
     write_simulated_genotypes(arguments.cohort, arguments.out)
     return finish(f"Simulated genotypes: {arguments.out}")

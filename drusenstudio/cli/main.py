@@ -25,10 +25,8 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(
-            errors="replace"
-        )  # a name that the terminal lacks is no reason to stop
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a letter that it lacks is no reason to stop
+        sys.stdout.reconfigure(errors="replace")
     arguments = build_parser().parse_args(argv)
     try:
         return int(arguments.run(arguments))

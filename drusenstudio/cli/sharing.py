@@ -4,8 +4,9 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from pathlib import Path
 
-from drusenstudio.cli.console import Commands, add_command, finish, progress_bar
+from drusenstudio.cli.console import Commands, add_command, check_output_file, finish, progress_bar
 from drusenstudio.cli.display import start_offscreen
+from drusenstudio.exchange.formats import FORMATS
 
 
 def _on_a_study(commands: Commands, name: str, run: Callable[[Namespace], int]) -> ArgumentParser:
@@ -16,9 +17,7 @@ def _on_a_study(commands: Commands, name: str, run: Callable[[Namespace], int]) 
 
 def add_commands(commands: Commands) -> None:
     parser = _on_a_study(commands, "export", export)
-    parser.add_argument(
-        "--format", required=True, choices=["masks", "coco", "dicom-seg", "csv", "pdf"]
-    )
+    parser.add_argument("--format", required=True, choices=FORMATS)
     parser.add_argument(
         "--out", type=Path, required=True, metavar="DIR", help="a new or empty folder"
     )
@@ -59,7 +58,7 @@ def export(arguments: Namespace) -> int:
         start_offscreen()
     options = Options(arguments.unapproved, arguments.identified, arguments.grader, arguments.split)
     with (
-        Study.open(arguments.study, read_only=True) as study,
+        Study.oversee(arguments.study) as study,
         progress_bar("Exporting") as progress,
     ):
         return finish(exporting.export(study, arguments.format, arguments.out, options, progress))
@@ -70,20 +69,21 @@ def key(arguments: Namespace) -> int:
     from drusenstudio import Study
     from drusenstudio.exchange.exporting import write_key
 
-    with Study.open(arguments.study, read_only=True) as study:
-        write_key(study, arguments.out)
-    return finish(
-        f"Key: {arguments.out}. It identifies patients, so keep it apart from the export."
-    )
+    check_output_file(arguments.out, ".csv")
+
+    with Study.oversee(arguments.study) as study:
+        return finish(write_key(study, arguments.out))
 
 
 def history(arguments: Namespace) -> int:
     """Write the record of who did what and when."""
     from drusenstudio import Study
-    from drusenstudio.study.store import Event
+    from drusenstudio.study.history import Event
     from drusenstudio.tables import write_table
 
-    with Study.open(arguments.study, read_only=True) as study:
+    check_output_file(arguments.out, ".csv")
+
+    with Study.oversee(arguments.study) as study:
         write_table(arguments.out, Event._fields, (event._asdict() for event in study.history()))
     return finish(f"History: {arguments.out}")
 
@@ -93,36 +93,41 @@ def merge(arguments: Namespace) -> int:
     from drusenstudio import Study
 
     with Study.open(arguments.study) as study, progress_bar("Merging") as progress:
-        return finish(str(study.merge(arguments.copy, progress)))
+        merged = study.merge(arguments.copy, progress)
+    return finish(str(merged), notes=merged.notes)
 
 
 def agreement(arguments: Namespace) -> int:
     """Compare two graders on the photographs that both approved."""
     from drusenstudio import Study
-    from drusenstudio.study.graders import compare_graders
+    from drusenstudio.render.wording import agreement_rows
+    from drusenstudio.study.agreement import compare_graders
 
     with (
-        Study.open(arguments.study, read_only=True) as study,
+        Study.oversee(arguments.study) as study,
         progress_bar("Comparing") as progress,
     ):
-        figures = compare_graders(study, tuple(arguments.graders), progress).figures()
-    return finish("\n".join(f"{name}: {value}" for name, value in figures.items()))
+        found = compare_graders(study, tuple(arguments.graders), progress)
+    return finish("\n".join(map(": ".join, agreement_rows(found))))
 
 
 def export_pack(arguments: Namespace) -> int:
     """Write the study's clusters, ensembles and samples, with no pictures or identifiers."""
     from drusenstudio import Study
 
-    with Study.open(arguments.study) as study:
-        return finish(f"Clusters: {study.packs.export(arguments.out)}, in {arguments.out}")
+    check_output_file(arguments.out, ".npz")
+    with Study.open(arguments.study) as study, progress_bar("Sampling") as progress:
+        count = study.packs.export(arguments.out, print, progress)
+    return finish(f"Clusters: {count}, in {arguments.out}")
 
 
 def merge_pack(arguments: Namespace) -> int:
     """Merge another site's pack into the most similar clusters."""
     from drusenstudio import Study
 
-    with Study.open(arguments.study) as study:
-        return finish(f"Clusters changed: {len(study.packs.merge(arguments.pack))}")
+    with Study.open(arguments.study) as study, progress_bar("Sampling") as progress:
+        changed = study.packs.merge(arguments.pack, print, progress)
+    return finish(f"Clusters changed: {len(changed)}")
 
 
 def undo_pack(arguments: Namespace) -> int:
@@ -130,6 +135,5 @@ def undo_pack(arguments: Namespace) -> int:
     from drusenstudio import Study
 
     with Study.open(arguments.study) as study:
-        study.packs.undo()
-        study.retrain(print)
+        study.packs.undo(print)
     return finish("The last merge is undone.")

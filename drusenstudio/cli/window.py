@@ -27,20 +27,23 @@ def open_window(arguments: Namespace) -> int:
     require_qt()
     from drusenstudio.gui.app import run
 
-    return run(arguments.study)
+    return run(lambda window: window.open_study(arguments.study) if arguments.study else None)
 
 
 def demo(arguments: Namespace) -> int:
     """Open a ready study of simulated photographs."""
     offscreen = arguments.out is not None or not has_display()
-    start_offscreen() if offscreen else require_qt()
-    from drusenstudio.exchange.demo import PHOTOS, demo_folder, demo_study
+    if offscreen:
+        start_offscreen()
+    else:
+        require_qt()
+    from drusenstudio.exchange.demo import PHOTOS, demo_study
     from drusenstudio.exchange.segmenting import segment_photos
     from drusenstudio.gui.app import run, save_picture
+    from drusenstudio.gui.window import MainWindow
 
     if not offscreen:
-        demo_study(demo_folder()).close()
-        return run(demo_folder())
+        return run(MainWindow.open_demo)
     out = (arguments.out or Path("drusenstudio-demo")).absolute()
     with demo_study(out / "study") as study:
         study.retrain(print)

@@ -15,7 +15,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from drusenstudio.errors import InputError
-from drusenstudio.fundus.reading import check_mask_size
+from drusenstudio.fundus.masks import check_mask_size
 from drusenstudio.labels import Mark
 
 Shape = tuple[int, int]

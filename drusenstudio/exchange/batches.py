@@ -16,7 +16,9 @@ from drusenstudio import __version__
 from drusenstudio.errors import DrusenStudioError, InputError
 from drusenstudio.parallel import Progress, cores, counted
 
-_WORTH_PROCESSES = 12  # fewer photographs are done before new processes have started
+_WORTH_PROCESSES = (
+    100  # threads finish fewer photographs before processes have made up for their start
+)
 
 Outcome = dict[str, Any]
 """A job's JSON-ready result, or {"failure": why} for a file that it refused."""
@@ -35,8 +37,9 @@ def _attempt(job: Callable[..., Outcome], arguments: Sequence[Any], parent: int)
 def _workers(count: int, scheduler: str | None) -> Iterator[int]:
     if scheduler is None:
         # A bundled program cannot start joblib's worker processes.
-        with parallel_config("threading" if getattr(sys, "frozen", False) else "loky"):
-            yield cores() if count >= _WORTH_PROCESSES else 1
+        processes = count >= _WORTH_PROCESSES and not getattr(sys, "frozen", False)
+        with parallel_config("loky" if processes else "threading"):
+            yield cores()
         return
     try:
         from distributed import Client

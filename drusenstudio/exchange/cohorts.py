@@ -9,11 +9,14 @@ from drusenstudio.errors import InputError
 from drusenstudio.exchange.scoring import examine_file
 from drusenstudio.files import write_whole
 from drusenstudio.fundus.field import read_fundus
+from drusenstudio.glaucoma import PREVALENCE
 from drusenstudio.glaucoma.cohort import Cohort
 from drusenstudio.glaucoma.evaluation import FALSE_POSITIVE_RATES, Outcome, table_1
 from drusenstudio.glaucoma.features import WEIGHTS, Examination, whole_field_grid
+from drusenstudio.glaucoma.model import GlaucomaModel
 from drusenstudio.glaucoma.problem import Sample
-from drusenstudio.parallel import Progress, counted
+from drusenstudio.glaucoma.training import train_model
+from drusenstudio.parallel import Progress, ahead, or_refusal
 from drusenstudio.render.roc import roc_svg
 from drusenstudio.tables import write_table
 
@@ -25,8 +28,18 @@ class Measured:
     sample: Sample
     cameras: np.ndarray
     iop: np.ndarray | None
+    teacher: str
     notes: list[str]
     failures: list[str]
+
+    def train(
+        self, prevalence: float = PREVALENCE, progress: Progress | None = None
+    ) -> GlaucomaModel:
+        return train_model(self.sample, self.cameras, self.teacher, prevalence, progress)
+
+
+def _grid_of(file: Path) -> Examination:
+    return Examination(features=whole_field_grid(*read_fundus(file)))
 
 
 def measure_cohort(
@@ -40,17 +53,11 @@ def measure_cohort(
         )
     cohort.check_size(np.arange(len(cohort.photos)))
     usable, notes, failures = {}, list(cohort.notes), []
-    for row, photo in enumerate(counted(cohort.photos, progress)):
-        try:
-            found = (
-                Examination(features=whole_field_grid(*read_fundus(photo)))
-                if whole_grid
-                else examine_file(photo)
-            )
-        except InputError as error:
-            failures.append(str(error))
-            continue
-        if found.problem:
+    examined = ahead(or_refusal(_grid_of if whole_grid else examine_file), cohort.photos, progress)
+    for row, (found, photo) in enumerate(zip(examined, cohort.photos, strict=True)):
+        if isinstance(found, InputError):
+            failures.append(str(found))
+        elif found.problem:
             notes.append(f"{photo}: left out, as {found.problem}")
         else:
             usable[row] = found
@@ -62,6 +69,7 @@ def measure_cohort(
         Sample(features, cohort.y[rows], cohort.subjects[rows], cohort.privileged[rows], weights),
         np.array([found.camera for found in usable.values()]),
         None if cohort.iop is None else cohort.iop[rows],
+        cohort.teacher,
         notes,
         failures,
     )

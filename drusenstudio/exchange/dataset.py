@@ -1,23 +1,24 @@
-"""One export: which photographs go out, under which names, and all of them or none."""
+"""One export: which photographs go out, with whose grading, and under which names."""
 
-import os
-import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from drusenstudio.errors import DrusenStudioError, InputError
-from drusenstudio.exchange.inputs import folded, unique_stems
-from drusenstudio.grading.result import Answer
+from drusenstudio.exchange.inputs import unique_stems
+from drusenstudio.grading.result import Answer, Result, SubjectScore, status
 from drusenstudio.labels import Mark
-from drusenstudio.parallel import Progress, counted
+from drusenstudio.names import folded
+from drusenstudio.parallel import Progress, ahead
+from drusenstudio.parallel import Result as Made
 from drusenstudio.study.gradings import Approval
 from drusenstudio.study.listing import Listing
 from drusenstudio.study.photos import Photo
 from drusenstudio.study.study import Study
+from drusenstudio.study.subjects import subject_score
 
 
 @dataclass(frozen=True)
@@ -38,12 +39,17 @@ class Item:
     name: str
     subject: str
     date: str
+    grader: str | None
     answer: Answer
     approval: Approval | None
 
     @property
     def status(self) -> str:
-        return "approved" if self.approval else "unapproved"
+        return status(self.answer.approved)
+
+    @cached_property
+    def result(self) -> Result:
+        return Result.of(self.answer)
 
     @property
     def marks(self) -> np.ndarray:
@@ -58,20 +64,28 @@ class Dataset:
 
     def __init__(self, study: Study, options: Options, listed: list[Listing] | None = None) -> None:
         self.study, self.options = study, options
+        self._only = options.grader and study.grader_named(options.grader)
+        if self._only and self._only not in study.graders:
+            raise InputError(
+                f"{study.folder}: no grader is named {self._only}. Its graders: {', '.join(study.graders)}"
+            )
         listed = study.listing() if listed is None else listed
-        grader = options.grader or (study.grader if study.blinded else None)
-        self._graders = {row.photo: study.deciding_grader(row.photo, grader) for row in listed}
-        self._fallback = grader or study.grader
-        self.listed = [row for row in listed if options.unapproved or self._graders[row.photo]]
+        self.listed = [row for row in listed if self._goes_out(row.photo)]
         self.left_out = len(listed) - len(self.listed)
         if not self.listed:
-            by = f" by {grader}" if grader else ""
+            by = f" by {self._only}" if self._only else ""
             raise DrusenStudioError(
                 f"{study.folder}: nothing to export, as no photograph is approved{by}"
             )
         if not options.identified:  # the order of adding can tell who is who
-            self.listed.sort(key=lambda row: study.code("photo", row.photo.file))
+            self.listed.sort(key=lambda row: codes_for(study, row))
         self.splits = self._split(options.split) if options.split else {}
+
+    def _grader(self, photo: Photo) -> str | None:
+        return self._only or self.study.deciding_grader(photo)
+
+    def _goes_out(self, photo: Photo) -> bool:
+        return self.options.unapproved or bool(self.study.approval(photo, self._grader(photo)))
 
     def _split(self, shares: Sequence[float]) -> dict[Photo, str]:
         if not (min(shares) >= 0 and 0 < sum(shares) < np.inf):
@@ -90,50 +104,44 @@ class Dataset:
         )
         return {photo: names[code] for photo, code in codes.items()}
 
-    def items(self, progress: Progress | None) -> Iterator[Item]:
-        """While an item is in hand, the study answers as its grader."""
-        study, identified = self.study, self.options.identified
-        stems = unique_stems([Path(row.photo.source) for row in self.listed])
-        for row, stem in zip(counted(self.listed, progress), stems, strict=True):
-            names = (stem, row.subject, row.date) if identified else (*codes_for(study, row), "")
-            with study.working_as(self._graders[row.photo] or self._fallback):
-                yield Item(
-                    row,
-                    names[0],
-                    names[1],
-                    names[2],
-                    study.answer(row.photo),
-                    study.approval(row.photo),
-                )
+    def each(
+        self, make: Callable[[Item], Made], progress: Progress | None
+    ) -> Iterator[tuple[Item, Made]]:
+        """Each item in order, with what `make` made of it on one of the cores."""
+        study, stems = self.study, unique_stems([Path(row.photo.source) for row in self.listed])
+
+        def prepare(place: int) -> tuple[Item, Made]:
+            row = self.listed[place]
+            name, subject, date = stems[place], row.subject, row.date
+            if not self.options.identified:
+                (name, subject), date = codes_for(study, row), ""
+            grader = self._grader(row.photo)
+            answer, approval = (
+                study.answer(row.photo, grader=grader),
+                study.approval(row.photo, grader),
+            )
+            item = Item(row, name, subject, date, grader, answer, approval)
+            return item, make(item)
+
+        return ahead(prepare, range(len(stems)), progress)
 
     def pixels(self, item: Item) -> np.ndarray:
         """Cameras burn names in around the field, so that is blanked unless identifiers may go."""
         pixels = self.study.pixels(item.listed.photo)
         return pixels if self.options.identified else item.answer.field.blanked(pixels)
 
+    def score(self, item: Item) -> SubjectScore:
+        """From the gradings of the visit that this export would give."""
+
+        def measure(photo: Photo) -> Result | None:
+            if not self._goes_out(photo):
+                return None
+            return Result.of(self.study.answer(photo, grader=self._grader(photo)))
+
+        return subject_score(self.study, item.listed.photo, item.result, measure)
+
 
 def codes_for(study: Study, row: Listing) -> tuple[str, str]:
     """What stands for a photograph's name and its subject in a de-identified export."""
-    return study.code("photo", row.photo.file), row.subject and study.code(
-        "subject", folded(row.subject)
-    )
-
-
-@contextmanager
-def whole_folder(out: Path) -> Iterator[Path]:
-    """Yield a folder to fill. It takes the name of `out`, which must be absent or empty, at the end."""
-    out = out.resolve()
-    draft = out.with_name(f"{out.name}.incomplete-{os.getpid()}")
-    try:
-        if out.exists() and any(out.iterdir()):
-            raise DrusenStudioError(f"{out}: the folder is not empty. Choose a new one.")
-        draft.mkdir(parents=True)
-        try:
-            yield draft
-            if out.exists():
-                out.rmdir()
-            draft.rename(out)
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
-    except OSError as error:
-        raise DrusenStudioError(f"{out}: cannot be written: {error.strerror}") from error
+    subject = row.subject and study.code("subject", folded(row.subject))
+    return study.code("photo", row.photo.file), subject

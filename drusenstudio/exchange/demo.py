@@ -3,32 +3,44 @@
 from pathlib import Path
 
 import numpy as np
-from platformdirs import user_data_path
 from scipy import ndimage
 
-from drusenstudio.bundled import SAMPLE_DATA
+from drusenstudio.bundled import SAMPLE_DATA, USER_FOLDERS
 from drusenstudio.exchange.adding import add_photos
-from drusenstudio.fundus.reading import read_mask
-from drusenstudio.render.brush import brush_patch
+from drusenstudio.fundus.masks import read_mask
+from drusenstudio.grading.brush import brush_patch
 from drusenstudio.study.photos import Photo
 from drusenstudio.study.study import Study
 
 PHOTOS = SAMPLE_DATA / "photos"
+_VISITS = (
+    ("simulated A", "2024-03-04"),
+    ("simulated A", "2021-03-01"),
+    ("simulated A", "2024-03-04"),
+    ("simulated B", "2024-05-06"),
+    ("simulated B", "2024-05-06"),
+    ("simulated A", "2021-03-01"),
+)
 
 
 def demo_folder() -> Path:
     """Where the window keeps the demonstration study, so that strokes made there last."""
-    return user_data_path("DrusenStudio", appauthor=False) / "demo"
+    return USER_FOLDERS.user_data_path / "demo"
 
 
 def demo_study(folder: Path) -> Study:
-    """Open the demonstration study. A new one gets a few strokes and an approved mask."""
+    """Open the demonstration study. A new one gets strokes, visits, and two graders' masks."""
     study = Study.open_or_create(folder, grader="Demo")
-    if not any(listed.status != "new" for listed in study.listing()):
-        painted, approved = map(study.add_photo, sorted(PHOTOS.iterdir())[:2])
-        study.import_mask(approved, _planted(approved))
-        _paint_some(study, painted)
+    if all(listed.status == "new" for listed in study.listing()):
         add_photos(study, [PHOTOS])
+        photos = [study.add_photo(file) for file in sorted(PHOTOS.iterdir())]
+        for photo, (subject, date) in zip(photos, _VISITS, strict=True):
+            study.describe(photo, subject=subject, date=date)
+        for photo in photos[1], photos[3]:
+            with study.working_as("Simulated grader"):  # who overlooks the smallest drusen
+                study.import_mask(photo, ndimage.binary_opening(_planted(photo), iterations=2))
+            study.import_mask(photo, _planted(photo))
+        _paint_some(study, photos[0])
     return study
 
 

@@ -7,9 +7,10 @@ from tempfile import TemporaryDirectory
 
 from drusenstudio.errors import InputError
 from drusenstudio.exchange.adding import add_photos
-from drusenstudio.exchange.inputs import folded
+from drusenstudio.labels import Mark
 from drusenstudio.learning.scores import Overlap
-from drusenstudio.parallel import Progress, counted
+from drusenstudio.names import folded
+from drusenstudio.parallel import Progress, ahead
 from drusenstudio.study.photos import Photo
 from drusenstudio.study.study import Study
 from drusenstudio.tables import write_table
@@ -77,11 +78,14 @@ def evaluate_masks(
             )
         subjects = {photo: _subject(study, photo, table) for photo in truths} if table else {}
 
+        def overlap(photo: Photo) -> Overlap:
+            marks, found = truths[photo].marks(), study.prediction(photo).mask()
+            return Overlap.of(
+                found & (marks != Mark.CANNOT_GRADE.value), marks == Mark.DRUSEN.value
+            )
+
         def score(photos: list[Photo]) -> dict[Photo, Overlap]:
-            return {
-                photo: Overlap.of(study.prediction(photo).mask(), truths[photo].mask())
-                for photo in counted(photos, progress)
-            }
+            return dict(zip(photos, ahead(overlap, photos, progress), strict=True))
 
         starter = score(list(truths))
         taught: dict[Photo, Overlap] = {}
@@ -93,5 +97,8 @@ def evaluate_masks(
             study.learn_afresh(lambda _: None, progress)
             taught |= score(held_out)
             for photo in held_out:
-                study.import_mask(photo, truths[photo].mask())
+                marks = truths[photo].marks()
+                study.import_mask(
+                    photo, marks == Mark.DRUSEN.value, marks == Mark.CANNOT_GRADE.value
+                )
     return Evaluation(subjects, starter, taught, failures)

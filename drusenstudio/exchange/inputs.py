@@ -1,13 +1,13 @@
 """Finds the photographs that a user means, and gives each a name for its outputs."""
 
 import os
-import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 from drusenstudio.errors import InputError
 from drusenstudio.fundus.reading import is_picture
+from drusenstudio.names import folded
 
 
 def find_photos(given: Iterable[Path], skip: Iterable[Path] = ()) -> list[Path]:
@@ -39,35 +39,21 @@ def _pictures_below(folder: Path, avoid: list[Path]) -> list[Path]:
     return [
         file
         for file in files_below(folder)
-        if is_picture(file) and not any(file.resolve().is_relative_to(skipped) for skipped in avoid)
+        if is_picture(file)
+        and not any(file.resolve().is_relative_to(skipped) for skipped in avoid)
+        and (file.parent == folder or not _written_by_segment(file.parent))
     ]
 
 
-def folded(name: str) -> str:
-    """Equal for names that Windows or macOS would take for one file."""
-    return unicodedata.normalize("NFC", name).casefold()
+def _written_by_segment(folder: Path) -> bool:
+    return folder.name in ("masks", "overlays") and all(
+        (folder.parent / name).exists() for name in ("masks", "overlays", "measurements.csv")
+    )
 
 
 def stem_of(file: Path) -> str:
     """A name such as 1.2.840.5 has no suffix to drop."""
     return file.stem if file.suffix[1:2].isalpha() else file.name
-
-
-def is_for_a_neighbour(listed: Sequence[str], photo: Path) -> bool:
-    """Whether a listed path lies in a folder beside the photograph's, as another patient's would."""
-    home = photo.absolute().parent
-    return (
-        len(listed) > 1
-        and folded(listed[-2]) != folded(home.name)
-        and folded(listed[-2]) in _folders_in(home.parent)
-    )
-
-
-def _folders_in(folder: Path) -> set[str]:
-    try:
-        return {folded(one.name) for one in os.scandir(folder) if one.is_dir()}
-    except OSError:
-        return set()
 
 
 def unique_stems(files: list[Path]) -> list[str]:

@@ -22,15 +22,19 @@ GRADING_COLUMNS = {
 
 def grading_row(dataset: Dataset, item: Item) -> Row:
     approval = item.approval
-    values = (
-        *(item.subject, item.date, dataset.splits.get(item.listed.photo), dataset.study.grader),
-        *(
-            approval and approval.time[:19],
-            approval and ANSWERS[approval.assisted],
-            item.listed.cluster,
-        ),
-    )
-    return dict(zip(GRADING_COLUMNS, values, strict=True))
+    return {
+        "subject": item.subject,
+        "date": item.date,
+        "split": dataset.splits.get(item.listed.photo),
+        "grader": item.grader,
+        "time": approval and approval.time[:19],
+        "assisted": approval and ANSWERS[approval.assisted],
+        "cluster": item.listed.cluster,
+    }
+
+
+Files = dict[str, tuple[str, bytes]]
+"""For each of the manifest's columns, a file's name and content."""
 
 
 class Manifest:
@@ -47,7 +51,7 @@ class Manifest:
         if failure is None:
             write_table(self._folder / "manifest.csv", self._rows[0], self._rows)
 
-    def add(self, item: Item, **files: tuple[str, bytes]) -> None:
+    def add(self, item: Item, files: Files) -> None:
         row: dict[str, object] = {}
         for column, (name, content) in files.items():
             write_whole(self._folder / name, content)
@@ -57,8 +61,6 @@ class Manifest:
             "status": item.status,
             "model": item.answer.model,
             "cannot_be_graded": item.answer.problem,
-        }
-        row |= {
             "eye": geometry.eye,
             "um_per_px": geometry.um_per_px,
             "scale_method": geometry.scale_method,

@@ -1,7 +1,7 @@
 """The measurement tables' columns, each with its meaning."""
 
-from drusenstudio.grading.etdrs import OUTSIDE, SUBFIELDS
-from drusenstudio.grading.result import Result, SubjectScore
+from drusenstudio.grading.etdrs import LARGE_UM, MEDIUM_UM, OUTSIDE, SUBFIELDS
+from drusenstudio.grading.result import Result, SubjectScore, status
 from drusenstudio.render.wording import ANSWERS
 from drusenstudio.tables import Row, heading
 
@@ -9,9 +9,9 @@ _TALLY = {
     "seen_percent": "Share of {} inside the field and not marked cannot grade",
     "area_mm2": "Drusen area in {}",
     "percent": "Drusen area as a share of the seen part of {}",
-    "small": "Drusen under 63 µm whose centre lies in {}",
-    "medium": "Drusen from 63 to under 125 µm whose centre lies in {}",
-    "large": "Drusen of 125 µm or more whose centre lies in {}",
+    "small": f"Drusen under {MEDIUM_UM:g} µm whose centre lies in {{}}",
+    "medium": f"Drusen from {MEDIUM_UM:g} to under {LARGE_UM:g} µm whose centre lies in {{}}",
+    "large": f"Drusen of {LARGE_UM:g} µm or more whose centre lies in {{}}",
     "largest_um": "Shortest diameter of the largest druse whose centre lies in {}",
 }
 _PARTS = {"grid": "the 6 mm grid", **{heading(name): f"the {name} subfield" for name in SUBFIELDS}}
@@ -86,7 +86,7 @@ def photo_row(photo: str, result: Result) -> dict[str, object]:
 def score_row(found: SubjectScore) -> Row:
     if found.score is None:
         return {}
-    values = found.score.low, found.score.high, "approved" if found.approved else "unapproved"
+    values = found.score.low, found.score.high, status(found.approved)
     return dict(zip(SCORE_COLUMNS, values, strict=True))
 
 

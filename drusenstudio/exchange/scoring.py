@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
-from drusenstudio.errors import NotAFundusError
+from drusenstudio.errors import InputError, NotAFundusError
 from drusenstudio.exchange.batches import Outcome, batch
 from drusenstudio.exchange.inputs import find_photos
 from drusenstudio.fundus.field import read_fundus
 from drusenstudio.glaucoma.features import Examination, examine
 from drusenstudio.glaucoma.model import Finding, GlaucomaModel
-from drusenstudio.parallel import Progress, counted
+from drusenstudio.parallel import Progress, ahead, or_refusal
 from drusenstudio.study.study import Study
 from drusenstudio.tables import Row, write_table
 
@@ -59,11 +59,25 @@ def score_photos(
     return rows, [one["failure"] for one in found if "failure" in one]
 
 
-def export_findings(study: Study, out: Path, progress: Progress | None = None) -> None:
+def calibrate_on_photos(
+    given: Iterable[Path], model: GlaucomaModel, progress: Progress | None = None
+) -> tuple[GlaucomaModel, list[str]]:
+    """The model, calibrated on the files that can be read, and why the others cannot."""
+    found = list(ahead(or_refusal(examine_file), find_photos(given), progress))
+    failures = [str(one) for one in found if isinstance(one, InputError)]
+    return model.calibrated([one for one in found if isinstance(one, Examination)]), failures
+
+
+def export_findings(
+    study: Study, out: Path, identified: bool = False, progress: Progress | None = None
+) -> None:
     """The same table for a study's photographs, with its model and its graders' outlines."""
     discs = study.glaucoma
-    rows = [
-        finding_row(one.source, discs.finding(one), discs.model)
-        for one in counted(study.photos, progress)
-    ]
-    write_table(out, COLUMNS, rows)
+    names = {
+        one: one.source if identified else study.code("photo", one.file) for one in study.photos
+    }
+    photos = sorted(names, key=names.__getitem__)  # the order of adding can tell who is who
+    found = zip(photos, discs.findings(photos, progress), strict=True)
+    write_table(
+        out, COLUMNS, [finding_row(names[one], finding, discs.model) for one, finding in found]
+    )

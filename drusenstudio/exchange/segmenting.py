@@ -15,11 +15,11 @@ from drusenstudio.fundus.field import Field, read_fundus
 from drusenstudio.fundus.reading import pixel_digest, read_tags
 from drusenstudio.fundus.survey import take_survey
 from drusenstudio.grading.details import Details
-from drusenstudio.grading.geometry import settle
+from drusenstudio.grading.geometry import resolve_geometry
 from drusenstudio.grading.result import Answer, Result
 from drusenstudio.learning.features import compute_features, compute_signature
 from drusenstudio.learning.knowledge import Knowledge, Model, Prediction
-from drusenstudio.parallel import Progress
+from drusenstudio.parallel import Progress, ahead
 from drusenstudio.render.overlay import Style, draw_overlay, encode
 from drusenstudio.study.study import Study
 from drusenstudio.tables import table_writer
@@ -39,16 +39,16 @@ def segment_photos(
 
     A photograph that is in `study` gets the answer that it has there, marks and approval included.
     """
+    if study and study.blinded:
+        raise DrusenStudioError(f"{study.grader} is blinded, so the study's predictions are hidden")
     files = find_photos(given, skip=[out / "masks", out / "overlays"])
-    if any(out.glob("masks/*.png")) and not (
-        any(out.glob("overlays/*")) or (out / JOURNAL).exists()
-    ):
+    ours = any(out.glob("overlays/*")) or (out / JOURNAL).exists()
+    if not ours and (any(out.glob("masks/*.png")) or (out / TABLE).exists()):
         raise DrusenStudioError(
-            f"{out / 'masks'}: it holds masks that segment did not write. Choose another folder."
+            f"{out}: it holds masks or measurements that segment did not write. Choose another folder."
         )
-    knowledge, known = (
-        (study.knowledge(), study.pixel_digests()) if study else (Knowledge(), frozenset[str]())
-    )
+    knowledge = study.knowledge() if study else Knowledge()
+    known = study.pixel_digests() if study else frozenset()
     recipe = (
         b"".join(one.ensemble.to_bytes() for one in knowledge.models.values())
         + "".join(sorted(known)).encode()
@@ -58,13 +58,18 @@ def segment_photos(
     failures = []
     with batch(job, tasks, out / JOURNAL, recipe, progress, scheduler) as outcomes:
         (out / TABLE).unlink(missing_ok=True)
+        rows = list(outcomes)
+        handed_back = [place for place, row in enumerate(rows) if "known" in row]
+        if study:
+            answered = ahead(
+                lambda place: _from_study(study, rows[place]["known"], out, tasks[place][1]),
+                handed_back,
+                progress,
+            )
+            for row, place in zip(answered, handed_back, strict=True):
+                rows[place] = row
         with table_writer(out / TABLE, COLUMNS) as add_row:
-            for file, (_, stem), outcome in zip(files, tasks, outcomes, strict=True):
-                row = (
-                    _from_study(study, outcome["known"], out, stem)
-                    if study and "known" in outcome
-                    else outcome
-                )
+            for file, row in zip(files, rows, strict=True):
                 if "failure" in row:
                     failures.append(row["failure"])
                 else:
@@ -79,13 +84,10 @@ def predicted_answer(
     picture, model = field.to_working(pixels), Model()
     if knowledge.models:
         model = knowledge.model_for(compute_signature(picture, field.working_mask()))
-    mask, survey = (
-        Prediction.make(compute_features(pixels, field), model).mask(),
-        take_survey(picture, field),
-    )
-    return Answer(
-        mask, np.zeros_like(mask), field, settle(survey, details, field), str(model), survey.quality
-    )
+    mask = Prediction.make(compute_features(pixels, field), model).mask()
+    survey = take_survey(picture, field)
+    geometry = resolve_geometry(survey, details, field)
+    return Answer(mask, np.zeros_like(mask), field, geometry, str(model), survey.quality)
 
 
 def _segment_new(
@@ -104,13 +106,11 @@ def _segment_new(
 
 
 def _from_study(study: Study, digest: str, out: Path, stem: str) -> Outcome:
-    photo = study.find_photo(digest)
+    if (photo := study.find_photo(digest)) is None:
+        return {"failure": f"{stem}: just removed from the study"}
     try:
-        return (
-            _write(study.pixels(photo), study.answer(photo), out, stem)
-            if photo
-            else {"failure": f"{stem}: just removed from the study"}
-        )
+        answer = study.answer(photo, grader=study.deciding_grader(photo))
+        return _write(study.pixels(photo), answer, out, stem)
     except InputError as error:
         return {"failure": str(error)}
 

@@ -14,12 +14,13 @@ from pydicom.pixels.utils import pixel_array
 
 from drusenstudio.fundus.limits import check_size, full_scale
 
+warnings.filterwarnings("ignore", module="pydicom")  # they quote the values of tags
+
 
 @contextmanager
 def _opened(file: str | PathLike[str]) -> Iterator[pydicom.Dataset]:
     try:
-        with warnings.catch_warnings(action="ignore"):  # they quote the values of tags
-            yield pydicom.dcmread(file, force=True, defer_size="1 MB")
+        yield pydicom.dcmread(file, force=True, defer_size="1 MB")
     except Exception as error:  # pydicom and its decoders raise a dozen unrelated types
         raise ValueError(f"unreadable DICOM: {str(error).partition(chr(10))[0][:200]}") from error
 
@@ -61,7 +62,7 @@ def read_tags(file: str | PathLike[str]) -> dict[str, Any]:
         side = str(dataset.get("ImageLaterality") or dataset.get("Laterality"))
         tags: dict[str, Any] = {
             "subject": str(dataset.get("PatientID") or ""),
-            "eye": side * (side in ("R", "L")),
+            "eye": side if side in ("R", "L") else "",
         }
         # Later ones win, as they are nearer to the moment of the photograph.
         for name in ("ContentDate", "StudyDate", "AcquisitionDate", "AcquisitionDateTime"):

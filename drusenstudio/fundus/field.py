@@ -84,9 +84,10 @@ class Field:
         return resize(picture[self.box], self.working_shape)
 
     def labels_to_working(self, labels: np.ndarray) -> np.ndarray:
-        """Like `to_working`, for uint8 values that must not be blended."""
+        """Like `to_working`, for bool or uint8 values that must not be blended."""
         size = self.working_shape[::-1]
-        return cv2.resize(labels[self.box], size, interpolation=cv2.INTER_NEAREST_EXACT)
+        boxed = labels[self.box].view(np.uint8)
+        return cv2.resize(boxed, size, interpolation=cv2.INTER_NEAREST_EXACT).view(labels.dtype)
 
     def to_photo(self, plane: np.ndarray) -> np.ndarray:
         """Spread a working plane over the photograph's size, with zeros around it."""
@@ -101,6 +102,10 @@ class Field:
             np.zeros(self.shape, np.uint8), corners, 1, shift=_SUBPIXEL_BITS
         )
         return cv2.copyTo(photo, inside)
+
+    def count(self, mask: np.ndarray) -> int:
+        """How many of a bool mask's pixels lie in the field."""
+        return cv2.countNonZero(self.blanked(mask.view(np.uint8))) if mask.any() else 0
 
     def point_in_working(self, point: tuple[float, float]) -> tuple[float, float]:
         row, col = (

@@ -9,7 +9,7 @@ import numpy as np
 from drusenstudio.bundled import RESOURCES
 
 _STRIDE_PX = 64
-_one_at_a_time = threading.Lock()  # a Net keeps its input and buffers between calls
+_turns: dict[str, threading.Lock] = {}  # a Net keeps its input and buffers between calls
 
 
 @cache
@@ -21,7 +21,7 @@ def run_network(name: str, planes: np.ndarray) -> np.ndarray:
     """Map float32 (channels, rows, cols) to (outputs, rows / 2, cols / 2), rounded up."""
     _, rows, cols = planes.shape
     padded = np.pad(planes, ((0, 0), (0, -rows % _STRIDE_PX), (0, -cols % _STRIDE_PX)))
-    with _one_at_a_time:
+    with _turns.setdefault(name, threading.Lock()):
         network = _load(name)
         network.setInput(padded[None])
         return network.forward()[0, :, : (rows + 1) // 2, : (cols + 1) // 2].copy()

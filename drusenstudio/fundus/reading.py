@@ -1,4 +1,4 @@
-"""Decodes photographs and masks."""
+"""Decodes photographs."""
 
 import hashlib
 from collections.abc import Iterator
@@ -13,16 +13,13 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from drusenstudio.errors import InputError
 from drusenstudio.fundus.limits import MOST_PIXELS, check_size, full_scale
-from drusenstudio.labels import Mark
 
 File = str | PathLike[str]
 
 SUFFIXES = frozenset(
-    {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".ppm", ".pgm", ".dcm", ".dicom"}
+    {".jpg", ".jpeg", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".ppm", ".pgm", ".dcm", ".dicom"}
 )
-MASK_LEVELS = np.array([0, 255, 0, 128], np.uint8)
-"""An exported mask's grey level for each Mark. MASK_NOTE in the PNG says that 128 is meant so."""
-MASK_NOTE = "Levels", "0 background, 128 cannot grade, 255 drusen"
+_UNSUPPORTED = {".heic", ".heif", ".webp", ".avif", ".jp2", ".dng", ".cr2", ".cr3", ".nef"}
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "PPM")
 _SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"II*\0", b"MM\0*", b"BM", b"P5", b"P6")
@@ -43,8 +40,11 @@ def _is_dicom(start: bytes) -> bool:
 
 def is_picture(file: Path) -> bool:
     """Whether a file met in a folder is meant as a photograph. DICOM files often have no suffix."""
-    if file.suffix.lower() in SUFFIXES or file.suffix[1:].isalpha() or file.name == "DICOMDIR":
-        return file.suffix.lower() in SUFFIXES
+    suffix = file.suffix.lower()
+    if suffix in SUFFIXES | _UNSUPPORTED:  # the second kind is then refused by name
+        return True
+    if suffix[1:].isalpha() or file.name == "DICOMDIR":
+        return False
     try:
         return _is_dicom(start := _start(file)) or start.startswith(_SIGNATURES)
     except OSError:
@@ -52,7 +52,7 @@ def is_picture(file: Path) -> bool:
 
 
 @contextmanager
-def _explained(file: File) -> Iterator[None]:
+def explained(file: File) -> Iterator[None]:
     try:
         yield
     except UnidentifiedImageError:
@@ -64,7 +64,7 @@ def _explained(file: File) -> Iterator[None]:
 
 
 @contextmanager
-def _upright(file: File) -> Iterator[tuple[Image.Image, np.ndarray | None]]:
+def upright(file: File) -> Iterator[tuple[Image.Image, np.ndarray | None]]:
     """The picture, and its values if they are deeper than Pillow's eight bits of colour."""
     with Image.open(file, formats=_FORMATS) as image:
         check_size(image.height, image.width)
@@ -98,13 +98,13 @@ def _deep_colour(file: File, high_bytes: Image.Image) -> np.ndarray:
 
 def read_photo(file: File) -> np.ndarray:
     """Return any picture as upright RGB uint8, (rows, cols, 3)."""
-    with _explained(file):
+    with explained(file):
         if _is_dicom(_start(file)):
             from drusenstudio.fundus.dicom import read_pixels
 
             pixels = read_pixels(file)
         else:
-            with _upright(file) as (image, deep):
+            with upright(file) as (image, deep):
                 pixels = (
                     np.array(image if image.mode == "RGB" else image.convert("RGB"))
                     if deep is None
@@ -119,7 +119,7 @@ def read_photo(file: File) -> np.ndarray:
 
 def read_tags(file: File) -> dict[str, Any]:
     """What a DICOM file says of its subject, eye, date and scale. Other files say nothing."""
-    with _explained(file):
+    with explained(file):
         if not _is_dicom(_start(file)):
             return {}
         from drusenstudio.fundus import dicom
@@ -134,48 +134,3 @@ def _to_eight_bits(values: np.ndarray) -> np.ndarray:
 def pixel_digest(pixels: np.ndarray) -> str:
     """Equal for two files that show the same picture, whatever their tags or format."""
     return hashlib.sha256(np.ascontiguousarray(pixels).data).hexdigest()
-
-
-def check_mask_size(file: File, found: tuple[int, ...], shape: tuple[int, int]) -> None:
-    if found != shape:
-        raise InputError(
-            f"{file}: the mask is {found[1]}x{found[0]} px, but its photograph is {shape[1]}x{shape[0]} px"
-        )
-
-
-def read_mask(file: File, shape: tuple[int, int]) -> np.ndarray:
-    """The drusen of `read_marks`, as bool."""
-    return read_marks(file, shape) == Mark.DRUSEN.value
-
-
-def read_marks(file: File, shape: tuple[int, int]) -> np.ndarray:
-    """A mask in one ink on black, on transparency or on palette entry 0, as uint8 marks."""
-    with _explained(file), _upright(file) as (image, deep):
-        if image.format == "JPEG" or "jpeg" in str(image.info.get("compression")):
-            raise ValueError("JPEG blurs a mask's edges; save it as PNG")
-        if image.info.get(MASK_NOTE[0]) == MASK_NOTE[1] and image.mode == "L":
-            levels = np.asarray(image)
-            marks = np.where(
-                levels == MASK_LEVELS[Mark.CANNOT_GRADE], np.uint8(Mark.CANNOT_GRADE), levels > 0
-            )
-        else:
-            marks = _inked(image, deep).view(np.uint8)
-    check_mask_size(file, marks.shape, shape)
-    return marks
-
-
-def _inked(image: Image.Image, deep: np.ndarray | None) -> np.ndarray:
-    if deep is not None:
-        return np.atleast_3d(deep).max(axis=2) > 0
-    rgba = np.asarray(image.convert("RGBA"))
-    colour, alpha = rgba[..., 0] | rgba[..., 1] | rgba[..., 2], rgba[..., 3]
-    if alpha.min() == 0 and not colour[alpha > 0].any():  # black ink on a clear layer
-        return alpha > alpha.max() // 2
-    if image.mode == "P" and colour.all() and alpha.all():
-        return np.asarray(image) > 0
-    strength = np.minimum(rgba[..., :3].max(axis=2), alpha)
-    smoothed = np.count_nonzero(np.bincount(strength.ravel())) > 16
-    inked = strength > (strength.max() // 2 if smoothed else 0)
-    if inked.mean() > 0.8:
-        raise ValueError("the mask covers nearly all of the picture. Its background must be black.")
-    return inked

@@ -26,8 +26,12 @@ class Survey:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        fovea, disc = (stored[name] and tuple(stored[name]) for name in ("fovea", "disc"))
-        return cls(fovea, disc, stored["quality"])
+        return cls(**with_points(stored))
+
+
+def with_points(stored: dict[str, Any]) -> dict[str, Any]:
+    """JSON gives the fovea and the disc back as lists."""
+    return stored | {name: stored[name] and tuple(stored[name]) for name in ("fovea", "disc")}
 
 
 def take_survey(picture: np.ndarray, field: Field) -> Survey:

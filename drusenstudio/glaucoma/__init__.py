@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from drusenstudio.glaucoma.estimator import SVMPlus
 
-__all__ = ["SVMPlus"]
+__all__ = ["PREVALENCE", "SVMPlus"]
+
+PREVALENCE = 100 / 2258  # that of the paper's population sample
 
 
 def __getattr__(name: str) -> object:

@@ -2,15 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from drusenstudio.errors import InputError
-from drusenstudio.glaucoma.genotypes import read_genotypes, read_snp_list, simulate_dosages
-from drusenstudio.tables import Record, heading, read_table, write_table
+from drusenstudio.glaucoma.genotypes import read_genotypes, read_snp_list
+from drusenstudio.names import folded, listed
+from drusenstudio.tables import Record, heading, read_table
 
 SIMULATED = "simulated_"
 LEAST_SUBJECTS = 10
@@ -69,22 +70,20 @@ def read_cohort(
     if "label" in map(heading, columns):
         raise InputError(f"{table}: the label cannot be its own privileged data")
     records = read_table(table, "photo", "label", *columns)
-    notes = _note(
+    notes = listed(
         "Rows left out, with no label",
         [f"line {one.line}" for one in records if one.missing("label")],
     )
     records = [record for record in records if not record.missing("label")]
     if not records:
         raise InputError(f"{table}: no row has a label")
-    photos = [table.parent / record["photo"].replace("\\", "/") for record in records]
+    photos = [_photo(record) for record in records]
     repeats = Counter(photos)
     for record, photo in zip(records, photos, strict=True):
-        if not record["photo"] or repeats[photo] > 1:
-            raise record.error(
-                f"{record['photo']} is listed twice"
-                if record["photo"]
-                else "no photograph is named"
-            )
+        if not record["photo"]:
+            raise record.error("no photograph is named")
+        if repeats[photo] > 1:
+            raise record.error(f"{record['photo']} is listed twice")
     names = [_subject(record, photo) for record, photo in zip(records, photos, strict=True)]
     parts = [np.array([[record.number(column) for column in columns] for record in records])]
     teachers = list(columns)
@@ -106,6 +105,10 @@ def read_cohort(
     )
 
 
+def _photo(record: Record) -> Path:
+    return record.file.parent / record["photo"].replace("\\", "/")
+
+
 def _label(record: Record) -> int:
     label = _LABELS.get(record["label"].casefold().replace("−", "-"))
     if label is None:
@@ -125,16 +128,7 @@ def _subject(record: Record, photo: Path) -> str:
 def _key(subject: str) -> str:
     """Spreadsheets drop leading zeros and add ".0", so ids that are whole numbers match by value."""
     number = re.fullmatch(r"0*(\d+)(\.0)?", subject.strip())
-    return number[1] if number else subject.strip().casefold()
-
-
-def _note(what: str, names: Iterable[str]) -> list[str]:
-    listed = list(dict.fromkeys(names))
-    return (
-        [f"{what} ({len(listed):,}): {', '.join(listed[:8])}{', …' * (len(listed) > 8)}"]
-        if listed
-        else []
-    )
+    return number[1] if number else folded(subject.strip())
 
 
 def _join(names: list[str], file: Path, snp_list: Path | None) -> tuple[np.ndarray, str, list[str]]:
@@ -150,15 +144,15 @@ def _join(names: list[str], file: Path, snp_list: Path | None) -> tuple[np.ndarr
     dosages = padded[[rows.get(key, -1) for key in keys]]
     in_cohort, present = set(keys), {snp.casefold() for snp in genotypes.snps}
     notes = [
-        *_note(
+        *listed(
             "Subjects without genotypes, who train on their photographs alone",
             (n for n in names if _key(n) not in rows),
         ),
-        *_note(
+        *listed(
             "Genotyped subjects who are not in the cohort",
             (n for n in genotypes.subjects if _key(n) not in in_cohort),
         ),
-        *_note(
+        *listed(
             f"Listed SNPs that {file.name} lacks",
             (snp for snp in snps or [] if snp.casefold() not in present),
         ),
@@ -170,16 +164,11 @@ def _join(names: list[str], file: Path, snp_list: Path | None) -> tuple[np.ndarr
     return dosages, "simulated SNPs" if genotypes.snps[0].startswith(SIMULATED) else "SNPs", notes
 
 
-def write_simulated_genotypes(table: Path, out: Path) -> None:
-    """A dosage table for the cohort's subjects. Its column names say that it is simulated."""
+def subjects_ill(table: Path) -> dict[str, bool]:
+    """Whether each labelled subject has glaucoma in either eye."""
     ill: dict[str, bool] = {}
     for record in read_table(table, "photo", "label"):
         if not record.missing("label"):
-            subject = _key(_subject(record, Path(record["photo"].replace("\\", "/"))))
+            subject = _key(_subject(record, _photo(record)))
             ill[subject] = ill.get(subject, False) or _label(record) > 0
-    if len(set(ill.values())) < 2:
-        raise InputError(f"{table}: it needs subjects with glaucoma and without")
-    dosages = simulate_dosages(np.array(list(ill.values()))).astype(int).tolist()
-    columns = ["subject", *(f"{SIMULATED}{snp + 1}" for snp in range(len(dosages[0])))]
-    rows = ([subject, *row] for subject, row in zip(ill, dosages, strict=True))
-    write_table(out, columns, (dict(zip(columns, row, strict=True)) for row in rows))
+    return ill

@@ -13,7 +13,6 @@ from drusenstudio.glaucoma.methods import METHODS, Search, auc
 from drusenstudio.glaucoma.model import screening_threshold
 from drusenstudio.glaucoma.problem import FOLDS, Sample
 from drusenstudio.parallel import Progress
-from drusenstudio.tables import heading
 
 ROUNDS = 10
 TABLE_1 = ("SVM", "KCCA", "SVM-2K", "SVM+", "SVM+ (printed)")
@@ -91,19 +90,3 @@ def table_1(outcomes: dict[str, list[Outcome]]) -> list[dict[str, str | float | 
             row[f"{name}_sd"] = float(np.std(values, ddof=1)) if len(values) > 1 else None
         rows.append(row)
     return rows
-
-
-HEADINGS = ("Method", "AUC", "Balanced accuracy", "Specificity")
-
-
-def readable(outcomes: dict[str, list[Outcome]]) -> list[list[str]]:
-    """Table 1 as text, under HEADINGS."""
-
-    def cell(row: dict[str, str | float | None], name: str) -> str:
-        spread = row[f"{name}_sd"]
-        return f"{row[f'{name}_mean']:.3f}" + ("" if spread is None else f" ± {spread:.3f}")
-
-    return [
-        [str(row["method"]), *(cell(row, heading(name)) for name in HEADINGS[1:])]
-        for row in table_1(outcomes)
-    ]

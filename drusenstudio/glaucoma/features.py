@@ -41,6 +41,8 @@ ANATOMY = (
 # Standardised features are multiplied by these, or the many weak ones would drown the few strong.
 WEIGHTS = np.r_[1.5, 1.5, np.full(len(ANATOMY) - 1, 0.5), np.full(5 * _DISC_CELLS**2, 0.25)]
 
+CAMERA_MEASURES = 7
+
 _LEAST_DISC_PX = 30
 _LEAST_VESSEL_CONTRAST = 0.04
 

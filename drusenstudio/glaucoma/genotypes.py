@@ -1,4 +1,4 @@
-"""Reads genotypes from PLINK, VCF and dosage tables, and simulates them."""
+"""Reads genotypes from PLINK, VCF and dosage tables."""
 
 import gzip
 import re
@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 from bed_reader import open_bed
-from scipy.special import ndtri
 
 from drusenstudio.errors import InputError
 from drusenstudio.tables import Record, heading, read_table, read_text
@@ -43,11 +42,10 @@ def read_snp_list(file: Path) -> list[str]:
     words = (
         re.split(r"[\s,;]", line.strip())[0].strip('"') for line in read_text(file).splitlines()
     )
-    return [
-        word
-        for word in words
-        if word and not word.startswith("#") and word.lower() not in ("snp", "rsid", "id")
-    ]
+    snps = [one for one in words if one.lower() not in ("", "snp", "rsid", "id") and one[0] != "#"]
+    if not snps:
+        raise InputError(f"{file}: it lists no SNP")
+    return snps
 
 
 def read_genotypes(file: Path, snps: Collection[str] | None = None) -> Genotypes:
@@ -65,7 +63,7 @@ def read_genotypes(file: Path, snps: Collection[str] | None = None) -> Genotypes
             f"{getattr(error, 'filename', None) or file}: {getattr(error, 'strerror', None) or error}"
         ) from error
     if not genotypes.snps or not genotypes.subjects:
-        raise InputError(f"{file}: it has no genotypes{' for the listed SNPs' * bool(wanted)}")
+        raise InputError(f"{file}: it has no genotypes{' for the listed SNPs' if wanted else ''}")
     return genotypes
 
 
@@ -111,7 +109,10 @@ def _read_raw(file: Path, wanted: set[str] | None) -> Genotypes:
 
 
 def _read_vcf(file: Path, wanted: set[str] | None) -> Genotypes:
-    """Counts every allele that is not the reference. Unwanted lines are never split."""
+    """Counts every allele that is not the reference. Unwanted lines are never split.
+
+    It is written here because cyvcf2 and pysam have no Windows wheels, and vcfpy refuses valid files.
+    """
     lines = _lines(file)
     header = next((line for _, line in lines if not line.startswith("##")), "").split("\t")
     if header[0] != "#CHROM":
@@ -171,21 +172,3 @@ def _read_dosages(file: Path, wanted: set[str] | None) -> Genotypes:
             f"{snps[column]} is {dosages[row, column]:g}, but a dosage is from 0 to 2"
         )
     return Genotypes([record[subject] for record in records], snps, dosages)
-
-
-def simulate_dosages(
-    ill: np.ndarray, seed: int = 0, snps: int = 178, auc: float = 0.81
-) -> np.ndarray:
-    """Simulated, independent SNPs for subjects with bool `ill`, (subjects, snps).
-
-    Effects are sized so that an SVM cross-validated on these very subjects reaches about `auc`.
-    A smaller cohort therefore gets larger effects.
-    """
-    rng = np.random.default_rng(seed)
-    frequency, effect = rng.uniform(0.15, 0.5, snps), rng.normal(size=snps)
-    # Of a true squared distance D between the classes, D^2 / (D + noise) can be learnt.
-    wanted, noise = 2 * ndtri(auc) ** 2, snps * (1 / ill.sum() + 1 / (~ill).sum()) / 0.8
-    distance = (wanted + np.sqrt(wanted**2 + 4 * wanted * noise)) / 2
-    shift = effect * np.sqrt(distance / np.sum(effect**2) * frequency * (1 - frequency) / 2)
-    chance = frequency + (ill[:, None] - 0.5) * shift
-    return rng.binomial(2, np.clip(chance, 0.01, 0.99)).astype(float)

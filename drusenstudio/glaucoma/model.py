@@ -1,6 +1,7 @@
 """A trained glaucoma model: its file, its risk, and when it must withhold one."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -9,18 +10,18 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logit
 
-from drusenstudio.archives import pack, unpack
+from drusenstudio.archives import pack, read_archive, unpack
 from drusenstudio.bundled import RESOURCES
 from drusenstudio.errors import InputError
 from drusenstudio.files import write_whole
 from drusenstudio.fundus.disc import Outlines
-from drusenstudio.glaucoma.features import WEIGHTS, Examination
+from drusenstudio.glaucoma.features import CAMERA_MEASURES, WEIGHTS, Examination
 from drusenstudio.glaucoma.kernels import Scaler, rbf
 
 SHIPPED = RESOURCES / "glaucoma.npz"
 FORMAT_VERSION = 1
 SPECIFICITY = 0.85
-PREVALENCE = 100 / 2258  # that of the paper's population sample
+
 LEAST_HEALTHY_EYES = 30
 PERCENTILES = np.linspace(0, 100, 101)
 UNFAMILIAR = "this camera is unlike those that the model knows; calibrate it on healthy eyes"
@@ -75,27 +76,36 @@ class GlaucomaModel:
 
     @classmethod
     def load(cls, file: Path = SHIPPED) -> "GlaucomaModel":
-        try:
-            return cls.from_bytes(file.read_bytes())
-        except OSError as error:
-            raise InputError(f"{file}: {error.strerror}") from error
-        except ValueError as error:
-            raise InputError(f"{file}: {error}") from error
+        return read_archive(file, cls.from_bytes)
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> "GlaucomaModel":
         arrays, about = unpack(stored, "glaucoma model", FORMAT_VERSION)
         try:
             model = cls(about, **arrays)
-            probe = model.assess(
-                Examination(features=np.zeros(len(WEIGHTS)), camera=model.cameras[0])
-            )
-            sound = np.isfinite([probe.score or 0, probe.risk or 0]).all() and bool(str(model))
+            sound = model._is_sound()
         except (TypeError, KeyError, IndexError, ValueError):
             sound = False
         if not sound:
             raise ValueError("the glaucoma model is damaged")
         return model
+
+    def _is_sound(self) -> bool:
+        """Raises for some kinds of damage, and is False for the others."""
+        features, support, known = len(WEIGHTS), len(self.weights), len(self.shifts)
+        shapes = (
+            *[(features,)] * 3,
+            *((support, features), (support,), PERCENTILES.shape, PERCENTILES.shape, (2,)),
+            *((known, CAMERA_MEASURES), (known,)),
+        )
+        arrays = [getattr(self, one.name) for one in fields(self)[1:]]
+        return (
+            tuple(one.shape for one in arrays) == shapes
+            and all(np.isfinite(one).all() for one in arrays)
+            and bool(np.isfinite(self.scores(self.mean[None])).all())
+            and 0 < self.prevalence < 1
+            and {"description", "any_camera"} <= self.about.keys()
+        )
 
     def to_bytes(self) -> bytes:
         arrays = {one.name: getattr(self, one.name) for one in fields(self)[1:]}
@@ -121,19 +131,17 @@ class GlaucomaModel:
 
     def _shift(self, camera: np.ndarray) -> float | None:
         """The correction for a known camera. A clinic's own calibration comes first."""
-        near = np.flatnonzero(np.linalg.norm(self.cameras - camera, axis=1) < _FAMILIAR_WITHIN)
-        for shift in self.shifts[near[::-1]]:
-            if np.sum(self.shifts[near] == shift) >= _NEIGHBOURS:
+        near = self.shifts[np.linalg.norm(self.cameras - camera, axis=1) < _FAMILIAR_WITHIN]
+        for shift, count in Counter(near[::-1].tolist()).items():
+            if count >= _NEIGHBOURS:
                 return float(shift)
         return 0.0 if self.about["any_camera"] else None
 
     def assess(self, examination: Examination) -> Finding:
         if examination.features is None or examination.camera is None:
             return Finding(examination.problem)
-        score, shift = (
-            float(self.scores(examination.features[None])[0]),
-            self._shift(examination.camera),
-        )
+        score = float(self.scores(examination.features[None])[0])
+        shift = self._shift(examination.camera)
         if examination.problem or shift is None:
             return Finding(examination.problem or UNFAMILIAR, examination.outlines, score)
         level = score + shift

@@ -4,9 +4,10 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from drusenstudio.errors import InputError
+from drusenstudio.glaucoma import PREVALENCE
 from drusenstudio.glaucoma.evaluation import ticker
 from drusenstudio.glaucoma.methods import METHODS, Search, auc
-from drusenstudio.glaucoma.model import PERCENTILES, PREVALENCE, GlaucomaModel
+from drusenstudio.glaucoma.model import PERCENTILES, GlaucomaModel
 from drusenstudio.glaucoma.problem import Sample
 from drusenstudio.parallel import Progress
 
@@ -33,9 +34,8 @@ def train_model(
         )
     odds = LogisticRegression(class_weight="balanced").fit(held_out[:, None], ill)
     problem, used = search.whole, np.flatnonzero(tuned.machine.weights)
-    used = used[
-        np.argsort(tuned.machine.weights[used] + problem.x[used, 0])
-    ]  # not the cohort's order
+    # Their order must say nothing of the cohort's.
+    used = used[np.argsort(tuned.machine.weights[used] + problem.x[used, 0])]
     known = np.unique(cameras.round(1), axis=0)
     about = {
         "description": f"SVM+ trained on {len(ill):,} photographs, {ill.sum():,} with glaucoma, "

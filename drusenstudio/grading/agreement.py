@@ -1,11 +1,16 @@
-"""How far two graders agree."""
+"""How far two graders agree, and how their differences are settled."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import cv2
 import numpy as np
 
+from drusenstudio.grading.details import Observations
+from drusenstudio.grading.result import Answer
+
 MATCHING_IOU = 0.3
+Keep = Literal["first", "second", "both", "either"]
 
 
 def matched_drusen(first: np.ndarray, second: np.ndarray) -> tuple[int, int, int]:
@@ -58,3 +63,15 @@ def weighted_kappa(pairs: np.ndarray) -> float | None:
         return None
     first, second = pairs.T
     return float(1 - np.abs(first - second).mean() / np.abs(first[:, None] - second).mean())
+
+
+def settled(
+    first: Answer, second: Answer, keep: Keep
+) -> tuple[np.ndarray, np.ndarray, Observations]:
+    """The drusen, the part that cannot be graded, and the observations that settle two answers."""
+    if keep in ("first", "second"):
+        kept = first if keep == "first" else second
+        return kept.mask, kept.ungradable, kept.observed
+    drusen = first.mask & second.mask if keep == "both" else first.mask | second.mask
+    agreed = dict(vars(first.observed).items() & vars(second.observed).items())
+    return drusen, first.ungradable | second.ungradable, Observations(**agreed)

@@ -7,10 +7,13 @@ from datetime import datetime
 from typing import Any, Self
 
 from drusenstudio.errors import InputError
+from drusenstudio.fundus.survey import with_points
 
 Point = tuple[float, float]
 """(row, col) in the photograph, with the first pixel's centre at (0, 0)."""
 
+TEXTS = ("subject", "eye", "date")
+_POINTS = ("fovea", "disc")
 SIZES = ("none", "small", "medium", "large")
 _EYES = {
     "": "",
@@ -36,21 +39,32 @@ class Details:
     def checked(cls, **given: Any) -> Self:
         """Raises InputError for a value that cannot be right."""
         values = vars(cls(**given)).copy()
-        values["subject"] = str(values["subject"]).strip()
-        if (eye := _EYES.get(values["eye"].strip().lower())) is None:
-            raise InputError(f"the eye must be right or left, not {values['eye']!r}")
-        values["eye"], values["date"] = eye, _iso_date(str(values["date"]))
-        for name in ("fovea", "disc"):
+        subject, eye, day = (str(values[name] or "").strip() for name in TEXTS)
+        if eye.lower() not in _EYES:
+            raise InputError(f"the eye must be right or left, not {eye!r}")
+        values |= {"subject": subject, "eye": _EYES[eye.lower()], "date": _iso_date(day)}
+        for name in values.keys() - TEXTS:
             if values[name] is not None:
-                row, col = values[name] = tuple(map(float, values[name]))
-                if not math.isfinite(row + col):
-                    raise InputError(f"the {name} must be a finite (row, col)")
+                values[name] = _numbers(name, values[name])
         return cls(**values)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        return cls(**with_points(stored))
+
+
+def _numbers(name: str, given: Any) -> Point | float:
+    is_point = name in _POINTS
+    with suppress(TypeError, ValueError):
+        numbers = tuple(map(float, given if is_point else [given]))
+        if len(numbers) == 1 + is_point and math.isfinite(sum(numbers)):
+            return (numbers[0], numbers[1]) if is_point else numbers[0]
+    raise InputError(f"{name} must be a finite {'(row, col)' if is_point else 'number'}")
 
 
 def _iso_date(text: str) -> str:
     """Any usual form is read, as long as it can mean only one day."""
-    text, days = text.strip(), set()
+    days = set()
     with suppress(ValueError):
         return text and datetime.fromisoformat(text.replace("/", "-")).date().isoformat()
     for form in ("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y"):

@@ -49,6 +49,10 @@ class Tally:
     large: int | None = None
     largest_um: float | None = None
 
+    @property
+    def partly_seen(self) -> bool:
+        return round(self.seen_percent) < 100
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -82,13 +86,10 @@ def find_drusen(mask: np.ndarray, geometry: Geometry) -> list[Druse]:
     reach = np.concatenate(contours)[:, 0].astype(np.float32) @ _DIRECTIONS
     starts = np.cumsum([0, *map(len, contours[:-1])])
     # Contours run through pixel centres, which is one pixel less than the width.
-    widths = (np.maximum.reduceat(reach, starts) - np.minimum.reduceat(reach, starts)).min(
-        axis=1
-    ) + 1
+    spans = np.maximum.reduceat(reach, starts) - np.minimum.reduceat(reach, starts)
+    owners = [labels[one[0, 0, 1], one[0, 0, 0]] for one in contours]
     diameters = np.zeros(len(stats))
-    np.maximum.at(
-        diameters, [labels[one[0, 0, 1], one[0, 0, 0]] for one in contours], widths
-    )  # not holes
+    np.maximum.at(diameters, owners, spans.min(axis=1) + 1)  # the outer contour's, not a hole's
     xs, ys = (centres + (left, top)).T
     columns = (
         ys,
@@ -116,9 +117,8 @@ def _seen_shares(field: Field, ungradable: np.ndarray, geometry: Geometry) -> np
         for x, side in zip((rows, cols), field.shape, strict=True)
     )
     subfields = subfield_at(rows, cols, geometry).ravel()
-    return (np.bincount(subfields, (seen > ungradable[nearest]).ravel()) / np.bincount(subfields))[
-        :OUTSIDE
-    ]
+    shares = np.bincount(subfields, (seen > ungradable[nearest]).ravel()) / np.bincount(subfields)
+    return shares[:OUTSIDE]
 
 
 def measure_grid(

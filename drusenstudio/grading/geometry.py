@@ -1,4 +1,4 @@
-"""Settles a photograph's landmarks, side and scale, or says what is missing."""
+"""Works out a photograph's landmarks, side and scale, or says what is missing."""
 
 import math
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from drusenstudio.errors import InputError
 from drusenstudio.fundus.field import Field
-from drusenstudio.fundus.survey import Survey
+from drusenstudio.fundus.survey import Survey, with_points
 from drusenstudio.grading.details import Details, Point
 
 DISC_TO_FOVEA_UM = 4760.0
@@ -25,10 +25,7 @@ class Geometry:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        points: dict[str, Any] = {
-            name: stored[name] and tuple(stored[name]) for name in ("fovea", "disc")
-        }
-        return cls(**stored | points)
+        return cls(**with_points(stored))
 
     @property
     def missing(self) -> str:
@@ -62,8 +59,11 @@ def _scales(details: Details, field: Field, distance_px: float | None) -> dict[s
     }
 
 
-def check_scale(details: Details, field: Field) -> None:
-    """Refuse an entered scale or angle that no fundus camera could have."""
+def check_details(details: Details, field: Field) -> None:
+    """Refuse an entered landmark, scale or angle that no fundus photograph could have."""
+    for point in filter(None, (details.fovea, details.disc)):
+        if any(not -side < x < 2 * side for x, side in zip(point, field.shape, strict=True)):
+            raise InputError(f"the landmark {point} lies far outside the photograph")
     scales = _scales(details, field, None)
     for scale in (scales["entered"], scales["field angle"]):
         if scale is not None and not _plausible(scale, field):
@@ -73,7 +73,7 @@ def check_scale(details: Details, field: Field) -> None:
             )
 
 
-def settle(survey: Survey, details: Details, field: Field) -> Geometry:
+def resolve_geometry(survey: Survey, details: Details, field: Field) -> Geometry:
     fovea, disc = details.fovea or survey.fovea, details.disc or survey.disc
     distance_px, eye = None, details.eye
     if fovea and disc:

@@ -1,6 +1,7 @@
 """One photograph's numbers, with where they came from or why they are withheld."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +10,12 @@ from drusenstudio.grading import staging
 from drusenstudio.grading.details import Observations
 from drusenstudio.grading.etdrs import Grid, measure_grid
 from drusenstudio.grading.geometry import Geometry
+
+_LEAST_SEEN = 0.02  # a brush rarely reaches all of the field's rim
+
+
+def status(approved: bool) -> str:
+    return "approved" if approved else "unapproved"
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +31,19 @@ class Answer:
     observed: Observations = Observations()
     approved: bool = False
 
+    @cached_property
+    def seen_px(self) -> float:
+        """The part of the field that is not marked cannot grade."""
+        return self.field.area_px - self.field.count(self.ungradable)
+
     @property
     def problem(self) -> str:
         """Why the photograph cannot be graded. The grader's word overrides the automatic flag."""
-        if self.observed.gradable is None:
-            return self.quality
-        return "" if self.observed.gradable else "flagged by the grader"
+        if self.observed.gradable is False:
+            return "flagged by the grader"
+        if self.seen_px < _LEAST_SEEN * self.field.area_px:
+            return "all of it is marked cannot grade"
+        return "" if self.observed.gradable else self.quality
 
 
 @dataclass(frozen=True)
@@ -48,27 +62,17 @@ class Result:
     @classmethod
     def of(cls, answer: Answer) -> "Result":
         about = answer.geometry, answer.observed, answer.approved, answer.model
-        seen_px = answer.field.area_px - int(
-            np.count_nonzero(answer.field.blanked(answer.ungradable.view(np.uint8)))
-        )
-        if problem := answer.problem or "all of it is marked cannot grade" * (
-            seen_px < 0.02 * answer.field.area_px
-        ):
-            return cls(*about, f"cannot be graded: {problem}", False)
-        missing, fraction = answer.geometry.missing, float(np.count_nonzero(answer.mask) / seen_px)
-        if missing:
-            return cls(*about, missing, True, fraction)
-        return cls(
-            *about,
-            "",
-            True,
-            fraction,
-            measure_grid(answer.mask, answer.ungradable, answer.field, answer.geometry),
-        )
+        if answer.problem:
+            return cls(*about, f"cannot be graded: {answer.problem}", gradable=False)
+        missing, grid = answer.geometry.missing, None
+        if not missing:
+            grid = measure_grid(answer.mask, answer.ungradable, answer.field, answer.geometry)
+        fraction = answer.field.count(answer.mask) / answer.seen_px
+        return cls(*about, missing, gradable=True, field_fraction=fraction, grid=grid)
 
     @property
     def status(self) -> str:
-        return "approved" if self.approved else "unapproved"
+        return status(self.approved)
 
     @property
     def eyes(self) -> list[staging.Eye]:

@@ -12,7 +12,7 @@ from drusenstudio.grading.details import SIZES, Observations
 from drusenstudio.grading.etdrs import Tally
 
 STAGES = ("no ageing changes", "normal ageing", "early AMD", "intermediate AMD", "late AMD")
-NONE, SMALL, MEDIUM, LARGE = range(len(SIZES))
+MEDIUM, LARGE = SIZES.index("medium"), SIZES.index("large")
 FIVE_YEAR_RISK_PERCENT = (0.5, 3, 12, 25, 50)
 _SEEN_ENOUGH_PERCENT = 95
 

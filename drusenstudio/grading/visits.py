@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from drusenstudio.fundus.field import Field
 from drusenstudio.fundus.registration import RegistrationError, register
 from drusenstudio.grading.etdrs import OUTSIDE, subfield_at
 from drusenstudio.grading.geometry import Geometry
 from drusenstudio.grading.result import Answer
+from drusenstudio.parallel import in_threads
 
 _SAME_PLACE_PX = 3  # at the working scale: what registration may be out by
 
@@ -33,7 +35,7 @@ class Comparison:
 
     visits: list[Visit]
     geometry: Geometry = Geometry()
-    shared: np.ndarray | None = None
+
     shared_mm2: float = 0.0
 
 
@@ -46,6 +48,16 @@ def _absent_from(mask: np.ndarray, other: np.ndarray) -> np.ndarray:
     _, labels = cv2.connectedComponents(mask.view(np.uint8))
     near = cv2.dilate(other.view(np.uint8), np.ones((2 * _SAME_PLACE_PX + 1,) * 2, np.uint8)) > 0
     return mask & ~np.isin(labels, labels[near])
+
+
+def _place(picture: np.ndarray, answer: Answer, move: np.ndarray, frame: Field) -> list[np.ndarray]:
+    """The picture, its drusen and its seen part in the shared frame. The last two run to 255."""
+    field = answer.field
+    drusen, ungradable = (
+        field.to_working(one * np.uint8(255)) for one in (answer.mask, answer.ungradable)
+    )
+    parts = picture, drusen, field.working_mask() * ~ungradable
+    return [cv2.warpAffine(one, move, frame.working_shape[::-1]) for one in parts]
 
 
 def _in_working_frame(answer: Answer) -> Geometry:
@@ -76,42 +88,33 @@ def compare_visits(pictures: Sequence[np.ndarray], answers: Sequence[Answer]) ->
     assert geometry.um_per_px
     rows, cols = frame.working_shape
     shared = subfield_at(np.arange(rows)[:, None], np.arange(cols), geometry) < OUTSIDE
-    placed: list[tuple[np.ndarray, np.ndarray] | str] = []
-    for index, (picture, answer) in enumerate(zip(pictures, answers, strict=True)):
-        inside = answer.field.working_mask()
-        try:
-            if answer.problem:
-                raise RegistrationError(f"cannot be graded: {answer.problem}")
-            move = (
-                np.eye(2, 3)
-                if index == first
-                else register(picture, inside, pictures[first], frame.working_mask())
-            )
-        except RegistrationError as error:
-            placed.append(str(error))
-            continue
-        drusen, ungradable = (
-            answer.field.to_working(one * np.uint8(255)) for one in (answer.mask, answer.ungradable)
-        )
-        picture, drusen, seen = (
-            cv2.warpAffine(one, move, (cols, rows))
-            for one in (picture, drusen, inside * ~ungradable)
-        )
-        shared &= seen > 127
-        placed.append((picture, drusen))
+
+    def register_and_place(index: int) -> list[np.ndarray] | str:
+        picture, answer, move = pictures[index], answers[index], np.eye(2, 3)
+        if answer.problem:
+            return f"cannot be graded: {answer.problem}"
+        if index != first:
+            try:
+                move = register(
+                    picture, answer.field.working_mask(), pictures[first], frame.working_mask()
+                )
+            except RegistrationError as error:
+                return str(error)
+        return _place(picture, answer, move, frame)
+
+    placed = in_threads(register_and_place, range(len(answers)))
+    for found in placed:
+        if not isinstance(found, str):
+            shared &= found[2] > 127
     visits, before, pixel_mm2 = [], None, (geometry.um_per_px / 1000) ** 2
     for answer, found in zip(answers, placed, strict=True):
-        if isinstance(found, str) or not shared.any():
-            visits.append(
-                Visit(
-                    answer.approved,
-                    found
-                    if isinstance(found, str)
-                    else "no part of the grid was seen at every visit",
-                )
-            )
+        if isinstance(found, str):
+            visits.append(Visit(answer.approved, found))
             continue
-        picture, cover = found
+        if not shared.any():
+            visits.append(Visit(answer.approved, "no part of the grid was seen at every visit"))
+            continue
+        picture, cover, _ = found
         mask, area_mm2 = (cover > 127) & shared, float(cover[shared].sum() / 255 * pixel_mm2)
         new, vanished = (
             (None, None)
@@ -120,4 +123,4 @@ def compare_visits(pictures: Sequence[np.ndarray], answers: Sequence[Answer]) ->
         )
         visits.append(Visit(answer.approved, "", picture, mask, area_mm2, new, vanished))
         before = mask
-    return Comparison(visits, geometry, shared, float(shared.sum() * pixel_mm2))
+    return Comparison(visits, geometry, float(shared.sum() * pixel_mm2))

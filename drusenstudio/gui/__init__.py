@@ -1,6 +1,3 @@
 """Widgets. They show a study and call it, and hold no rules."""
 
-import pyqtgraph
 import PySide6.QtCore  # noqa: F401  (first, so that pyqtgraph binds to this Qt)
-
-pyqtgraph.setConfigOptions(imageAxisOrder="row-major", antialias=True)

@@ -5,23 +5,26 @@ from functools import partial
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QInputDialog, QMenu, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QMenu, QVBoxLayout, QWidget
 
 from drusenstudio.errors import DrusenStudioError
+from drusenstudio.grading.agreement import Keep
 from drusenstudio.gui import theme
 from drusenstudio.gui.actions import action_button, add_action
 from drusenstudio.gui.chores import Chores
 from drusenstudio.gui.fields import choice
 from drusenstudio.gui.jobs import Lane
 from drusenstudio.gui.pane import Pane
+from drusenstudio.gui.plots import plot
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.tables import Table
 from drusenstudio.parallel import Progress
 from drusenstudio.render.overlay import draw_difference
-from drusenstudio.study.graders import Agreement, approved_answers, compare_graders, settle
+from drusenstudio.render.wording import agreement_rows
+from drusenstudio.study.agreement import Agreement, compare_graders
 from drusenstudio.study.photos import Photo
 
-_SETTLEMENTS = {
+_SETTLEMENTS: dict[Keep, str] = {
     "first": "Keep the first's",
     "second": "Keep the second's",
     "both": "Keep what both marked",
@@ -29,51 +32,36 @@ _SETTLEMENTS = {
 }
 
 
+_KEY = "Outlined: both. Green: only the first. Magenta: only the second."
+
+
 class AgreementTab(QWidget):
-    def __init__(self, session: Session, chores: Chores) -> None:
+    def __init__(self, session: Session, chores: Chores, menu: QMenu) -> None:
         super().__init__()
-        self._session, self._study, self._chores, self._lane = (
-            session,
-            session.study,
-            chores,
-            Lane(self),
-        )
+        self._session, self._study, self._chores = session, session.study, chores
+        self._lane = Lane(self)
         self._agreement = Agreement([])
         self._shown: Photo | None = None
-        self._lane.failed.connect(session.failed)
-        self.graders, self.pane, self.note = (
-            (choice([]), choice([])),
-            Pane(),
-            theme.label(role="note"),
-        )
+        self._viewer: tuple[str, bool] | None = None
+        self.graders = choice([]), choice([])
+        self.pane, self.note = Pane(), theme.label(role="note")
         self.figures, self.pairs = Table("Measure", "Value"), Table("Photograph", "Dice", "F1")
-        self.history = Table("When (UTC)", "Who", "What")
-        self.plot = pg.PlotWidget(background=theme.BASE, enableMenu=False)
-        self.plot.setLabels(bottom="Mean area, mm²", left="First − second")
-        for side in ("left", "bottom"):
-            self.plot.getAxis(side).enableAutoSIPrefix(False)
+        self.history = Table("When (UTC)", "Who", "What", "")
+        self.plot = plot(bottom="Mean area, mm²", left="First − second")
         self.pairs.sortByColumn(1, Qt.SortOrder.AscendingOrder)  # the worst first
         self.pairs.setSortingEnabled(True)
-        self._add_actions()
-        self._lay_out()
-        for box in self.graders:
-            box.activated.connect(self._compare)
-        self.pairs.itemSelectionChanged.connect(self._open_pair)
-
-    def _add_actions(self) -> None:
-        self.menu = menu = QMenu("G&raders", self)
-        add_action(menu, "Work as…", "Ctrl+U", self._ask_grader)
-        add_action(menu, "Work blinded as…", "Ctrl+Shift+U", lambda: self._ask_grader(blinded=True))
-        self.blinded = add_action(
-            menu, "Blinded", "Ctrl+B", self._blind, checked=self._study.blinded
-        )
-        self.blinded.setEnabled(not self._study.read_only)
         menu.addSeparator()
         self.settlements = [
             add_action(menu, text, f"Alt+{number}", partial(self._settle, keep))
             for number, (keep, text) in enumerate(_SETTLEMENTS.items(), 1)
         ]
         self._show_pair(None)
+        self._lay_out()
+        self._lane.failed.connect(session.failed)
+        for box in self.graders:
+            box.activated.connect(self._compare)
+        self.pairs.itemSelectionChanged.connect(self._open_pair)
+        session.study_changed.connect(self._follow_grader)
 
     def _lay_out(self) -> None:
         left, names, right, buttons = QVBoxLayout(), QHBoxLayout(), QVBoxLayout(), QGridLayout()
@@ -99,29 +87,8 @@ class AgreementTab(QWidget):
     def shut(self) -> None:
         self._lane.close()
 
-    def _ask_grader(self, blinded: bool = False) -> None:
-        names = self._study.graders
-        name, chosen = QInputDialog.getItem(
-            self,
-            "Work as",
-            "Choose a grader, or type a new name:",
-            names,
-            names.index(self._study.grader),
-        )
-        if chosen:
-            self._switch(grader=name, **{"blinded": True} if blinded else {})
-
-    def _blind(self) -> None:
-        self._switch(blinded=self.blinded.isChecked())
-
-    def _switch(self, **values: object) -> None:
-        def switch() -> None:
-            for name, value in values.items():
-                setattr(self._study, name, value)
-
-        self._session.start_over(switch)
-        self.blinded.setChecked(self._study.blinded)
-        if self.isVisible():
+    def _follow_grader(self) -> None:
+        if self.isVisible() and self._viewer != (self._study.grader, self._study.blinded):
             self._list_graders()
 
     def showEvent(self, event: QEvent) -> None:
@@ -132,6 +99,7 @@ class AgreementTab(QWidget):
 
     def _list_graders(self) -> None:
         me = self._study.grader
+        self._viewer = me, self._study.blinded
         names = [] if self._study.blinded else sorted(self._study.graders, key=me.__eq__)
         for place, box in enumerate(self.graders):
             chosen = box.currentText()
@@ -147,10 +115,11 @@ class AgreementTab(QWidget):
         return self.graders[0].currentText(), self.graders[1].currentText()
 
     def _compare(self) -> None:
+        self.pane.notice = ""
         self._show(Agreement([]))
         names = self._names
         if self._study.blinded or names[0] == names[1]:
-            self.note.setText(
+            self._explain(
                 "You are blinded, so other graders' work is hidden."
                 if self._study.blinded
                 else "Agreement needs two graders. Choose Graders, Work as, or merge a copy of this study."
@@ -166,15 +135,19 @@ class AgreementTab(QWidget):
         self._chores.start(
             "Comparing graders",
             work,
-            lambda found: self.note.setText(found) if isinstance(found, str) else self._show(found),
+            lambda found: self._explain(found) if isinstance(found, str) else self._show(found),
         )
+
+    def _explain(self, why_empty: str) -> None:
+        self.pane.notice = why_empty
+        self._show_pair(None)
 
     def _show(self, agreement: Agreement) -> None:
         self._agreement = agreement = Agreement([]) if self._study.blinded else agreement
         self._lane.forget()
         self._show_pair(None)
         self.pairs.fill([])
-        self.figures.fill(list(agreement.figures().items()) if agreement.pairs else [])
+        self.figures.fill(agreement_rows(agreement) if agreement.pairs else [])
         self.pairs.fill(
             [
                 (one.photo.name, *(x and round(x, 3) for x in (one.pixels.dice, one.drusen.dice)))
@@ -202,13 +175,11 @@ class AgreementTab(QWidget):
         names = self._names
 
         def work(photo: Photo) -> tuple[Photo, np.ndarray]:
-            field, answers = self._study.field(photo), approved_answers(self._study, photo, names)
+            study, field = self._study, self._study.field(photo)
             first, second = (
-                field.labels_to_working(one.mask.view(np.uint8)).view(bool) for one in answers
+                field.labels_to_working(study.answer(photo, grader=name).mask) for name in names
             )
-            return photo, draw_difference(
-                field.to_working(self._study.pixels(photo)), first, second
-            )
+            return photo, draw_difference(field.to_working(study.pixels(photo)), first, second)
 
         for row in self.pairs.selected():
             self._session.show(self._agreement.pairs[row].photo)
@@ -217,27 +188,31 @@ class AgreementTab(QWidget):
     def _show_pair(self, found: tuple[Photo, np.ndarray] | None) -> None:
         self._shown = found[0] if found else None
         self.pane.draw(found[1] if found else None)
-        self.history.fill(
-            [
-                (one.time[:19].replace("T", " "), one.grader, one.action)
-                for one in reversed(self._study.history(found[0]))
-            ]
-            if found
-            else []
-        )
+        self.pane.view.autoRange(padding=0)
+        self.note.setText(_KEY if found else "")
+        self._show_history()
         for action in self.settlements:
             action.setEnabled(bool(found) and not self._study.read_only)
-        if found:
-            self.pane.view.autoRange(padding=0)
-            self.note.setText("Outlined: both. Green: only the first. Magenta: only the second.")
 
-    def _settle(self, keep: str) -> None:
+    def _show_history(self) -> None:
+        events = self._study.history(self._shown) if self._shown else []
+        self.history.fill(
+            [
+                (one.time[:19].replace("T", " "), one.grader, one.action, one.detail)
+                for one in reversed(events)
+            ]
+        )
+
+    def _settle(self, keep: Keep) -> None:
         names = self._names
         if photo := self._shown:
             self._chores.start(
                 "Settling",
-                lambda _: settle(self._study, photo, names, keep),
-                lambda _: self._session.said.emit(
-                    f"{photo.name} is settled. Reopen it in Grading to refine it."
-                ),
+                lambda _: self._study.settle(photo, names, keep),
+                lambda _: self._settled(photo),
             )
+
+    def _settled(self, photo: Photo) -> None:
+        self._show_history()
+        if photo == self._shown:
+            self.note.setText(f"{photo.name} is settled. Reopen it in Grading to refine it.")

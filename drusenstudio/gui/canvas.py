@@ -3,16 +3,18 @@
 from dataclasses import replace
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPointingDevice, QTabletEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPointingDevice, QTabletEvent
 
 from drusenstudio.gui import theme
+from drusenstudio.gui.pane import Pane
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.sheet import Sheet
 from drusenstudio.render.overlay import Style, draw_overlay
 from drusenstudio.render.viewport import Viewport
 from drusenstudio.render.views import VIEWS, apply_view
+
+NO_PHOTOGRAPHS = "Drop photographs or folders on this window, or choose Data, Add photographs."
 
 
 class Tool:
@@ -31,25 +33,21 @@ class Tool:
         pass
 
 
-class Canvas(pg.GraphicsView):
+class Canvas(Pane):
     """The left button works the tool, any other pans, and the wheel zooms."""
 
     drawn = Signal()
     hovered = Signal(object)
 
     def __init__(self, session: Session) -> None:
-        super().__init__(background=theme.CANVAS)
+        super().__init__()
         self.session = session
         self.tool = self.eraser = Tool()
         self.look, self.bare, self.pressure = VIEWS[0], False, 1.0
         self.overlay_style = Style()
         self.show_mask = self.show_marks = True
-        self.view = pg.ViewBox(lockAspect=True, invertY=True, enableMenu=False, defaultPadding=0)
         self.view.disableAutoRange()
-        self.setCentralItem(self.view)
-        self.frame = pg.ImageItem()
-        self.view.addItem(self.frame, ignoreBounds=True)
-        self.setAcceptDrops(False)  # the window takes them
+        self.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)  # it is drawn 1 to 1
         self.setCursor(Qt.CursorShape.CrossCursor)
         self._backdrop = np.empty(0)
         self._backdrop_key: object = None
@@ -95,8 +93,9 @@ class Canvas(pg.GraphicsView):
         sheet, seen = self.session.sheet, self.view.viewRect()
         ratio = self.devicePixelRatioF()
         shape = round(self.view.height() * ratio), round(self.view.width() * ratio)
-        self.frame.setVisible(sheet is not None)
         if sheet is None or min(shape) < 2:
+            self.notice = "" if self.session.photo else NO_PHOTOGRAPHS
+            self.draw(None)
             return
         viewport = Viewport(seen.top(), seen.left(), seen.width() / shape[1], shape)
         mask = sheet.mask(viewport.labels) if self.show_mask and not self.bare else None
@@ -105,8 +104,8 @@ class Canvas(pg.GraphicsView):
         picture = draw_overlay(
             self._backdrop_for(sheet, viewport), mask, marks, sheet.approval is not None, style
         )
-        self.frame.setImage(picture, levels=None, autoLevels=False)
-        self.frame.setRect(seen.left(), seen.top(), seen.width(), shape[0] * viewport.step)
+        self.draw(picture)
+        self.picture.setRect(seen.left(), seen.top(), seen.width(), shape[0] * viewport.step)
         self.drawn.emit()
 
     def _backdrop_for(self, sheet: Sheet, viewport: Viewport) -> np.ndarray:

@@ -20,6 +20,7 @@ class Chores(QWidget):
     """Runs tasks in the order given. `ended` follows each, however it went."""
 
     failed = Signal(Exception)
+    started = Signal()
     ended = Signal()
     _progressed = Signal(int, int)
 
@@ -50,15 +51,17 @@ class Chores(QWidget):
         work: Callable[[Progress], Result],
         done: Callable[[Result], None] = lambda _: None,
     ) -> None:
+        self.started.emit()
         self._waiting.append((title, work, done))
         self._next()
 
     def cancel(self) -> None:
-        self._waiting.clear()
+        """Only the running task. Those that wait go on."""
         self._cancelled.set()
 
     def stop(self) -> None:
-        """Cancel, and wait until the running task has let go."""
+        """Drop every task, and wait until the running one has let go."""
+        self._waiting.clear()
         self.cancel()
         self._lane.close()
         self._lane = Lane(self)

@@ -11,6 +11,7 @@ from drusenstudio.gui import theme
 from drusenstudio.gui.actions import action_button, add_action
 from drusenstudio.gui.chores import Chores
 from drusenstudio.gui.photo_list import PhotoModel
+from drusenstudio.gui.plots import plot
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.tables import Table
 from drusenstudio.learning.assessment import THETAS
@@ -28,16 +29,15 @@ class ClustersTab(QWidget):
         self._session, self._study, self._chores = session, session.study, chores
         self._clusters: list[Cluster] = []
         self._versions: list[Version] = []
-        self.clusters = Table("Cluster", "Photographs", "Answers with")
+        self.clusters = Table(
+            "Cluster", "Photographs", "Answers with", notice="Clusters form as you add photographs."
+        )
         self.versions = Table("Version", "Trained", "Photographs", "Kept for", "")
         self.features = Table("Feature", "Share of the gain")
         self.members = PhotoModel(self._study)
         self.fit = theme.label(role="note")
-        self._margins = pg.PlotWidget(background=theme.BASE, enableMenu=False)
-        self._margins.setLabels(bottom="Margin θ", left="Share with margin ≤ θ")
+        self._margins = plot(bottom="Margin θ", left="Share with margin ≤ θ")
         self._margins.setRange(xRange=(-1, 1), yRange=(0, 1))
-        self._margins.setMouseEnabled(False, False)
-        self._margins.hideButtons()
         self._margins.addLine(x=0, pen=theme.LINE)
         self.margin_curve = self._margins.plot(pen=pg.mkPen(theme.ACCENT, width=2))
         self._add_actions()
@@ -153,7 +153,7 @@ class ClustersTab(QWidget):
                     f"{datetime.fromisoformat(one.time).astimezone():%d %b %H:%M:%S}",
                     one.photos,
                     one.reason,
-                    "in use" * one.in_use,
+                    "in use" if one.in_use else "",
                 )
                 for one in self._versions
             ],
@@ -172,9 +172,8 @@ class ClustersTab(QWidget):
         if version is None:
             self.features.fill([])
             self.margin_curve.setData([], [])
-            self.fit.setText(
-                "This cluster is untaught. Paint on one of its photographs to teach it."
-            )
+            untaught = "This cluster is untaught. Paint on one of its photographs to teach it."
+            self.fit.setText(untaught if self._cluster else "")
             return
         fit = version.assessment
         self.features.fill(

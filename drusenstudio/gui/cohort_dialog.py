@@ -18,14 +18,14 @@ from PySide6.QtWidgets import (
 
 from drusenstudio.errors import DrusenStudioError
 from drusenstudio.exchange.cohorts import measure_cohort
-from drusenstudio.glaucoma import evaluation
+from drusenstudio.glaucoma import PREVALENCE, evaluation
 from drusenstudio.glaucoma.cohort import read_cohort
-from drusenstudio.glaucoma.model import PREVALENCE, GlaucomaModel
-from drusenstudio.glaucoma.training import train_model
+from drusenstudio.glaucoma.model import GlaucomaModel
 from drusenstudio.gui import theme
 from drusenstudio.gui.chores import Chores
 from drusenstudio.gui.tables import Table
 from drusenstudio.parallel import Progress
+from drusenstudio.render.wording import METHOD_HEADINGS, method_rows
 
 _Result = tuple[GlaucomaModel, list[list[str]], list[str]]
 
@@ -62,11 +62,8 @@ class CohortDialog(QDialog):
             suffix=" %", decimals=1, minimum=0.1, maximum=99.0, value=100 * PREVALENCE
         )
         self.baselines = QCheckBox("Also compare with KCCA, SVM-2K and the printed SVM+ (slower)")
-        self.results, self.notes, self.chores = (
-            Table(*evaluation.HEADINGS),
-            QPlainTextEdit(readOnly=True),
-            Chores(),
-        )
+        self.results = Table(*METHOD_HEADINGS)
+        self.notes, self.chores = QPlainTextEdit(readOnly=True), Chores()
         self.train, self.use = QPushButton("Train"), QPushButton("Use this model in the study")
         self.use.setEnabled(False)
         self._lay_out()
@@ -94,6 +91,8 @@ class CohortDialog(QDialog):
         buttons.addStretch()
         buttons.addWidget(self.train)
         buttons.addWidget(self.use)
+        buttons.addWidget(close := QPushButton("Close"))
+        close.clicked.connect(self.reject)
         form.addRow(buttons)
 
     def _train(self) -> None:
@@ -106,15 +105,14 @@ class CohortDialog(QDialog):
         prevalence = self.prevalence.value() / 100
 
         def work(progress: Progress) -> _Result:
-            cohort = read_cohort(table, genotypes, snps, columns)
-            measured = measure_cohort(cohort, progress=progress)
+            measured = measure_cohort(
+                read_cohort(table, genotypes, snps, columns), progress=progress
+            )
             outcomes = evaluation.evaluate(
                 measured.sample, measured.iop, methods, progress=progress
             )
-            model = train_model(
-                measured.sample, measured.cameras, cohort.teacher, prevalence, progress
-            )
-            return model, evaluation.readable(outcomes), measured.failures + measured.notes
+            rows = method_rows(evaluation.table_1(outcomes))
+            return measured.train(prevalence, progress), rows, measured.failures + measured.notes
 
         for button in (self.train, self.use):
             button.setEnabled(False)

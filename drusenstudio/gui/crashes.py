@@ -6,17 +6,17 @@ from contextlib import suppress
 from pathlib import Path
 from types import TracebackType
 
-from platformdirs import user_log_path
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from drusenstudio import __version__
+from drusenstudio.bundled import USER_FOLDERS
 from drusenstudio.errors import DrusenStudioError
 from drusenstudio.study.store import now
 
 
 def log_file() -> Path:
-    return user_log_path("DrusenStudio", appauthor=False) / "errors.log"
+    return USER_FOLDERS.user_log_path / "errors.log"
 
 
 def anonymous_trace(error: BaseException) -> str:

@@ -2,16 +2,18 @@
 
 from functools import partial
 
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QComboBox, QGridLayout, QMenu, QWidget
 
 from drusenstudio.errors import InputError
-from drusenstudio.grading.details import SIZES
+from drusenstudio.grading.details import SIZES, TEXTS
 from drusenstudio.gui import theme
 from drusenstudio.gui.actions import add_action
 from drusenstudio.gui.fields import TextField, choice
 from drusenstudio.gui.session import Session
 from drusenstudio.render.wording import ANSWERS
 from drusenstudio.study.photos import Photo
+from drusenstudio.tables import parse_number
 
 _TEXTS = {
     "subject": ("Subject", ""),
@@ -51,13 +53,19 @@ class DetailsForm(QWidget):
         session.photo_leaving.connect(self._finish_typing)
         session.sheet_changed.connect(self._show)
 
-    def add_actions(self, menu: QMenu) -> None:
-        add_action(menu, "Edit the subject", "F2", self.texts["subject"].setFocus)
-        add_action(menu, "Edit the date", "F3", self.texts["date"].setFocus)
-        add_action(menu, "Enter the scale", "F4", self.texts["um_per_px"].setFocus)
-        for name, (text, key, _) in _CHOICES.items():
+    def add_actions(self, menu: QMenu) -> tuple[list[QAction], list[QAction]]:
+        """Those that begin typing, and those that change an answer with one key."""
+        typing = [
+            add_action(menu, "Edit the subject", "F2", self.texts["subject"].setFocus),
+            add_action(menu, "Edit the date", "F3", self.texts["date"].setFocus),
+            add_action(menu, "Enter the scale", "F4", self.texts["um_per_px"].setFocus),
+        ]
+        answering = [
             add_action(menu, f"{text}: next answer", key, partial(self._cycle, name))
-        add_action(menu, "No pigment change, late AMD or reticular", "W", self._none_of_them)
+            for name, (text, key, _) in _CHOICES.items()
+        ]
+        none = add_action(menu, "No pigment change, late AMD or reticular", "W", self._none_of_them)
+        return typing, [*answering, none]
 
     def _none_of_them(self) -> None:
         session = self._session
@@ -86,15 +94,9 @@ class DetailsForm(QWidget):
 
     def _describe(self, name: str, text: str, photo: Photo) -> None:
         try:
-            value = (
-                text
-                if name in ("subject", "date")
-                else float(text.replace(",", "."))
-                if text
-                else None
-            )
-        except ValueError:
-            raise InputError(f"{photo.name}: {text!r} is not a number") from None
+            value = text if name in TEXTS else parse_number(text) if text else None
+        except InputError as error:
+            raise InputError(f"{photo.name}: {_TEXTS[name][0]} is {error}") from None
         self._session.study.describe(photo, **{name: value})
 
     def _show(self) -> None:

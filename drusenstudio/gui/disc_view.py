@@ -5,7 +5,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Signal
 
 from drusenstudio.fundus.disc import Ellipse, Outlines
-from drusenstudio.gui import theme
+from drusenstudio.gui.pane import Pane
 from drusenstudio.render.overlay import APPROVED, PREDICTION
 
 
@@ -41,18 +41,14 @@ class _Outline(pg.EllipseROI):
         return Ellipse(centre.y() - 0.5, centre.x() - 0.5, height, width, self.angle())
 
 
-class DiscView(pg.GraphicsView):
+class DiscView(Pane):
     corrected = Signal(object)
 
     def __init__(self) -> None:
-        super().__init__(background=theme.CANVAS)
-        self.view = pg.ViewBox(lockAspect=True, invertY=True, enableMenu=False)
-        self.setCentralItem(self.view)
-        self.setAcceptDrops(False)
-        self._picture = pg.ImageItem()
+        super().__init__()
         self.disc, self.cup = _Outline(PREDICTION), _Outline(APPROVED)
         self.cup.setZValue(self.disc.zValue() + 1)
-        self.view.addItem(self._picture)
+
         for outline in (self.disc, self.cup):
             self.view.addItem(outline)
             outline.sigRegionChangeFinished.connect(
@@ -62,18 +58,16 @@ class DiscView(pg.GraphicsView):
 
     def show_disc(self, pixels: np.ndarray | None, outlines: Outlines | None) -> None:
         """The view stays where it is while the photograph is the same."""
-        new = pixels is not None and (
-            self._picture.image is None or not np.may_share_memory(self._picture.image, pixels)
-        )
-        self._picture.setVisible(pixels is not None)
+        shown = self.picture.image
+        new = pixels is not None and (shown is None or not np.may_share_memory(shown, pixels))
+        self.draw(pixels)
         for outline in (self.disc, self.cup):
             outline.setVisible(outlines is not None)
         if outlines:
             self.disc.take(outlines.disc)
             self.cup.take(outlines.cup)
         if new:
-            self._picture.setImage(pixels, levels=None, autoLevels=False)
-            self.view.autoRange(items=[self._picture])
+            self.view.autoRange(items=[self.picture])
             if outlines:
                 disc, reach = outlines.disc, 2 * outlines.disc.radius_px
                 self.view.setRange(QRectF(disc.col - reach, disc.row - reach, 2 * reach, 2 * reach))

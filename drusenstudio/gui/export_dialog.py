@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QFormLayout, QWidget
 
 from drusenstudio.exchange.dataset import Options
-from drusenstudio.exchange.exporting import FORMATS
+from drusenstudio.exchange.formats import FORMATS
 from drusenstudio.gui.fields import choice
 
 _SPLIT = 70, 15, 15
@@ -14,10 +14,8 @@ class ExportDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Export")
         self._graders = [None, *graders]
-        self.format, self.grader = (
-            choice(FORMATS.values()),
-            choice(["The settled or newest approval", *graders]),
-        )
+        self.format = choice(FORMATS.values())
+        self.grader = choice(["The settled or newest approval", *graders])
         self.unapproved = QCheckBox("Add unapproved predictions, marked as such")
         self.identified = QCheckBox(
             "Keep file names, subjects, dates and all that is around the field"
@@ -37,10 +35,10 @@ class ExportDialog(QDialog):
             form.addRow(widget)
 
     def chosen(self) -> tuple[str, Options]:
-        grader, split = (
-            self._graders[self.grader.currentIndex()],
-            _SPLIT if self.split.isChecked() else None,
+        options = Options(
+            unapproved=self.unapproved.isChecked(),
+            identified=self.identified.isChecked(),
+            grader=self._graders[self.grader.currentIndex()],
+            split=_SPLIT if self.split.isChecked() else None,
         )
-        return list(FORMATS)[self.format.currentIndex()], Options(
-            self.unapproved.isChecked(), self.identified.isChecked(), grader, split
-        )
+        return list(FORMATS)[self.format.currentIndex()], options

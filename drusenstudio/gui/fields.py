@@ -3,17 +3,18 @@
 from collections.abc import Iterable
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit
 
 
 class TextField(QLineEdit):
-    """Return ends the typing here. Elsewhere it would approve the photograph."""
+    """Return ends the typing here, where elsewhere it would approve. Escape drops what was typed."""
 
     def __init__(self, hint: str = "") -> None:
         super().__init__(placeholderText=hint)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setAcceptDrops(False)
+        self._before = ""
         self.returnPressed.connect(self.clearFocus)
 
     def event(self, event: QEvent) -> bool:
@@ -25,6 +26,17 @@ class TextField(QLineEdit):
             event.accept()
             return True
         return super().event(event)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self._before = self.text()
+        super().focusInEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.setText(self._before)
+            self.clearFocus()
+        else:
+            super().keyPressEvent(event)
 
 
 class _Choice(QComboBox):

@@ -37,10 +37,8 @@ class GradingTab(QWidget):
         self._visited: list[tuple[float, float]] = []
         self.canvas, self.results = Canvas(session), ResultsPanel(session)
         self.guides = Guides(self.canvas)
-        self.toolbox, self.view_menu = (
-            Toolbox(self.canvas, self.guides, self),
-            ViewMenu(self.canvas, self.guides, self),
-        )
+        self.toolbox = Toolbox(self.canvas, self.guides, self)
+        self.view_menu = ViewMenu(self.canvas, self.guides, self)
         self.edit_menu, self.photo_menu = QMenu("&Edit", self), QMenu("&Photograph", self)
         self.menus = [self.edit_menu, self.toolbox, self.view_menu, self.photo_menu]
         self.caption = theme.label(role="note", wrap=False)
@@ -49,7 +47,6 @@ class GradingTab(QWidget):
         self._lay_out()
         session.sheet_changed.connect(self._update)
         session.photo_changed.connect(self._visited.clear)
-        self._update()
 
     def _add_actions(self) -> None:
         study, change, menu = self._session.study, self._session.change, self.photo_menu
@@ -58,13 +55,14 @@ class GradingTab(QWidget):
             self.edit_menu, "Redo", "Ctrl+Shift+Z; Ctrl+Y", lambda: change(study.redo), "redo"
         )
         self.edit_menu.addSeparator()
-        self.results.form.add_actions(self.edit_menu)
-        add_action(
+        self._typing, self._answering = self.results.form.add_actions(self.edit_menu)
+        landmarks = add_action(
             self.edit_menu,
             "Automatic landmarks",
             "Shift+K",
             lambda: change(lambda photo: study.describe(photo, fovea=None, disc=None)),
         )
+        self._answering.append(landmarks)
         self.approve = add_action(
             menu,
             "Approve and go to next",
@@ -135,6 +133,7 @@ class GradingTab(QWidget):
             ("○ Approved", APPROVED),
             ("■ Drusen", MARK_COLOURS[Mark.DRUSEN]),
             ("■ Background", BACKGROUND_ON_DARK),
+            ("■ Cannot grade", MARK_COLOURS[Mark.CANNOT_GRADE]),
         ):
             key = theme.label(text, wrap=False)
             key.setStyleSheet(f"color: rgb{colour}")
@@ -143,9 +142,16 @@ class GradingTab(QWidget):
 
     def _approve(self) -> None:
         self.canvas.finish_stroke()
-        following = self._photos.next_unapproved()
-        if self._session.approve() and following:
-            self._session.show(following)
+        session, following = self._session, self._photos.next_unapproved()
+        if not self.view_menu.outline.isChecked():
+            self.view_menu.outline.trigger()
+            session.tell("The outline was hidden. Check it, then approve.")
+        elif (sheet := session.sheet) and session.approve():
+            if missing := sheet.geometry.missing:
+                note = f"{sheet.photo.name} is approved with no grid. For one, reopen it and {missing}."
+                session.warned.emit(note)
+            if following:
+                session.show(following)
 
     def _most_useful(self) -> None:
         if photo := self._session.study.most_useful_photo(self._session.photo):
@@ -172,19 +178,25 @@ class GradingTab(QWidget):
         self.canvas.setFocus()
 
     def hideEvent(self, event: QEvent) -> None:
-        for action in (self.undo, self.redo, self.approve):  # nothing unseen may be approved
-            action.setEnabled(False)
+        for action in (*self.edit_menu.actions(), self.approve, self.reopen, self.amend):
+            action.setEnabled(False)  # nothing unseen may be changed
 
     def _update(self) -> None:
         session, sheet = self._session, self._session.sheet
-        editable = sheet if session.can_paint and self.isVisible() else None
+        if not self.isVisible():
+            return
+        editable = sheet if session.can_paint else None
+        for action in self._typing:
+            action.setEnabled(bool(sheet))
+        for action in self._answering:  # a stray key must not change an approved grading
+            action.setEnabled(bool(editable))
         self.undo.setEnabled(bool(editable and session.study.can_undo(editable.photo)))
         self.redo.setEnabled(bool(editable and session.study.can_redo(editable.photo)))
         self.approve.setEnabled(bool(editable and editable.prediction))
         for action in (self.reopen, self.amend):
             action.setEnabled(bool(sheet and sheet.approval and not session.study.read_only))
         if session.photo is None:
-            text = "Drop photographs or folders on this window to add them."
+            text = ""
         elif sheet and sheet.approval:
             text = f"Approved by {sheet.approval.grader}. Reopen it to paint."
         elif sheet and sheet.prediction and sheet.prediction.model.hidden:

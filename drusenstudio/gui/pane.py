@@ -1,28 +1,34 @@
-"""A picture to look at, with pan, zoom and an optional grid."""
+"""A picture to look at, with pan and zoom."""
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QGraphicsPathItem
+from PySide6.QtGui import QPainter, QPaintEvent
 
 from drusenstudio.gui import theme
-from drusenstudio.render.overlay import GRID
 
 
 class Pane(pg.GraphicsView):
-    def __init__(self) -> None:
+    """`notice` is shown while there is no picture."""
+
+    def __init__(self, notice: str = "") -> None:
         super().__init__(background=theme.CANVAS)
-        self.view = pg.ViewBox(lockAspect=True, invertY=True, enableMenu=False)
-        self.picture, self.grid = pg.ImageItem(), QGraphicsPathItem()
-        self.grid.setPen(pg.mkPen((*GRID, 130)))
+        self.notice = notice
+        self.view = pg.ViewBox(lockAspect=True, invertY=True, enableMenu=False, defaultPadding=0)
+        self.picture = pg.ImageItem(axisOrder="row-major")
+        self.picture.hide()
         self.setCentralItem(self.view)
-        self.setAcceptDrops(False)
+        self.setAcceptDrops(False)  # the window takes them
         self.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        for item in (self.picture, self.grid):
-            self.view.addItem(item)
+        self.view.addItem(self.picture)
 
     def draw(self, picture: np.ndarray | None) -> None:
-        for item in (self.picture, self.grid):
-            item.setVisible(picture is not None)
-        if picture is not None:
+        self.picture.setVisible(picture is not None)
+        if picture is None:
+            self.viewport().update()
+        else:
             self.picture.setImage(picture, levels=None, autoLevels=False)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self.picture.isVisible():
+            theme.paint_notice(self.viewport(), self.notice)

@@ -71,13 +71,14 @@ class ResultsPanel(QScrollArea):
 
     def _show(self) -> None:
         sheet = self._session.sheet
-        result, score = sheet.measured if sheet and sheet.measured else (None, None)
+        result, score = (sheet.result, sheet.score) if sheet else (None, None)
         self._chart.result = result
         self._chart.update()
         texts, status = {}, ""
-        if result and score:
+        if result:
             texts = {"Scale": scale_in_words(result.geometry), **summary(result, score)}
-            status = "Approved" if result.approved else "From an unapproved prediction"
+            unapproved = "marks" if self._session.study.blinded else "prediction"
+            status = "Approved" if result.approved else f"From the unapproved {unapproved}"
             status = f"No numbers. {sentence(result.withheld)}" if result.withheld else status
         self.status.setText(status)
         settled = result and result.approved and not result.withheld

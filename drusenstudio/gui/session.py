@@ -1,6 +1,6 @@
 """The open study and the photograph on screen. Every widget reads this, and hears its signals."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 import numpy as np
@@ -28,7 +28,8 @@ class Session(QObject):
     graded = Signal(object)  # one photograph's status or details
     measured = Signal()
     retrained = Signal(object)
-    said = Signal(str)
+    said = Signal(str)  # for the status bar
+    warned = Signal(str)  # for the banner
     failed = Signal(Exception)
 
     def __init__(self, study: Study) -> None:
@@ -38,8 +39,8 @@ class Session(QObject):
         self.sheet: Sheet | None = None
         self._closing = False
         self.upcoming: Callable[[], Photo | None] = lambda: None
-        self._lanes = [Lane(self) for _ in range(4)]
-        self._reading, self._learning, self._measuring, self._fetching = self._lanes
+        self._lanes = [Lane(self) for _ in range(5)]
+        self._reading, self._learning, self._measuring, self._scoring, self._fetching = self._lanes
         for lane in self._lanes:
             lane.failed.connect(self.failed)
         self.retrained.connect(self._after_retraining)
@@ -67,7 +68,7 @@ class Session(QObject):
         self.photo_changed.emit()
         self.sheet_changed.emit()
         self.measured.emit()
-        for lane in (self._reading, self._measuring):
+        for lane in (self._reading, self._measuring, self._scoring):
             lane.forget()
         if photo is not None:
             self._reading.submit(lambda: self._read(photo), self._take_sheet)
@@ -117,22 +118,33 @@ class Session(QObject):
         self._learning.submit(work, done)
 
     def _measure(self, sheet: Sheet) -> None:
-        def work() -> tuple[Result, SubjectScore]:
-            result = self.study.measure(sheet.photo, sheet.prediction)
-            return result, subject_score(self.study, sheet.photo, result)
+        """The score comes second, since it waits for the visit's other photographs."""
 
-        def done(measured: tuple[Result, SubjectScore]) -> None:
-            sheet.measured = measured
+        def measured(result: Result) -> None:
+            sheet.result = result
             self.measured.emit()
+            self._scoring.submit(lambda: subject_score(self.study, sheet.photo, result), scored)
 
-        self._measuring.submit(work, done)
+        def scored(score: SubjectScore) -> None:
+            if score != sheet.score:
+                sheet.score = score
+                self.measured.emit()
+
+        self._measuring.submit(lambda: self.study.measure(sheet.photo, sheet.prediction), measured)
 
     def _fetch(self, photo: Photo) -> None:
         """Bring a photograph into the study's cache. A fault in it is told when it is opened."""
         with suppress(DrusenStudioError):
             self.study.prediction(photo)
 
+    def tell(self, summary: object, notes: Sequence[str] = ()) -> None:
+        """How a task went. Notes stay on screen until they are dismissed."""
+        self.said.emit(str(summary))
+        if notes:
+            self.warned.emit("\n".join(notes))
+
     def _after_retraining(self, retraining: Retraining) -> None:
+        self.tell(retraining, [str(retraining)] if retraining.moved else [])
         if retraining.moved:
             self.study_changed.emit()
         elif self.photo and not self._closing:

@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-from platformdirs import user_config_path
 from PySide6.QtCore import QByteArray, QSettings
 
+from drusenstudio.bundled import USER_FOLDERS
 from drusenstudio.study.store import is_study
 
 _MOST_RECENT = 8
 
 
 def settings() -> QSettings:
-    file = user_config_path("DrusenStudio", appauthor=False) / "settings.ini"
+    file = USER_FOLDERS.user_config_path / "settings.ini"
     return QSettings(str(file), QSettings.Format.IniFormat)
 
 

@@ -29,14 +29,19 @@ class Sheet:
     details: Details = Details()
     observed: Observations = Observations()
     approval: Approval | None = None
-    approved: np.ndarray | None = None
+    approved_mask: np.ndarray | None = None
     prediction: Prediction | None = None
     predicted: np.ndarray | None = None
-    measured: tuple[Result, SubjectScore] | None = None
+    result: Result | None = None
+    score: SubjectScore | None = None
 
     def read_grading(self, study: Study) -> None:
-        self.marks, self.approval = study.marks(self.photo), study.approval(self.photo)
-        self.approved = self.approval.mask() if self.approval else None
+        self.approval = approval = study.approval(self.photo)
+        self.approved_mask = approval.mask() if approval else None
+        if approval and not approval.painted_here:
+            self.marks = approval.marks() * ~approval.mask()  # the part that cannot be graded
+        else:
+            self.marks = study.marks(self.photo)
         self.geometry, self.details = study.geometry(self.photo), study.details(self.photo)
         self.observed = study.observations(self.photo)
 
@@ -47,8 +52,8 @@ class Sheet:
 
     def mask(self, crop: Callable[[np.ndarray], np.ndarray] = np.copy) -> np.ndarray | None:
         """The drusen that the grader sees, through `crop`, which must return a new array."""
-        if self.approved is not None:
-            return crop(self.approved)
+        if self.approved_mask is not None:
+            return crop(self.approved_mask)
         return (
             None if self.predicted is None else obey_marks(crop(self.predicted), crop(self.marks))
         )

@@ -21,7 +21,7 @@ def show_shortcuts(window: QMainWindow) -> None:
         assert isinstance(menu, QMenu)
         for place, action in enumerate(one for one in menu.actions() if not one.isSeparator()):
             keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-            rows.append((title.iconText() * (place == 0), action.iconText(), keys))
+            rows.append(("" if place else title.iconText(), action.iconText(), keys))
     sheet = QDialog(window)
     sheet.setWindowTitle("Shortcuts")
     sheet.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

@@ -34,10 +34,8 @@ class StartScreen(QWidget):
         for action in actions:
             buttons.addWidget(action_button(action))
         inner.addLayout(buttons)
-        self._heading, self.recent = (
-            theme.label("Recent studies", "heading"),
-            Table("Study", "Folder"),
-        )
+        self._heading = theme.label("Recent studies", "heading")
+        self.recent = Table("Study", "Folder")
         self.recent.horizontalHeader().hide()
         self.recent.cellClicked.connect(lambda row, _: self.chosen.emit(self._folders[row]))
         self._folders: list[Path] = []

@@ -2,13 +2,12 @@
 
 import qtawesome
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QIcon, QPalette
-from PySide6.QtWidgets import QApplication, QLabel
+from PySide6.QtGui import QColor, QIcon, QPainter, QPalette
+from PySide6.QtWidgets import QApplication, QLabel, QWidget
 
 CANVAS = (14, 15, 17)
 PANEL, BASE, LINE = "#22252a", "#191b1f", "#363a42"
 TEXT, MUTED, ACCENT, WARNING = "#e6e8eb", "#9aa1ab", "#3d9be9", "#f0b44c"
-
 GOOD = "#9be3b4"
 
 _STYLE_SHEET = f"""
@@ -19,7 +18,7 @@ QToolButton:checked {{ background: #28465f; border-color: {ACCENT}; }}
 QTabWidget::pane {{ border: none; border-top: 1px solid {LINE}; }}
 QTabBar::tab {{ padding: 6px 18px; color: {MUTED}; border-bottom: 2px solid transparent; }}
 QTabBar::tab:selected {{ color: {TEXT}; border-bottom-color: {ACCENT}; }}
-QListView, QTableView, QTextBrowser {{ border: none; }}
+QListView, QTableView {{ border: none; }}
 QStatusBar {{ border-top: 1px solid {LINE}; }}
 QStatusBar::item {{ border: none; }}
 QPushButton {{ padding: 5px 12px; }}
@@ -28,7 +27,7 @@ QCheckBox::indicator:unchecked {{ border: 1px solid {MUTED}; background: {BASE};
 QLabel[role="title"] {{ font-size: 20pt; }}
 QLabel[role="heading"] {{ font-weight: bold; padding-top: 4px; }}
 QLabel[role="note"] {{ color: {MUTED}; }}
-QLabel[role="warning"] {{ color: {WARNING}; }}
+
 """
 
 
@@ -49,7 +48,8 @@ def apply(app: QApplication) -> None:
     for which, colour in (colours | dict.fromkeys(texts, TEXT)).items():
         palette.setColor(which, QColor(colour))
     for which in texts:
-        palette.setColor(QPalette.ColorGroup.Disabled, which, QColor("#666c75"))
+        palette.setColor(QPalette.ColorGroup.Disabled, which, QColor("#7d848e"))
+    palette.setColor(QPalette.ColorGroup.Disabled, role.Light, QColor(PANEL))  # no embossing
     app.setPalette(palette)
     app.setStyleSheet(_STYLE_SHEET)
 
@@ -66,3 +66,11 @@ def label(text: str = "", role: str = "", wrap: bool = True) -> QLabel:
     made = QLabel(text, wordWrap=wrap, textFormat=Qt.TextFormat.PlainText)
     made.setProperty("role", role)
     return made
+
+
+def paint_notice(surface: QWidget, text: str) -> None:
+    """Say, in the middle of an empty view, what would fill it."""
+    with QPainter(surface) as painter:
+        painter.setPen(QColor(MUTED))
+        flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+        painter.drawText(surface.rect().adjusted(24, 0, -24, 0), flags, text)

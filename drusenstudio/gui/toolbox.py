@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QMenu, QSlider, QWidget
 
+from drusenstudio.grading.etdrs import LARGE_UM
 from drusenstudio.gui import theme
 from drusenstudio.gui.actions import add_action
 from drusenstudio.gui.canvas import Canvas
@@ -16,7 +17,7 @@ from drusenstudio.render.overlay import GRID, MARK_COLOURS
 
 BACKGROUND_ON_DARK = (111, 141, 255)
 _STEPS_TO_DOUBLE = 4
-_THINNEST_UM = 125 / 8
+_THINNEST_UM = LARGE_UM / 8
 _NOMINAL_FIELD_UM = 13_000  # sizes the brush while there is no scale
 
 
@@ -24,10 +25,8 @@ class Toolbox(QMenu):
     def __init__(self, canvas: Canvas, guides: Guides, parent: QWidget) -> None:
         super().__init__("&Tools", parent)
         self._session = canvas.session
-        self.slider, self.readout = (
-            QSlider(Qt.Orientation.Horizontal),
-            theme.label(role="note", wrap=False),
-        )
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.readout = theme.label(role="note", wrap=False)
         self.slider.setRange(0, 28)
         self.slider.setValue(12)
         self.slider.setFixedWidth(90)
@@ -73,7 +72,12 @@ class Toolbox(QMenu):
         ):
             self.group.addAction(
                 add_action(
-                    self, text, key, partial(canvas.use, tool), theme.icon(icon, colour), False
+                    self,
+                    text,
+                    key,
+                    partial(canvas.use, tool),
+                    theme.icon(icon, colour),
+                    checked=False,
                 )
             )
         self.group.actions()[0].trigger()

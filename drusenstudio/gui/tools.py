@@ -8,11 +8,11 @@ from PySide6.QtCore import QLineF, QPointF, Qt
 from PySide6.QtGui import QColor, QGuiApplication, QPen
 from PySide6.QtWidgets import QGraphicsEllipseItem, QGraphicsLineItem
 
+from drusenstudio.grading.brush import Dab, brush_patch, lasso_patch
 from drusenstudio.grading.outlining import component_at, outline_at
 from drusenstudio.gui.canvas import Canvas, Tool
 from drusenstudio.gui.guides import Guides
 from drusenstudio.labels import BRUSHES
-from drusenstudio.render.brush import Dab, brush_patch, lasso_patch
 from drusenstudio.render.overlay import MARK_COLOURS
 
 _LIGHTEST_TOUCH = 0.25  # of the brush's radius

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QComboBox, QMenu, QWidget
 from drusenstudio.gui.actions import add_action
 from drusenstudio.gui.canvas import Canvas
 from drusenstudio.gui.fields import choice
-from drusenstudio.gui.guides import Guides
+from drusenstudio.gui.guides import SIZE_CIRCLES_UM, Guides
 from drusenstudio.render.overlay import Style
 from drusenstudio.render.views import VIEWS
 
@@ -24,14 +24,19 @@ class ViewMenu(QMenu):
             self._views.addAction(add_action(self, view, str(index + 1), show, checked=index == 0))
         self.views.currentIndexChanged.connect(self._apply)
         self.addSeparator()
-        self._mask = add_action(self, "Show the prediction", "P", self._apply, checked=True)
+        self.outline = add_action(self, "Show the prediction", "P", self._apply, checked=True)
         self._marks = add_action(self, "Show marks", "M", self._apply, checked=True)
         self._fill = add_action(
-            self, "Fill the prediction", "F", self._apply, "circle-opacity", False
+            self, "Fill the prediction", "F", self._apply, "circle-opacity", checked=False
         )
-        self._grid = add_action(self, "Show the grid", "G", self._apply, "bullseye", True)
+        self._grid = add_action(self, "Show the grid", "G", self._apply, "bullseye", checked=True)
         self._sizes = add_action(
-            self, "Size circles: 63, 125 and 250 µm", "O", self._apply, "circle-double", False
+            self,
+            "Size circles: {:g}, {:g} and {:g} µm".format(*SIZE_CIRCLES_UM),
+            "O",
+            self._apply,
+            "circle-double",
+            checked=False,
         )
         add_action(self, "Fainter overlays", ",", partial(self._fade, -0.15))
         add_action(self, "Stronger overlays", ".", partial(self._fade, 0.15))
@@ -50,11 +55,9 @@ class ViewMenu(QMenu):
         canvas = self._canvas
         self._views.actions()[self.views.currentIndex()].setChecked(True)
         canvas.look = self.views.currentText()
-        canvas.show_mask, canvas.show_marks = self._mask.isChecked(), self._marks.isChecked()
+        canvas.show_mask, canvas.show_marks = self.outline.isChecked(), self._marks.isChecked()
         canvas.overlay_style = Style(self._fill.isChecked(), self._opacity)
-        self._guides.show_grid, self._guides.show_sizes = (
-            self._grid.isChecked(),
-            self._sizes.isChecked(),
-        )
+        self._guides.show_grid = self._grid.isChecked()
+        self._guides.show_sizes = self._sizes.isChecked()
         canvas.redraw()
         canvas.hover_again()

@@ -5,19 +5,21 @@ from functools import partial
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QTimer
-from PySide6.QtWidgets import QHBoxLayout, QMenu, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QGraphicsPathItem, QHBoxLayout, QMenu, QVBoxLayout, QWidget
 
 from drusenstudio.errors import DrusenStudioError
+from drusenstudio.grading.result import status
 from drusenstudio.grading.visits import Comparison, Visit, count
 from drusenstudio.gui import theme
 from drusenstudio.gui.actions import action_button, add_action
 from drusenstudio.gui.chores import Chores
 from drusenstudio.gui.pane import Pane
+from drusenstudio.gui.plots import plot
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.tables import Table
 from drusenstudio.parallel import Progress
 from drusenstudio.render.grid import grid_path
-from drusenstudio.render.overlay import draw_change
+from drusenstudio.render.overlay import GRID, draw_change
 from drusenstudio.study.listing import Listing
 from drusenstudio.study.photos import Photo
 from drusenstudio.study.subjects import visits_of
@@ -29,15 +31,16 @@ class VisitsTab(QWidget):
     def __init__(self, session: Session, chores: Chores) -> None:
         super().__init__()
         self._session, self._chores, self._comparison = session, chores, Comparison([])
-        self.panes = Pane(), Pane()
+        self.panes = Pane("No earlier visit to show"), Pane()
+        self.grids = QGraphicsPathItem(), QGraphicsPathItem()
+        for pane, grid in zip(self.panes, self.grids, strict=True):
+            grid.setPen(pg.mkPen((*GRID, 130)))
+            grid.setParentItem(pane.picture)
         self.panes[1].view.setXLink(self.panes[0].view)
         self.panes[1].view.setYLink(self.panes[0].view)
         self.table = Table("Visit", "Area, mm²", "New", "Vanished", "")
         self.note, self._showing_earlier = theme.label(role="note"), False
-        self.plot = pg.PlotWidget(background=theme.BASE, enableMenu=False)
-        self.plot.setLabels(left="Drusen area, mm²")
-        self.plot.getAxis("left").enableAutoSIPrefix(False)
-        self.plot.setMouseEnabled(False, False)
+        self.plot = plot(left="Drusen area, mm²")
         self.curve = self.plot.plot(pen=pg.mkPen(theme.ACCENT, width=2), symbol="o")
         self._timer = QTimer(self, interval=_FLICKER_MS)
         self.menu = QMenu("Vi&sits", self)
@@ -49,12 +52,8 @@ class VisitsTab(QWidget):
         session.photo_changed.connect(self._reload)
 
     def _lay_out(self) -> None:
-        pictures, middle, below, layout = (
-            QHBoxLayout(),
-            QHBoxLayout(),
-            QHBoxLayout(),
-            QVBoxLayout(self),
-        )
+        pictures, middle, below = QHBoxLayout(), QHBoxLayout(), QHBoxLayout()
+        layout = QVBoxLayout(self)
         for pane in self.panes:
             pictures.addWidget(pane, 1)
         middle.addWidget(self.note, 1)
@@ -90,7 +89,10 @@ class VisitsTab(QWidget):
 
     def _compared(self, photo: Photo, found: tuple[list[Listing], Comparison] | str) -> None:
         if photo == self._session.photo:
-            self.note.setText(found) if isinstance(found, str) else self._show(found)
+            if isinstance(found, str):
+                self.note.setText(found)
+            else:
+                self._show(found)
 
     def _show(self, found: tuple[list[Listing], Comparison]) -> None:
         listed, self._comparison = found
@@ -133,11 +135,11 @@ class VisitsTab(QWidget):
             if compared
             else ""
         )
-        for pane in self.panes:
-            pane.grid.setPath(grid_path(self._comparison.geometry))
+        for grid in self.grids:
+            grid.setPath(grid_path(self._comparison.geometry))
         self._draw()
         if compared:
-            self.panes[0].view.setRange(self.panes[0].grid.boundingRect())
+            self.panes[0].view.setRange(self.grids[0].boundingRect(), padding=0.03)
 
     def _flick(self) -> None:
         self._showing_earlier = not self._showing_earlier
@@ -145,11 +147,12 @@ class VisitsTab(QWidget):
 
     def _draw(self) -> None:
         """The selected visit, and the last one before it that could be compared."""
-        flickering, row = (
-            self.flicker.isChecked() and self.isVisible(),
-            max(self.table.currentRow(), 0),
-        )
-        self._timer.start() if flickering else self._timer.stop()
+        flickering = self.flicker.isChecked() and self.isVisible()
+        row = max(self.table.currentRow(), 0)
+        if flickering:
+            self._timer.start()
+        else:
+            self._timer.stop()
         self.panes[1].setVisible(not flickering)
         visits = self._comparison.visits
         later = visits[row] if visits else Visit(False)
@@ -172,4 +175,4 @@ def _cells(visit: Visit) -> tuple[object, ...]:
     if visit.area_mm2 is None:
         return None, None, None, visit.problem
     changes = (None if one is None else count(one) for one in (visit.new, visit.vanished))
-    return f"{visit.area_mm2:.2f}", *changes, "approved" if visit.approved else "unapproved"
+    return f"{visit.area_mm2:.2f}", *changes, status(visit.approved)

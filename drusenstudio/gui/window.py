@@ -5,13 +5,14 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QFileDialog, QMainWindow, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QMainWindow, QSizePolicy, QVBoxLayout, QWidget
 
 from drusenstudio.errors import DrusenStudioError, StudyNotWritableError
 from drusenstudio.exchange.demo import demo_folder, demo_study
 from drusenstudio.gui import theme
 from drusenstudio.gui.actions import add_action
 from drusenstudio.gui.chores import Chores
+from drusenstudio.gui.file_dialogs import ask_folder, ask_new
 from drusenstudio.gui.messages import Banner
 from drusenstudio.gui.settings import remember_study, saved_layout, settings
 from drusenstudio.gui.shortcuts import show_shortcuts
@@ -27,6 +28,7 @@ class MainWindow(QMainWindow):
         self.workspace: Workspace | None = None
         self.banner, self.chores, self.status = Banner(), Chores(), theme.label(wrap=False)
         self.chores.failed.connect(self.report)
+        self.chores.started.connect(self.status.clear)
         self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.status.setIndent(6)
         self.statusBar().addWidget(self.status, 1)
@@ -49,7 +51,7 @@ class MainWindow(QMainWindow):
             [
                 add_action(menu, "New study…", "Ctrl+N", self._ask_new, "folder-plus-outline"),
                 add_action(menu, "Open study…", "Ctrl+O", self._ask_open, "folder-open-outline"),
-                add_action(menu, "Open the demo", "Ctrl+Shift+D", self._open_demo, "play-outline"),
+                add_action(menu, "Open the demo", "Ctrl+Shift+D", self.open_demo, "play-outline"),
             ]
         )
         menu.addSeparator()
@@ -60,6 +62,10 @@ class MainWindow(QMainWindow):
         self._help = self.menuBar().addMenu("&Help")
         add_action(self._help, "Shortcuts", "F1", lambda: show_shortcuts(self))
         self._start.chosen.connect(self.open_study)
+
+    @property
+    def busy(self) -> bool:
+        return self.chores.busy or bool(self.workspace and self.workspace.busy)
 
     def report(self, error: Exception) -> None:
         if not isinstance(error, DrusenStudioError):
@@ -96,28 +102,31 @@ class MainWindow(QMainWindow):
         self._start.setVisible(study is None)
         self._close_study.setEnabled(study is not None)
         self.status.clear()
-        title = study.folder.name + " (read-only)" * study.read_only + " – " if study else ""
-        self.setWindowTitle(f"{title}DrusenStudio")
+        name = study and f"{study.folder.name}{' (read-only)' if study.read_only else ''}"
+        self.setWindowTitle(f"{name} – DrusenStudio" if name else "DrusenStudio")
         if self.workspace:
             self.workspace.session.failed.connect(self.report)
-            self.workspace.said.connect(self.status.setText)
-            self.workspace.warned.connect(self.banner.say)
+            self.workspace.session.said.connect(self.status.setText)
+            self.workspace.session.warned.connect(self.banner.say)
             self._pages.addWidget(self.workspace, 1)
             for menu in self.workspace.menus:
                 self.menuBar().insertMenu(self._help.menuAction(), menu)
 
     def _ask_new(self) -> None:
-        if folder := QFileDialog.getSaveFileName(
-            self, "Name a folder for the new study", "New study"
-        )[0]:
-            self.open_study(Path(folder), Study.create)
+        if folder := ask_new(self, "Name a folder for the new study", "New study"):
+            self.open_study(folder, Study.create)
 
     def _ask_open(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self, "Open a study's folder"):
-            self.open_study(Path(folder))
+        if folder := ask_folder(self, "Open a study's folder"):
+            self.open_study(folder)
 
-    def _open_demo(self) -> None:
-        self.open_study(demo_folder(), demo_study)
+    def open_demo(self) -> None:
+        self._show_study(None)
+        self.chores.start(
+            "Preparing the demo",
+            lambda _: demo_study(demo_folder()).close(),
+            lambda _: self.open_study(demo_folder()),
+        )
 
     def add(self, paths: list[Path]) -> None:
         """Open a study, or add photographs, asking first for a study if none is open."""

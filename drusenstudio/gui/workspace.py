@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QSplitter, QTabWidget
 
 from drusenstudio.gui import theme
@@ -10,23 +9,20 @@ from drusenstudio.gui.actions import add_action
 from drusenstudio.gui.agreement_tab import AgreementTab
 from drusenstudio.gui.chores import Chores
 from drusenstudio.gui.clusters_tab import ClustersTab
+from drusenstudio.gui.data_menu import DataMenu
 from drusenstudio.gui.glaucoma_tab import GlaucomaTab
+from drusenstudio.gui.graders_menu import GradersMenu
 from drusenstudio.gui.grading_tab import GradingTab
 from drusenstudio.gui.messages import confirm
 from drusenstudio.gui.photo_list import PhotoList
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.settings import saved_layout, settings
-from drusenstudio.gui.transfers import DataMenu
 from drusenstudio.gui.visits_tab import VisitsTab
 from drusenstudio.study.photos import Photo
 from drusenstudio.study.study import Study
-from drusenstudio.study.teaching import Retraining
 
 
 class Workspace(QSplitter):
-    said = Signal(str)
-    warned = Signal(str)
-
     def __init__(self, study: Study, chores: Chores) -> None:
         super().__init__(childrenCollapsible=False)
         self.session, self._chores = Session(study), chores
@@ -36,8 +32,8 @@ class Workspace(QSplitter):
         self.glaucoma = GlaucomaTab(self.session, chores)
         self.visits = VisitsTab(self.session, chores)
         self.data = DataMenu(self.session, chores, self)
-        self.data.warned.connect(self.warned)
-        self.agreement = AgreementTab(self.session, chores)
+        graders = GradersMenu(self.session, self)
+        self.agreement = AgreementTab(self.session, chores, graders)
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.tabBar().setDrawBase(False)
         self.menus: list[QMenu] = [
@@ -45,10 +41,10 @@ class Workspace(QSplitter):
             *self.grading.menus,
             self.glaucoma.menu,
             self.visits.menu,
-            self.agreement.menu,
+            graders,
             self.clusters.menu,
         ]
-        _, _, view, photograph = self.grading.menus
+        view, photograph = self.grading.view_menu, self.grading.photo_menu
         view.addSeparator()
         for index, (tab, title) in enumerate(
             (
@@ -73,12 +69,13 @@ class Workspace(QSplitter):
         self.setSizes([230, 1130])
         self.restoreState(saved_layout("splitter"))
         self.clusters.photo_chosen.connect(self._grade)
-        self.session.retrained.connect(self._tell)
-        self.session.said.connect(self.said)
+
         chores.ended.connect(self.session.catch_up)
         self.tabs.setCornerWidget(who := theme.label(role="note", wrap=False))
         self.session.study_changed.connect(
-            lambda: who.setText(f"Working as {study.grader}{', blinded' * study.blinded}  ")
+            lambda: who.setText(
+                f"Working as {study.grader}{', blinded' if study.blinded else ''}  "
+            )
         )
         self.session.study_changed.emit()
 
@@ -114,8 +111,3 @@ class Workspace(QSplitter):
     def _grade(self, photo: Photo) -> None:
         self.session.show(photo)
         self.tabs.setCurrentWidget(self.grading)
-
-    def _tell(self, retraining: Retraining) -> None:
-        self.said.emit(str(retraining))
-        if retraining.moved:
-            self.warned.emit(str(retraining))

@@ -21,7 +21,6 @@ class Features:
     field: Field
     planes: np.ndarray
     inside: np.ndarray
-    landmarks: Landmarks
 
 
 def compute_features(photo: np.ndarray, field: Field) -> Features:
@@ -42,7 +41,7 @@ def compute_features(photo: np.ndarray, field: Field) -> Features:
         _place_planes(inside, landmarks),
     ]
     in_threads(store, groups)
-    return Features(field, planes, inside, landmarks)
+    return Features(field, planes, inside)
 
 
 def _place_planes(inside: np.ndarray, landmarks: Landmarks) -> Named:

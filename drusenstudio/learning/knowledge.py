@@ -40,16 +40,21 @@ class Knowledge:
     models: Mapping[int, Model] = field(default_factory=dict)
     apart: frozenset[int] = frozenset()
 
+    @property
+    def open_profiles(self) -> dict[int, Profile]:
+        """Those of the clusters that take newcomers and lend: all but the ones set apart."""
+        return {key: one for key, one in self.profiles.items() if key not in self.apart}
+
     def model_of(self, cluster: int) -> Model:
         return self.models.get(cluster) or self._borrow(self.profiles[cluster].mean)
 
     def model_for(self, signature: np.ndarray) -> Model:
         """The model that a photograph would get if it were added."""
-        cluster = cluster_to_join(signature, self.profiles)
+        cluster = cluster_to_join(signature, self.open_profiles)
         return self._borrow(signature) if cluster is None else self.model_of(cluster)
 
     def _borrow(self, signature: np.ndarray) -> Model:
-        lenders = {cluster: self.profiles[cluster] for cluster in self.models.keys() - self.apart}
+        lenders = {key: one for key, one in self.open_profiles.items() if key in self.models}
         lender = most_similar(signature, lenders)
         if lender is None:
             return Model()

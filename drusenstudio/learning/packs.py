@@ -3,10 +3,11 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
-from drusenstudio.archives import pack, unpack
+from drusenstudio.archives import pack, read_archive, unpack
 from drusenstudio.bundled import RESOURCES
 from drusenstudio.labels import Mark
 from drusenstudio.learning.boosting import Ensemble
@@ -50,7 +51,11 @@ def pack_to_bytes(clusters: list[PackedCluster]) -> bytes:
     )
 
 
-def pack_from_bytes(stored: bytes) -> list[PackedCluster]:
+def read_pack(file: Path) -> list[PackedCluster]:
+    return read_archive(file, _from_bytes)
+
+
+def _from_bytes(stored: bytes) -> list[PackedCluster]:
     """Raises ValueError, with the cause, for a pack that is damaged or incompatible."""
     arrays, about = unpack(stored, KIND, FORMAT_VERSION)
     if about.get("vocabulary") != vocabulary_id():

@@ -34,7 +34,7 @@ def _caption(tally: Tally) -> str:
     if tally.percent is None:
         return "unseen"
     return f"{tally.percent:.1f}%" + (
-        f"\n{tally.seen_percent:.0f}% seen" if tally.seen_percent < 99.5 else ""
+        f"\n{tally.seen_percent:.0f}% seen" if tally.partly_seen else ""
     )
 
 

@@ -7,6 +7,7 @@ from PySide6.QtCore import QBuffer, QMarginsF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QImage, QPageLayout, QPageSize, QPainter, QPdfWriter, QPen
 
 from drusenstudio import __version__
+from drusenstudio.grading.etdrs import LARGE_UM, MEDIUM_UM
 from drusenstudio.grading.result import Answer, Result, SubjectScore
 from drusenstudio.labels import Mark
 from drusenstudio.render.grid import draw_bulls_eye, grid_path
@@ -29,7 +30,7 @@ class Report:
     """`heading` names the photograph, subject, date and grader, as far as they may be shown."""
 
     heading: dict[str, str]
-    pixels: np.ndarray
+    working_picture: np.ndarray
     answer: Answer
     result: Result
     score: SubjectScore
@@ -72,15 +73,9 @@ class _Page:
 
     def pictures(self, y: float, report: Report) -> None:
         answer, field, side = report.answer, report.answer.field, (_WIDTH - _GAP) / 2
-        plain = field.to_working(report.pixels) * field.working_mask()[..., None]
-        mask = (
-            field.labels_to_working(answer.mask.view(np.uint8)).view(bool)
-            if report.result.gradable
-            else None
-        )
-        marks = field.labels_to_working(answer.ungradable.view(np.uint8)) * np.uint8(
-            Mark.CANNOT_GRADE
-        )
+        plain = report.working_picture * field.working_mask()[..., None]
+        mask = field.labels_to_working(answer.mask) if report.result.gradable else None
+        marks = field.labels_to_working(answer.ungradable) * np.uint8(Mark.CANNOT_GRADE)
         scale = side / max(field.box_shape)
         rows, cols = (length * scale for length in field.box_shape)
         for x, picture in (
@@ -157,7 +152,14 @@ def _draw(page: _Page, report: Report) -> None:
     eye = f"{result.geometry.eye} eye" if result.geometry.eye else "side unknown"
     page.text((0, 0, 640, 44), f"Drusen report: {eye}", 32, bold=True)
     status = "Approved grading" if result.approved else "UNAPPROVED PREDICTION"
-    page.text((640, 10, 400, 30), status, 22, _MUTED if result.approved else _WARNING, True, True)
+    page.text(
+        (640, 10, 400, 30),
+        status,
+        22,
+        _MUTED if result.approved else _WARNING,
+        bold=True,
+        right=True,
+    )
     page.pairs(0, 62, 510, report.heading)
     method = {
         "Scale": scale_in_words(result.geometry),
@@ -182,8 +184,9 @@ def _draw(page: _Page, report: Report) -> None:
     page.text((0, 1384, _WIDTH, 80), report.glaucoma_model, 14, _MUTED)
     page.text(
         (0, 1490, _WIDTH, 50),
-        "Sizes are shortest diameters: small under 63 µm, large from 125 µm. N is nasal and T temporal. "
-        "A range means that an input is unknown. For research use, not a diagnosis.",
+        f"Sizes are shortest diameters: small under {MEDIUM_UM:g} µm, large from {LARGE_UM:g} µm. "
+        "N is nasal and T temporal. A range means that an input is unknown. "
+        "For research use, not a diagnosis.",
         14,
         _MUTED,
     )

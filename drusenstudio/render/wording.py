@@ -1,11 +1,14 @@
 """Results in words, for the window and the report alike."""
 
+from collections.abc import Iterable
 from dataclasses import astuple
 
-from drusenstudio.glaucoma.model import Finding, GlaucomaModel
+from drusenstudio.glaucoma.model import SPECIFICITY, Finding, GlaucomaModel
 from drusenstudio.grading.etdrs import Grid
 from drusenstudio.grading.geometry import Geometry
 from drusenstudio.grading.result import Result, SubjectScore
+from drusenstudio.study.agreement import Agreement
+from drusenstudio.tables import Row, heading
 
 ANSWERS = {None: "unknown", True: "yes", False: "no"}
 TALLY_HEADINGS = (
@@ -18,6 +21,7 @@ TALLY_HEADINGS = (
     "Large",
     "Largest, µm",
 )
+METHOD_HEADINGS = ("Method", "AUC", "Balanced accuracy", "Specificity")
 _TALLY_FORMS = (".0f", ".3f", ".1f", "d", "d", "d", ".0f")
 
 
@@ -33,17 +37,17 @@ def scale_in_words(geometry: Geometry) -> str:
     )
 
 
-def summary(result: Result, score: SubjectScore) -> dict[str, str]:
+def summary(result: Result, score: SubjectScore | None) -> dict[str, str]:
     lines = {}
     if result.grid and (total := result.grid.total).area_mm2 is not None:
-        seen = f" of the {total.seen_percent:.0f}% seen" if total.seen_percent < 99.5 else ""
+        seen = f" of the {total.seen_percent:.0f}% seen" if total.partly_seen else ""
         lines["Area"] = f"{total.area_mm2:.2f} mm², {total.percent:.1f}%{seen}"
         lines["Drusen"] = f"{total.small} small, {total.medium} medium, {total.large} large"
         lines["Largest"] = f"{total.largest_um:.0f} µm" if total.largest_um else "none"
-    stage = (
-        result.stage_name + ", unapproved" * (not result.approved) if result.stage else "withheld"
-    )
-    return lines | {"Beckman": stage, "AREDS": str(score)}
+    stage = result.stage_name or "withheld"
+    if result.stage and not result.approved:
+        stage += ", unapproved"
+    return lines | {"Beckman": stage, "AREDS": str(score or "–")}
 
 
 def tally_rows(grid: Grid) -> list[list[str]]:
@@ -60,14 +64,42 @@ def tally_rows(grid: Grid) -> list[list[str]]:
     ]
 
 
+def verdict(finding: Finding) -> str:
+    if finding.risk is None:
+        return f"withheld: {finding.withheld}"
+    return f"{'above' if finding.above_threshold else 'below'} the threshold"
+
+
 def glaucoma_in_words(finding: Finding, model: GlaucomaModel) -> str:
     ratio = (
         f"Vertical cup-to-disc ratio {finding.vertical_cdr:.2f}. " if finding.vertical_cdr else ""
     )
     if finding.risk is None:
-        return f"{ratio}Risk withheld: {finding.withheld}."
-    side = "above" if finding.above_threshold else "below"
+        return f"{ratio}Risk {verdict(finding)}."
     return (
         f"{ratio}Risk {finding.risk:.1%} at a prevalence of {model.prevalence:.1%}; "
-        f"{side} the screening threshold."
+        f"{verdict(finding)} for {SPECIFICITY:.0%} specificity."
     )
+
+
+def agreement_rows(agreement: Agreement) -> list[tuple[str, str]]:
+    rows = [
+        (name, f"{'undefined' if x is None else f'{x:.3f}'} (n={n})")
+        for name, (x, n) in agreement.figures().items()
+    ]
+    limits = agreement.limits
+    difference = limits and f"{limits.bias:.2f} ({limits.low:.2f} to {limits.high:.2f})"
+    return [*rows, ("Area difference, mm²", difference or "undefined")]
+
+
+def method_rows(table: Iterable[Row]) -> list[list[str]]:
+    """The glaucoma paper's Table 1, under METHOD_HEADINGS."""
+
+    def cell(row: Row, name: str) -> str:
+        mean, spread = row[f"{name}_mean"], row[f"{name}_sd"]
+        return f"{mean:.3f}" if spread is None else f"{mean:.3f} ± {spread:.3f}"
+
+    return [
+        [str(row["method"]), *(cell(row, heading(name)) for name in METHOD_HEADINGS[1:])]
+        for row in table
+    ]

@@ -12,6 +12,7 @@ from drusenstudio.learning.clustering import Profile, cluster_to_join, most_info
 from drusenstudio.learning.knowledge import Knowledge, Model
 from drusenstudio.study.store import Store
 
+DUE = "SELECT id FROM clusters WHERE changed > settled AND retired IS NULL"
 # A cluster that has lost all its photographs and its ensemble is no longer offered.
 _IN_USE = (
     "retired IS NULL AND (version OR changed > settled "
@@ -80,32 +81,29 @@ class Clusters:
             for cluster in knowledge.profiles
         ]
 
+    def due(self) -> list[int]:
+        """Those whose labels have changed since their last retrain."""
+        return [row[0] for row in self._store.rows(DUE)]
+
     def of(self, photo: int) -> int:
         return int(self._store.value("SELECT cluster FROM photos WHERE id = ?", photo))
 
     def place(self, signature: np.ndarray) -> int:
         """The cluster for a new photograph, opened now if it fits none."""
-        cluster = cluster_to_join(signature, self.knowledge().profiles)
+        cluster = cluster_to_join(signature, self.knowledge().open_profiles)
         return self._open(signature[None]) if cluster is None else cluster
 
     def host(self, profile: Profile) -> int:
         """The cluster for another site's, opened now if it is like none."""
-        knowledge = self.knowledge()
-        sharing = {
-            key: one for key, one in knowledge.profiles.items() if key not in knowledge.apart
-        }
-        return cluster_to_join(profile.mean, sharing) or self._store.insert(
-            "clusters", profile=profile.to_bytes()
-        )
+        cluster = cluster_to_join(profile.mean, self.knowledge().open_profiles)
+        return cluster or self._store.insert("clusters", profile=profile.to_bytes())
 
     def _rehouse_guests(self) -> None:
         retired = "cluster IN (SELECT id FROM clusters WHERE retired)"
         for guest, profile in self._store.rows(f"SELECT id, profile FROM guests WHERE {retired}"):
             home = self.host(Profile.from_bytes(profile))
             self._store.change("UPDATE guests SET cluster = ? WHERE id = ?", home, guest)
-            self._store.change(
-                "UPDATE clusters SET changed = max(changed, ?) WHERE id = ?", guest, home
-            )
+            self._store.cluster_changed(home, guest)
 
     def _open(self, signatures: np.ndarray) -> int:
         return self._store.insert("clusters", profile=Profile.of(signatures).to_bytes())

@@ -1,7 +1,7 @@
 """A study's glaucoma side: each disc's examination, graders' corrections, and the model in use."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import lru_cache
 
@@ -11,13 +11,18 @@ from drusenstudio.errors import InputError
 from drusenstudio.fundus.disc import Ellipse, Outlines
 from drusenstudio.glaucoma.features import Examination, examine
 from drusenstudio.glaucoma.model import SHIPPED, Finding, GlaucomaModel
-from drusenstudio.parallel import Progress, counted
+from drusenstudio.parallel import Progress, ahead
 from drusenstudio.study.photos import Photo, Photos
 from drusenstudio.study.store import Store
 
 
 def _outlines(stored: dict[str, dict[str, float]] | None) -> Outlines | None:
     return Outlines(Ellipse(**stored["disc"]), Ellipse(**stored["cup"])) if stored else None
+
+
+def keep_outlines(store: Store, photo: int, stored: str) -> None:
+    store.replace("disc_outlines", photo=photo, outlines=stored)
+    store.change("DELETE FROM examinations WHERE photo = ?", photo)
 
 
 class Discs:
@@ -43,23 +48,23 @@ class Discs:
 
     def calibrate(self, healthy: Sequence[Photo], progress: Progress | None = None) -> None:
         """Teach the model this camera, from eyes that are known to be healthy."""
-        self.use_model(
-            self.model.calibrated([self._examination(one) for one in counted(healthy, progress)])
-        )
+        self.use_model(self.model.calibrated(list(self._examinations(healthy, progress))))
 
     def finding(self, photo: Photo) -> Finding:
+        (finding,) = self.findings([photo])
+        return finding
+
+    def findings(self, photos: Sequence[Photo], progress: Progress | None = None) -> list[Finding]:
         if self._store.blinded:
-            return Finding("the grader is blinded")
-        return self.model.assess(self._examination(photo))
+            return [Finding("the grader is blinded")] * len(photos)
+        return list(map(self.model.assess, self._examinations(photos, progress)))
 
     def known_findings(self) -> dict[int, Finding]:
         """By photograph id, for those already examined."""
+        if self._store.blinded:
+            return {}
         model, rows = self.model, self._store.rows("SELECT photo, examination FROM examinations")
-        return (
-            {}
-            if self._store.blinded
-            else {photo: model.assess(_from_json(stored)) for photo, stored in rows}
-        )
+        return {photo: model.assess(_from_json(stored)) for photo, stored in rows}
 
     def corrected(self, photo: Photo) -> Outlines | None:
         stored = self._store.value("SELECT outlines FROM disc_outlines WHERE photo = ?", photo.id)
@@ -75,27 +80,29 @@ class Discs:
         with self._store.transaction():
             self._photos.require(photo)
             self._store.record("outline disc", photo.id)
-            stored = json.dumps(outlines and asdict(outlines))
-            self._store.insert("disc_outlines", replace=True, photo=photo.id, outlines=stored)
-            self._store.change("DELETE FROM examinations WHERE photo = ?", photo.id)
+            keep_outlines(self._store, photo.id, json.dumps(outlines and asdict(outlines)))
 
-    def _examination(self, photo: Photo) -> Examination:
+    def _examinations(
+        self, photos: Sequence[Photo], progress: Progress | None
+    ) -> Iterator[Examination]:
+        """Each is kept, unless the photograph's outlines were corrected while it was examined."""
+        for photo, corrected, examination, new in ahead(self._examine, photos, progress):
+            if new and not self._store.read_only:
+                stored = json.dumps(asdict(examination), default=np.ndarray.tolist)
+                with self._store.transaction():
+                    self._photos.require(photo)
+                    if self.corrected(photo) == corrected:
+                        self._store.replace("examinations", photo=photo.id, examination=stored)
+            yield examination
+
+    def _examine(self, photo: Photo) -> tuple[Photo, Outlines | None, Examination, bool]:
         self._photos.require(photo)
-        if stored := self._store.value(
-            "SELECT examination FROM examinations WHERE photo = ?", photo.id
-        ):
-            return _from_json(stored)
         corrected = self.corrected(photo)
-        examination = examine(self._photos.pixels(photo), self._photos.field(photo), corrected)
-        if not self._store.read_only:
-            with self._store.transaction():
-                self._photos.require(photo)
-                if self.corrected(photo) == corrected:
-                    stored = json.dumps(asdict(examination), default=np.ndarray.tolist)
-                    self._store.insert(
-                        "examinations", replace=True, photo=photo.id, examination=stored
-                    )
-        return examination
+        query = "SELECT examination FROM examinations WHERE photo = ?"
+        if stored := self._store.value(query, photo.id):
+            return photo, corrected, _from_json(stored), False
+        found = examine(self._photos.pixels(photo), self._photos.field(photo), corrected)
+        return photo, corrected, found, True
 
 
 def _from_json(stored: str) -> Examination:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from drusenstudio.errors import StudyError
+from drusenstudio.errors import ApprovedError
 from drusenstudio.grading.geometry import Geometry
 from drusenstudio.labels import Mark
 from drusenstudio.study.photos import Photo
@@ -51,6 +51,11 @@ class Approval:
             row["ungradable"],
         )
 
+    @property
+    def painted_here(self) -> bool:
+        """False for an imported or a settled mask, which has no marks behind it."""
+        return self.model not in (IMPORTED, SETTLED)
+
     def mask(self) -> np.ndarray:
         """Bool (rows, cols): the drusen."""
         return Region.from_bytes(self._drusen).mask(self.shape)
@@ -66,6 +71,7 @@ class Approval:
 class Labels:
     """What the learner may use of one photograph. `newest` is the event of its latest label."""
 
+    grader: str
     marks: np.ndarray
     approved: bool
     newest: int
@@ -105,8 +111,12 @@ class Gradings:
 
     def paint_answer(self, photo: Photo, answer: np.ndarray) -> None:
         """Make the marks say all that an approval's `marks` did."""
-        for mark, value in ((Mark.BACKGROUND, 0), (Mark.DRUSEN, 1), (Mark.CANNOT_GRADE, 3)):
-            if (region := Region.of(answer == value)).pixels.size:
+        for mark, value in (
+            (Mark.BACKGROUND, Mark.UNPAINTED),
+            (Mark.DRUSEN, Mark.DRUSEN),
+            (Mark.CANNOT_GRADE, Mark.CANNOT_GRADE),
+        ):
+            if (region := Region.of(answer == value.value)).pixels.size:
                 self.paint(photo, region, mark)
 
     def has_work(self) -> bool:
@@ -115,6 +125,8 @@ class Gradings:
 
     def next_step(self, photo: Photo, redo: bool) -> int | None:
         """The stroke that undo, or redo, would act on."""
+        if self.approval(photo):
+            return None
         end = "min" if redo else "max"
         query = f"SELECT {end}(id) FROM strokes WHERE photo = ? AND grader = ? AND undone = ?"
         stroke: int | None = self._store.value(query, photo.id, self._store.grader, redo)
@@ -143,6 +155,7 @@ class Gradings:
         ungradable: np.ndarray,
         model: str,
         geometry: Geometry,
+        assisted: bool | None,
     ) -> None:
         regions = {"drusen": drusen & ~ungradable, "ungradable": ungradable}
         stored = {name: Region.of(mask).to_bytes() for name, mask in regions.items()}
@@ -150,18 +163,17 @@ class Gradings:
             self._require_open(photo)
             self._store.insert(
                 "approvals",
-                replace=False,
-                id=self._changed("approve", photo),
+                id=self._changed("approve", photo, model=model),
                 photo=photo.id,
                 grader=self._store.grader,
                 time=now(),
                 model=model,
-                assisted=None if model in (IMPORTED, SETTLED) else self._assisted(photo),
+                assisted=assisted,
                 geometry=json.dumps(vars(geometry)),
                 **stored,
             )
 
-    def _assisted(self, photo: Photo) -> bool:
+    def assisted(self, photo: Photo) -> bool:
         """Blinding oneself after painting beside the model does not undo its help."""
         mine = "WHERE photo = ?1 AND grader = ?2 AND assisted"
         helped = self._store.value(
@@ -176,14 +188,16 @@ class Gradings:
             "SELECT grader FROM strokes UNION SELECT grader FROM approvals UNION SELECT ?",
             self._store.grader,
         )
-        return [row[0] for row in rows]
+        return [row[0] for row in rows if row[0]]
 
-    def deciding_grader(self, photo: Photo, only: str | None) -> str | None:
-        query = (
-            "SELECT grader FROM approvals WHERE photo = ?1 AND reopened IS NULL "
-            "AND (?2 IS NULL OR grader = ?2) "
+    def deciding_grader(self, photo: Photo) -> str | None:
+        """Whose grading stands: an approver, or else who painted last, or else who observed last."""
+        queries = (
+            f"SELECT grader FROM approvals WHERE photo = ?1 AND reopened IS NULL {_DECIDING}",
+            "SELECT grader FROM strokes WHERE photo = ? AND NOT undone ORDER BY id DESC LIMIT 1",
+            "SELECT grader FROM observations WHERE photo = ? ORDER BY id DESC LIMIT 1",
         )
-        return self._store.value(query + _DECIDING, photo.id, only)
+        return next(filter(None, (self._store.value(one, photo.id) for one in queries)), None)
 
     def reopen(self, photo: Photo) -> None:
         with self._store.transaction():
@@ -207,7 +221,7 @@ class Gradings:
             if row["grader"] == me or not blinded
         ]
 
-    def labels(self, photo: Photo) -> Labels:
+    def labels(self, photo: Photo) -> Labels | None:
         """The deciding approval, or else the marks of the grader who painted last."""
         store = self._store
         approval = store.row(
@@ -217,20 +231,25 @@ class Gradings:
             photo.id,
         )
         if approval:
-            return Labels(Approval.from_row(approval, photo.shape).marks(), True, approval["id"])
+            marks = Approval.from_row(approval, photo.shape).marks()
+            return Labels(approval["grader"], marks, approved=True, newest=approval["id"])
         grader = store.value(
             "SELECT grader FROM strokes WHERE photo = ? AND NOT undone AND aside IS NULL "
             "ORDER BY id DESC LIMIT 1",
             photo.id,
         )
         strokes = [stroke for stroke in self._strokes(photo, grader) if stroke["aside"] is None]
-        return Labels(_replay(strokes, photo.shape), False, strokes[-1]["id"] if strokes else 0)
+        if not strokes:
+            return None
+        return Labels(
+            grader, _replay(strokes, photo.shape), approved=False, newest=strokes[-1]["id"]
+        )
 
-    def _changed(self, action: str, photo: Photo) -> int:
-        event = self._store.record(action, photo.id)
+    def _changed(self, action: str, photo: Photo, **detail: object) -> int:
+        event = self._store.record(action, photo.id, **detail)
         self._store.labels_changed(photo.id, event)
         return event
 
     def _require_open(self, photo: Photo) -> None:
         if self.approval(photo):
-            raise StudyError(f"{photo.name} is approved. Reopen it to change it.")
+            raise ApprovedError(f"{photo.name} is approved. Reopen it to change it.")

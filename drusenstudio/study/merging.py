@@ -1,125 +1,155 @@
-"""Brings in the gradings that were made on a copy of the study."""
+"""Brings in the gradings that were made on a copy of the study.
+
+Events carry a unique id, so what both copies share is not added again. Where one grader worked in
+both, no stroke is dropped, and the copy that they touched last says what is undone or reopened.
+"""
 
 import json
 import sqlite3
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from drusenstudio.study.photos import Photo
+from drusenstudio.names import listed
+from drusenstudio.parallel import Progress, counted
+from drusenstudio.study.discs import keep_outlines
+from drusenstudio.study.photos import Arrival, Photo, Photos
+from drusenstudio.study.records import Records
 from drusenstudio.study.store import Store
 
 _GRADING = ("paint", "undo", "redo", "approve", "reopen")
 _ACTIONS = (*_GRADING, "observe", "describe", "outline disc")
+_EVENTS = f"SELECT * FROM events WHERE photo = ? AND action IN {_ACTIONS} ORDER BY id"
 
 
 @dataclass
 class Merged:
-    """`overlaps` are photographs that were graded under one name in both copies."""
+    """`overlaps` were graded under one name in both copies, and `removed` were removed here."""
 
     photos: int = 0
     overlaps: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
 
-    def __str__(self) -> str:
-        done = f"Photographs with new gradings: {self.photos}"
-        if not self.overlaps:
-            return done
-        return (
-            f"{done}. One name worked in both copies on {', '.join(self.overlaps)}. Its strokes are "
-            "pooled, its later approval stands, and the earlier one is kept as reopened."
+    @property
+    def notes(self) -> list[str]:
+        return listed("Left out, as they were removed from this study", self.removed) + listed(
+            "Graded under one name in both copies, so the strokes are pooled and the later approval stands",
+            self.overlaps,
         )
 
-
-def merge_photo(
-    ours: Store, photo: Photo, theirs: Store, their_photo: Photo, merged: Merged
-) -> set[str]:
-    """Add their work on a photograph to ours. Returns the details that they changed after us.
-
-    Events carry a unique id, so what both copies share is not added again. Where one grader worked
-    in both, no stroke is dropped, and the copy they touched last says what is undone or reopened.
-    """
-    query = f"SELECT * FROM events WHERE photo = ? AND action IN {_ACTIONS} ORDER BY id"
-    with ours.transaction(), theirs.transaction(write=False):
-        our_events, their_events = ours.rows(query, photo.id), theirs.rows(query, their_photo.id)
-        ids = {event["uid"]: event["id"] for event in our_events}
-        fresh = [event for event in their_events if event["uid"] not in ids]
-        if not fresh:
-            return set()
-        for event in fresh:
-            ids[event["uid"]] = ours.insert(
-                "events", False, **dict(event) | {"id": None, "photo": photo.id}
-            )
-        here = {event["id"]: ids[event["uid"]] for event in their_events}
-        merge = ours.record("merge gradings", photo.id)
-        for grader in {event["grader"] for event in fresh}:
-            for table, actions in (
-                ("strokes", _GRADING),
-                ("approvals", _GRADING),
-                ("observations", ("observe",)),
-            ):
-                later = _last(their_events, actions, grader) > _last(our_events, actions, grader)
-                for row in theirs.rows(
-                    f"SELECT * FROM {table} WHERE photo = ? AND grader = ?", their_photo.id, grader
-                ):
-                    _take(
-                        ours,
-                        table,
-                        dict(row) | {"id": here[row["id"]], "photo": photo.id},
-                        later,
-                        merge,
-                    )
-            ours.change(
-                "UPDATE approvals SET reopened = ?1 WHERE photo = ?2 AND grader = ?3 "
-                "AND reopened IS NULL "
-                "AND time < (SELECT max(time) FROM approvals WHERE photo = ?2 AND grader = ?3)",
-                *(merge, photo.id, grader),
-            )
-        ours.labels_changed(photo.id, merge)
-        if _last(fresh, ("outline disc",)) > _last(our_events, ("outline disc",)):
-            outlines = theirs.value(
-                "SELECT outlines FROM disc_outlines WHERE photo = ?", their_photo.id
-            )
-            ours.insert("disc_outlines", True, photo=photo.id, outlines=outlines)
-            ours.change("DELETE FROM examinations WHERE photo = ?", photo.id)
-    shared = {event["uid"] for event in their_events}
-    ours_alone = [event for event in our_events if event["uid"] not in shared]
-    merged.photos += 1
-    if any(
-        _last(ours_alone, _GRADING, event["grader"])
-        for event in fresh
-        if event["action"] in _GRADING
-    ):
-        merged.overlaps.append(photo.name)
-    here_at = _described(our_events)
-    return {name for name, time in _described(fresh).items() if time > here_at.get(name, "")}
+    def __str__(self) -> str:
+        return f"Photographs with new gradings: {self.photos}"
 
 
-def _last(events: list[sqlite3.Row], actions: tuple[str, ...], grader: str | None = None) -> str:
+def merge_copy(
+    ours: Store,
+    theirs: Store,
+    records: Records,
+    add: Callable[[Arrival], Photo],
+    progress: Progress | None,
+) -> Merged:
+    merged, our_photos, their_photos = Merged(), Photos(ours), Photos(theirs)
+    digests = their_photos.digests()
+    removed = our_photos.removed(digests)
+    for digest in counted(sorted(digests, key=digests.__getitem__), progress):
+        their_photo = their_photos.by_id(digests[digest])
+        if digest in removed:
+            merged.removed.append(their_photo.name)
+            continue
+        photo = our_photos.with_pixels(digest) or add(their_photos.arrival(their_photo))
+        with ours.transaction(), theirs.transaction(write=False):
+            merge = _PhotoMerge(ours, photo.id, theirs, their_photo.id)
+            if merge.fresh:
+                merge.run()
+                merged.photos += 1
+                merged.overlaps += [photo.name] if merge.overlaps() else []
+            records.fill_in(photo, their_photos.details(their_photo), merge.newer_details())
+    return merged
+
+
+class _PhotoMerge:
+    """One photograph in both copies. `fresh` are the events that only they have."""
+
+    def __init__(self, ours: Store, photo: int, theirs: Store, their_photo: int) -> None:
+        self._ours, self._photo, self._theirs, self._their_photo = ours, photo, theirs, their_photo
+        self._here, self._there = ours.rows(_EVENTS, photo), theirs.rows(_EVENTS, their_photo)
+        self._ids = {event["uid"]: event["id"] for event in self._here}
+        self.fresh = [event for event in self._there if event["uid"] not in self._ids]
+
+    def run(self) -> None:
+        for event in self.fresh:
+            copy = dict(event) | {"id": None, "photo": self._photo}
+            self._ids[event["uid"]] = self._ours.insert("events", **copy)
+        merge = self._ours.record("merge gradings", self._photo)
+        for grader in {event["grader"] for event in self.fresh}:
+            self._take_gradings(grader, merge)
+            self._take_observations(grader)
+        self._take_outlines()
+        self._ours.labels_changed(self._photo, merge)
+
+    def overlaps(self) -> bool:
+        shared = {event["uid"] for event in self._there}
+        ours_alone = [event for event in self._here if event["uid"] not in shared]
+        return bool(_graders(ours_alone) & _graders(self.fresh))
+
+    def newer_details(self) -> set[str]:
+        """Those that they changed after we did."""
+        here = _described(self._here)
+        return {name for name, time in _described(self.fresh).items() if time > here.get(name, "")}
+
+    def _later_there(self, actions: tuple[str, ...], grader: str | None = None) -> bool:
+        return _last(self._there, actions, grader) > _last(self._here, actions, grader)
+
+    def _their_rows(self, table: str, grader: str) -> list[dict[str, object]]:
+        """With the ids that they have here."""
+        query = (
+            f"SELECT uid, {table}.* FROM {table} JOIN events USING (id) "
+            f"WHERE {table}.photo = ? AND {table}.grader = ?"
+        )
+        rows = [dict(row) for row in self._theirs.rows(query, self._their_photo, grader)]
+        for row in rows:
+            row.update(id=self._ids[row.pop("uid")], photo=self._photo)
+        return rows
+
+    def _take_gradings(self, grader: str, merge: int) -> None:
+        later = self._later_there(_GRADING, grader)
+        for table in ("strokes", "approvals"):
+            for row in self._their_rows(table, grader):
+                known = self._ours.row(f"SELECT aside FROM {table} WHERE id = ?", row["id"])
+                if later or not known:
+                    row["aside"] = known["aside"] if known else None
+                    if row.get("reopened") is not None:
+                        row["reopened"] = merge
+                    self._ours.replace(table, **row)
+        self._ours.change(
+            "UPDATE approvals SET reopened = ?1 WHERE photo = ?2 AND grader = ?3 AND reopened IS NULL "
+            "AND time < (SELECT max(time) FROM approvals WHERE photo = ?2 AND grader = ?3)",
+            merge,
+            self._photo,
+            grader,
+        )
+
+    def _take_observations(self, grader: str) -> None:
+        if self._later_there(("observe",), grader):
+            for row in self._their_rows("observations", grader):
+                self._ours.replace("observations", **row)
+
+    def _take_outlines(self) -> None:
+        if self._later_there(("outline disc",)):
+            query = "SELECT outlines FROM disc_outlines WHERE photo = ?"
+            keep_outlines(self._ours, self._photo, self._theirs.value(query, self._their_photo))
+
+
+def _last(events: list[sqlite3.Row], actions: tuple[str, ...], grader: str | None) -> str:
     """The time of the last such action, or "" if there was none."""
-    return max(
-        (
-            one["time"]
-            for one in events
-            if one["action"] in actions and grader in (None, one["grader"])
-        ),
-        default="",
-    )
+    chosen = (one for one in events if one["action"] in actions and grader in (None, one["grader"]))
+    return max((one["time"] for one in chosen), default="")
+
+
+def _graders(events: list[sqlite3.Row]) -> set[str]:
+    return {one["grader"] for one in events if one["action"] in _GRADING}
 
 
 def _described(events: list[sqlite3.Row]) -> dict[str, str]:
     """When each detail was last set."""
     edits = sorted((one["time"], one["detail"]) for one in events if one["action"] == "describe")
     return {name: time for time, detail in edits for name in json.loads(detail)["changed"]}
-
-
-def _take(ours: Store, table: str, row: dict[str, object], later: bool, merge: int) -> None:
-    known = ours.row(f"SELECT * FROM {table} WHERE id = ?", row["id"])
-    if table == "observations":
-        mine = ours.value(
-            "SELECT 1 FROM observations WHERE photo = ? AND grader = ?", row["photo"], row["grader"]
-        )
-        if later or not mine:
-            ours.insert(table, True, **row)
-    elif later or not known:
-        row["aside"] = known["aside"] if known else None
-        if row.get("reopened") is not None:
-            row["reopened"] = merge
-        ours.insert(table, True, **row)

@@ -1,55 +1,48 @@
 """Makes a study's knowledge pack, and merges another site's as a version that can be undone."""
 
-import hashlib
-import json
-import threading
 from os import PathLike
 from pathlib import Path
 
-from drusenstudio.errors import InputError, StudyError
+from drusenstudio.errors import StudyError
 from drusenstudio.files import write_whole
-from drusenstudio.learning import samples
-from drusenstudio.learning.assessment import assess
-from drusenstudio.learning.packs import PackedCluster, pack_from_bytes, pack_to_bytes
+from drusenstudio.learning.packs import PackedCluster, pack_to_bytes, read_pack
 from drusenstudio.parallel import Progress
 from drusenstudio.study.clusters import Clusters
+from drusenstudio.study.samples import Samples, digest
 from drusenstudio.study.store import Store
-from drusenstudio.study.teaching import Teacher
+from drusenstudio.study.teaching import Report, Teacher
 from drusenstudio.study.versions import Versions
+
+File = str | PathLike[str]
 
 
 class Packs:
-    """Reached as `study.packs`."""
+    """Reached as `study.packs`. Each change first retrains what is due, and tells `report`."""
 
     def __init__(
         self,
         store: Store,
+        samples: Samples,
         clusters: Clusters,
         versions: Versions,
         teacher: Teacher,
-        learning: threading.RLock,
     ) -> None:
-        self._store, self._clusters, self._versions = store, clusters, versions
-        self._teacher, self._learning = teacher, learning
+        self._store, self._samples, self._clusters = store, samples, clusters
+        self._versions, self._teacher = versions, teacher
 
-    def _stores(self, cluster: int) -> list[bytes]:
-        rows = self._store.rows(
-            "SELECT samples FROM samples JOIN photos ON id = photo "
-            "WHERE cluster = ?1 AND count AND as_of = changed "
-            "UNION ALL SELECT samples FROM guests WHERE cluster = ?1 AND aside IS NULL",
-            cluster,
-        )
-        return [row[0] for row in rows]
-
-    def export(self, file: str | PathLike[str], progress: Progress | None = None) -> int:
+    def export(
+        self, file: File, report: Report | None = None, progress: Progress | None = None
+    ) -> int:
         """Write the taught clusters, except those set apart. Returns how many."""
-        with self._learning:
-            list(self._teacher.retrain(progress))
+        with self._teacher.turn:
+            self._teacher.retrain(report, progress)
             knowledge = self._clusters.knowledge()
             packed = [
-                PackedCluster(knowledge.profiles[cluster], model.ensemble, stores)
-                for cluster, model in knowledge.models.items()
-                if cluster not in knowledge.apart and (stores := self._stores(cluster))
+                PackedCluster(
+                    profile, knowledge.models[cluster].ensemble, self._samples.read(sources)
+                )
+                for cluster, profile in knowledge.open_profiles.items()
+                if cluster in knowledge.models and (sources := self._samples.of(cluster))
             ]
         if not packed:
             raise StudyError(
@@ -58,75 +51,51 @@ class Packs:
         write_whole(Path(file), pack_to_bytes(packed))
         return len(packed)
 
-    def merge(self, file: str | PathLike[str], progress: Progress | None = None) -> list[int]:
+    def merge(
+        self, file: File, report: Report | None = None, progress: Progress | None = None
+    ) -> list[int]:
         """Each of the pack's clusters joins the most similar here, or opens one. Returns those changed."""
-        try:
-            packed = pack_from_bytes(Path(file).read_bytes())
-        except (OSError, ValueError) as error:
-            raise InputError(f"{file}: {getattr(error, 'strerror', None) or error}") from error
-        with self._learning:
-            list(self._teacher.retrain(progress))
-            known = {
-                hashlib.sha256(one).digest()
-                for cluster in self._clusters.all()
-                for one in self._stores(cluster.id)
-            }
-            known.update(row[0] for row in self._store.rows("SELECT digest FROM guests"))
-            news = [
-                (one, [x for x in one.samples if hashlib.sha256(x).digest() not in known])
-                for one in packed
-            ]
+        packed = read_pack(Path(file))
+        with self._teacher.turn:
+            self._teacher.retrain(report, progress)
+            known = self._samples.digests()
+            news = [(one, [x for x in one.samples if digest(x) not in known]) for one in packed]
             if not any(stores for _, stores in news):
                 return []
             with self._store.transaction():
-                before = [
-                    (cluster, model.version)
-                    for cluster, model in self._clusters.knowledge().models.items()
-                ]
-                merge = self._store.record("merge pack", versions=before)
+                merge = self._store.record("merge pack")
                 changed = {self._take(cluster, stores, merge) for cluster, stores in news if stores}
-            list(self._teacher.retrain(progress))
+            self._teacher.retrain(report, progress)
         return sorted(changed)
 
     def _take(self, packed: PackedCluster, stores: list[bytes], merge: int) -> int:
-        store, home = self._store, self._clusters.host(packed.profile)
-        # Keep the version from before the merge, however many retrains follow.
-        store.change(
-            "UPDATE versions SET reason = 'before merge' WHERE reason = 'retrain' "
-            "AND id = (SELECT version FROM clusters WHERE id = ?)",
-            home,
-        )
-        untaught = store.value(
-            "SELECT version IS NULL AND changed <= settled FROM clusters WHERE id = ?", home
-        )
+        home = self._clusters.host(packed.profile)
+        self._versions.keep(home, "before merge")
+        untaught = not self._samples.of(home) and home not in self._clusters.due()
         for one in stores:
-            event = store.record("take samples")
-            about = {"profile": packed.profile.to_bytes(), "digest": hashlib.sha256(one).digest()}
-            store.insert("guests", False, id=event, cluster=home, merge=merge, **about, samples=one)
-        store.change("UPDATE clusters SET changed = ? WHERE id = ?", event, home)
-        if untaught:  # there is nothing here to blend with, so it takes their ensemble as it is
-            fit = assess(packed.ensemble, samples.join(stores))
-            self._versions.use(
-                home, self._versions.add(home, event, len(stores), "", packed.ensemble, fit), event
-            )
+            self._samples.add_guest(home, merge, packed.profile, one)
+        if untaught:  # there is nothing here to blend with
+            self._teacher.adopt(home, packed.ensemble)
         return home
 
-    def undo(self) -> None:
-        """Take out the last pack merged. A cluster that has had labels since is due for a retrain."""
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._store.value("SELECT 1 FROM guests LIMIT 1"))
+
+    def undo(self, report: Report | None = None, progress: Progress | None = None) -> None:
+        """Take out the last pack merged. A cluster whose own labels have changed since is retrained."""
         store = self._store
-        with self._learning, store.transaction():
-            if (merge := store.value("SELECT max(merge) FROM guests")) is None:
+        with self._teacher.turn:
+            if not self.can_undo:
                 raise StudyError(f"{store.folder}: no pack has been merged")
-            before = dict(
-                json.loads(store.value("SELECT detail FROM events WHERE id = ?", merge))["versions"]
-            )
-            event = store.record("undo merge")
-            homes = store.rows("SELECT DISTINCT cluster FROM guests WHERE merge = ?", merge)
-            store.change("DELETE FROM guests WHERE merge = ?", merge)
-            for (home,) in homes:
-                labelled = store.value(
-                    "SELECT coalesce(max(changed), 0) FROM photos WHERE cluster = ?", home
-                )
-                store.change("UPDATE clusters SET changed = ? WHERE id = ?", event, home)
-                if labelled < merge and (home in before or not labelled):
-                    self._versions.use(home, before.get(home), event)
+            self._teacher.retrain(report, progress)
+            with store.transaction():
+                merge, due = store.value("SELECT max(merge) FROM guests"), self._clusters.due()
+                event = store.record("undo merge")
+                homes = store.rows("SELECT DISTINCT cluster FROM guests WHERE merge = ?", merge)
+                store.change("DELETE FROM guests WHERE merge = ?", merge)
+                for (home,) in homes:
+                    store.cluster_changed(home, event)
+                    if home not in due:  # or a stroke has just landed, and has no samples yet
+                        self._teacher.fall_back(home)
+            self._teacher.retrain(report, progress)

@@ -5,7 +5,8 @@ import io
 import json
 import os
 import sqlite3
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -127,7 +128,16 @@ class Photos:
             file = known.file
         if not self.path(file).exists() or _content(self.path(file)) != arrival.content:
             write_whole(self.path(file), arrival.content)
+            if known:
+                self._note("mend", known)
         return file
+
+    def _note(self, action: str, photo: Photo, **detail: object) -> None:
+        """Record something that changes what the photograph teaches, if it has ever had labels."""
+        with self._store.transaction():
+            event = self._store.record(action, photo.id, **detail)
+            if self._store.value("SELECT changed FROM photos WHERE id = ?", photo.id):
+                self._store.labels_changed(photo.id, event)
 
     def insert(self, arrival: Arrival, file: str, cluster: int) -> Photo:
         rows, cols = arrival.field.shape
@@ -137,7 +147,7 @@ class Photos:
             file=file,
             pixels_sha256=arrival.pixels_sha256,
             name=_as_text(arrival.path.name),
-            source=_as_text(arrival.path),
+            source=_as_text(os.path.abspath(arrival.path)),
             rows=rows,
             cols=cols,
         )
@@ -155,11 +165,18 @@ class Photos:
 
     def remove(self, photo: Photo) -> None:
         with self._store.transaction():
-            event = self._store.record("remove", photo.id)
-            if self._store.value("SELECT changed FROM photos WHERE id = ?", photo.id):
-                self._store.labels_changed(photo.id, event)
+            digest = self._store.value("SELECT pixels_sha256 FROM photos WHERE id = ?", photo.id)
+            self._store.change("UPDATE events SET detail = '{}' WHERE photo = ?", photo.id)
+            self._note("remove", photo, code=self._store.code("removed", digest))
             self._store.change("DELETE FROM photos WHERE id = ?", photo.id)
         self.path(photo.file).unlink(missing_ok=True)
+
+    def removed(self, digests: Iterable[str]) -> set[str]:
+        """Which of these pictures were removed from the study, and have not been added since."""
+        rows = self._store.rows("SELECT detail FROM events WHERE action = 'remove'")
+        codes = {json.loads(row[0]).get("code") for row in rows}
+        absent = set(digests) - self.digests().keys()
+        return {digest for digest in absent if self._store.code("removed", digest) in codes}
 
     def column(self, photo: Photo, name: str) -> Any:
         """A value from the photograph's appearance."""
@@ -170,27 +187,47 @@ class Photos:
     def thumbnail(self, photo: Photo) -> bytes:
         return self.column(photo, "thumbnail")
 
+    def details(self, photo: Photo) -> Details:
+        return Details.from_json(json.loads(self.column(photo, "details")))
+
+    def survey(self, photo: Photo) -> Survey:
+        return Survey.from_json(json.loads(self.column(photo, "survey")))
+
     def field(self, photo: Photo) -> Field:
         return Field(photo.shape, np.frombuffer(self.column(photo, "field"), "<f8").reshape(-1, 2))
 
     def arrival(self, photo: Photo) -> Arrival:
         """For adding it to another study under its own name."""
-        return replace(
-            Arrival.read(self.path(photo.file)), path=Path(photo.source).with_name(photo.name)
+        content = self._checked_content(photo)
+        digest = self._store.value("SELECT pixels_sha256 FROM photos WHERE id = ?", photo.id)
+        return Arrival(
+            Path(photo.source).with_name(photo.name),
+            content,
+            digest,
+            self.field(photo),
+            np.frombuffer(self.column(photo, "signature"), "<f8"),
+            self.survey(photo),
+            self.details(photo),
+            self.thumbnail(photo),
         )
 
     def forget(self) -> None:
         self.pixels.cache_clear()
         self.features.cache_clear()
 
-    def _read(self, photo: Photo) -> np.ndarray:
+    def _checked_content(self, photo: Photo) -> bytes:
         path = self.path(photo.file)
-        if not path.is_file() or hashlib.sha256(_content(path)).hexdigest() != path.stem:
+        content = _content(path) if path.is_file() else b""
+        if hashlib.sha256(content).hexdigest() != path.stem:
             raise DamagedCopyError(
                 f"{path}: the study's copy of {photo.name} is missing or damaged. "
                 "Add the original file again to mend it."
             )
-        pixels = read_photo(path)
+        return content
+
+    def _read(self, photo: Photo) -> np.ndarray:
+        self._checked_content(photo)
+        pixels = read_photo(self.path(photo.file))
         pixels.flags.writeable = False
         return pixels
 

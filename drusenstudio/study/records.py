@@ -4,10 +4,10 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from drusenstudio.errors import InputError, StudyError
-from drusenstudio.fundus.survey import Survey
-from drusenstudio.grading.details import Details, Observations
-from drusenstudio.grading.geometry import Geometry, check_scale, settle
+from drusenstudio.errors import ApprovedError, InputError
+from drusenstudio.grading.details import TEXTS, Details, Observations
+from drusenstudio.grading.geometry import Geometry, check_details, resolve_geometry
+from drusenstudio.names import folded
 from drusenstudio.study.gradings import Gradings
 from drusenstudio.study.photos import Photo, Photos
 from drusenstudio.study.store import Store
@@ -17,34 +17,30 @@ class Records:
     def __init__(self, store: Store, photos: Photos, gradings: Gradings) -> None:
         self._store, self._photos, self._gradings = store, photos, gradings
 
-    def details(self, photo: Photo) -> Details:
-        return Details.checked(**json.loads(self._photos.column(photo, "details")))
-
-    def survey(self, photo: Photo) -> Survey:
-        return Survey.from_json(json.loads(self._photos.column(photo, "survey")))
-
     def geometry(self, photo: Photo) -> Geometry:
         """Once the photograph is approved, only its eye can still be corrected."""
-        details = self.details(photo)
         if approval := self._gradings.approval(photo):
-            return replace(approval.geometry, eye=details.eye or approval.geometry.eye)
-        return settle(self.survey(photo), details, self._photos.field(photo))
+            frozen = approval.geometry
+            return replace(frozen, eye=self._photos.details(photo).eye or frozen.eye)
+        return self._unfrozen(photo)
+
+    def _unfrozen(self, photo: Photo) -> Geometry:
+        photos = self._photos
+        return resolve_geometry(photos.survey(photo), photos.details(photo), photos.field(photo))
 
     def describe(self, photo: Photo, **changes: Any) -> None:
         with self._store.transaction():
-            before, field = self.details(photo), self._photos.field(photo)
+            before, field = self._photos.details(photo), self._photos.field(photo)
             try:
                 details = Details.checked(**vars(before) | changes)
-                check_scale(details, field)
+                check_details(details, field)
             except InputError as error:
                 raise InputError(f"{photo.name}: {error}") from None
             if details == before:
                 return
-            named_only = replace(
-                before, subject=details.subject, eye=details.eye, date=details.date
-            )
+            named_only = replace(before, **{name: getattr(details, name) for name in TEXTS})
             if details != named_only and self._gradings.approval(photo):
-                raise StudyError(
+                raise ApprovedError(
                     f"{photo.name} is approved. Reopen it to change its landmarks or scale."
                 )
             self._store.record("describe", photo.id, changed=sorted(changes))
@@ -52,7 +48,7 @@ class Records:
 
     def fill_in(self, photo: Photo, offered: Details, newer: set[str]) -> None:
         """Take those of the `offered` details that are `newer`, or were never given here."""
-        known = vars(self.details(photo))
+        known = vars(self._photos.details(photo))
         filled = {
             name: value if name in newer else known[name] or value
             for name, value in vars(offered).items()
@@ -70,10 +66,14 @@ class Records:
 
     def index(self, photo: Photo) -> None:
         """Copy what the list shows and filters on to the photograph's own row."""
-        details = self.details(photo)
+        details = self._photos.details(photo)
         self._store.change(
-            "UPDATE photos SET subject = ?, eye = ?, date = ? WHERE id = ?",
-            *(details.subject, self.geometry(photo).eye, details.date, photo.id),
+            "UPDATE photos SET subject = ?, folded_subject = ?, eye = ?, date = ? WHERE id = ?",
+            details.subject,
+            folded(details.subject),
+            self._unfrozen(photo).eye,
+            details.date,
+            photo.id,
         )
 
     def observations(self, photo: Photo) -> Observations:
@@ -85,13 +85,16 @@ class Records:
     def observe(self, photo: Photo, **changes: Any) -> None:
         with self._store.transaction():
             self._photos.require(photo)
-            answers = json.dumps(vars(replace(self.observations(photo), **changes)))
+            before = self.observations(photo)
+            if (after := replace(before, **changes)) == before:
+                return
             event = self._store.record("observe", photo.id, **changes)
-            self._store.insert(
+            self._store.replace(
                 "observations",
-                replace=True,
                 id=event,
                 photo=photo.id,
                 grader=self._store.grader,
-                answers=answers,
+                answers=json.dumps(vars(after)),
             )
+            if (before.gradable is False) != (after.gradable is False):
+                self._store.labels_changed(photo.id, event)

@@ -59,14 +59,14 @@ CREATE TABLE photos (
     source TEXT NOT NULL,
     rows INTEGER NOT NULL,
     cols INTEGER NOT NULL,
-    -- These three repeat the details, for listing.
-    subject TEXT NOT NULL DEFAULT '' COLLATE NOCASE,
+    -- These four repeat the details, for listing.
+    subject TEXT NOT NULL DEFAULT '',
+    folded_subject TEXT NOT NULL DEFAULT '',
     eye TEXT NOT NULL DEFAULT '',
     date TEXT NOT NULL DEFAULT ''
 );
 CREATE INDEX photos_by_cluster ON photos (cluster);
-
-CREATE INDEX photos_by_subject ON photos (subject);
+CREATE INDEX photos_by_subject ON photos (folded_subject);
 
 CREATE TABLE appearances (
     photo INTEGER PRIMARY KEY REFERENCES photos ON DELETE CASCADE,

@@ -6,11 +6,13 @@ import os
 import secrets
 import sqlite3
 import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from contextvars import ContextVar
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from types import MappingProxyType
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -20,6 +22,7 @@ from drusenstudio.study.schema import APPLICATION_ID, FORMAT_VERSION, SCHEMA
 
 DATABASE = "study.sqlite"
 _FIRST_GRADER = "Grader"
+_acting: ContextVar[Mapping["Store", str]] = ContextVar("acting", default=MappingProxyType({}))
 
 
 def is_study(folder: Path) -> bool:
@@ -30,20 +33,13 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
-class Event(NamedTuple):
-    time: str
-    grader: str
-    action: str
-    photo: str | None
-
-
 class Store:
     """One connection, shared by threads. A rollback journal keeps the study one file at rest."""
 
     def __init__(self, folder: Path, read_only: bool, create: bool = False) -> None:
         self.folder, self.read_only = folder.absolute(), read_only
         self._file = self.folder / DATABASE
-        self._turn, self._this_thread = threading.RLock(), threading.local()
+        self._turn = threading.RLock()
         if not create and not is_study(self.folder):
             raise StudyError(f"{folder}: not a study (it has no {DATABASE})")
         with ExitStack() as held, self._explained():
@@ -122,20 +118,26 @@ class Store:
 
     @property
     def grader(self) -> str:
-        return getattr(self._this_thread, "grader", None) or self.usual_grader
+        return _acting.get().get(self, self.usual_grader)
 
     @contextmanager
     def working_as(self, grader: str) -> Iterator[None]:
-        """For this thread only."""
-        before, self._this_thread.grader = getattr(self._this_thread, "grader", None), grader
+        """For this thread, and for the work that it hands to `parallel.ahead`."""
+        before = _acting.set({**_acting.get(), self: grader})
         try:
             yield
         finally:
-            self._this_thread.grader = before
+            _acting.reset(before)
 
     @property
     def blinded(self) -> bool:
         return bool(self.setting(f"blinded {self.grader}"))
+
+    def seeing_as(self, grader: str | None) -> AbstractContextManager[None]:
+        """Like `working_as`, to look at a grader's work. None is the present grader."""
+        if self.blinded and grader not in (None, self.grader):
+            raise StudyError(f"{self.grader} is blinded, so other graders' work is hidden")
+        return self.working_as(grader or self.grader)
 
     def close(self) -> None:
         with self._turn:
@@ -173,19 +175,25 @@ class Store:
         with self.transaction():
             self._connection.execute(statement, values)
 
-    def insert(self, table: str, replace: bool = False, **columns: object) -> int:
-        verb, slots = "REPLACE" if replace else "INSERT", ", ".join("?" * len(columns))
+    def insert(self, table: str, **columns: object) -> int:
+        return self._write("INSERT", table, columns)
+
+    def replace(self, table: str, **columns: object) -> int:
+        return self._write("REPLACE", table, columns)
+
+    def _write(self, verb: str, table: str, columns: Mapping[str, object]) -> int:
+        slots = ", ".join("?" * len(columns))
         with self.transaction():
             self.change(
                 f"{verb} INTO {table} ({', '.join(columns)}) VALUES ({slots})", *columns.values()
             )
             return int(self.value("SELECT last_insert_rowid()"))
 
-    def blob_starts(self, table: str, column: str, ids: list[int], length: int) -> list[bytes]:
-        """The first bytes of each row's blob, without reading the rest."""
+    def blob_starts(self, column: str, places: list[tuple[str, int]], length: int) -> list[bytes]:
+        """The first bytes of the blob at each (table, row id), without reading the rest."""
         with self.transaction(write=False):
             starts = []
-            for row in ids:
+            for table, row in places:
                 with self._connection.blobopen(table, column, row, readonly=True) as blob:
                     starts.append(blob.read(length))
             return starts
@@ -199,9 +207,9 @@ class Store:
         return f"{kind}_{hmac.new(key, f'{kind} {name}'.encode(), 'sha256').hexdigest()[:12]}"
 
     def set_setting(self, name: str, value: object) -> None:
-        self.insert("settings", replace=True, name=name, value=json.dumps(value))
+        self.replace("settings", name=name, value=json.dumps(value))
 
-    def record(self, action: str, photo: int | None = None, **detail: object) -> int:
+    def record(self, action: str, photo: int | None = None, /, **detail: object) -> int:
         """Note who did what and when. Returns the event's id."""
         return self.insert(
             "events",
@@ -213,23 +221,13 @@ class Store:
             detail=json.dumps(detail),
         )
 
-    def history(self, photo: int | None) -> list[Event]:
-        """Oldest first. A blinded grader sees only their own."""
-        rows = self.rows(
-            "SELECT events.time, grader, action, name FROM events LEFT JOIN photos ON photos.id = photo "
-            "WHERE (?1 IS NULL OR photo = ?1) AND (NOT ?2 OR grader = ?3) ORDER BY events.time",
-            *(photo, self.blinded, self.grader),
-        )
-        return [Event(*row) for row in rows]
-
     def clock(self) -> int:
         return int(self.value("SELECT coalesce(max(id), 0) FROM events"))
 
     def labels_changed(self, photo: int, event: int) -> None:
         """Withdraw the photograph's samples, and make its cluster due for a retrain."""
         self.change("UPDATE photos SET changed = ? WHERE id = ?", event, photo)
-        self.change(
-            "UPDATE clusters SET changed = ? WHERE id = (SELECT cluster FROM photos WHERE id = ?)",
-            event,
-            photo,
-        )
+        self.cluster_changed(self.value("SELECT cluster FROM photos WHERE id = ?", photo), event)
+
+    def cluster_changed(self, cluster: int, event: int) -> None:
+        self.change("UPDATE clusters SET changed = max(changed, ?) WHERE id = ?", event, cluster)

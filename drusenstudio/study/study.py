@@ -1,9 +1,6 @@
 """`Study`: the one door for the window, the command line and scripts."""
 
-import logging
-import threading
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, closing
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -12,26 +9,29 @@ import numpy as np
 
 from drusenstudio.errors import InputError
 from drusenstudio.fundus.field import Field
+from drusenstudio.grading.agreement import Keep
 from drusenstudio.grading.details import Details, Observations
 from drusenstudio.grading.geometry import Geometry
 from drusenstudio.grading.result import Answer, Result
-from drusenstudio.labels import BRUSHES, Mark
+from drusenstudio.labels import BRUSHES
 from drusenstudio.learning.knowledge import Knowledge, Model, Prediction, obey_marks
-from drusenstudio.parallel import Progress, counted
+from drusenstudio.names import folded
+from drusenstudio.parallel import Progress
+from drusenstudio.study.answers import Answers
 from drusenstudio.study.clusters import Cluster, Clusters
 from drusenstudio.study.discs import Discs
-from drusenstudio.study.gradings import IMPORTED, SETTLED, Approval, Gradings
+from drusenstudio.study.gradings import Approval, Gradings
+from drusenstudio.study.history import Event, list_events
 from drusenstudio.study.listing import Listing, list_photos
-from drusenstudio.study.merging import Merged, merge_photo
+from drusenstudio.study.merging import Merged, merge_copy
 from drusenstudio.study.packs import Packs
 from drusenstudio.study.photos import Arrival, Photo, Photos
 from drusenstudio.study.records import Records
 from drusenstudio.study.regions import Region
-from drusenstudio.study.store import Event, Store, is_study
-from drusenstudio.study.teaching import Retraining, Teacher
+from drusenstudio.study.samples import Samples
+from drusenstudio.study.store import Store, is_study
+from drusenstudio.study.teaching import Report, Teacher
 from drusenstudio.study.versions import Version, Versions
-
-_log = logging.getLogger(__name__)
 
 
 class Study:
@@ -42,13 +42,16 @@ class Study:
 
     def __init__(self, store: Store, grader: str | None) -> None:
         self._store = store
-        self._photos, self._gradings = Photos(store), Gradings(store)
-        self._clusters, self._versions = Clusters(store), Versions(store)
-        self._teacher = Teacher(store, self._photos, self._gradings, self._clusters, self._versions)
-        self._records = Records(store, self._photos, self._gradings)
-        self.glaucoma = Discs(store, self._photos)
-        self._learning = threading.RLock()  # held by whatever changes an ensemble
-        self.packs = Packs(store, self._clusters, self._versions, self._teacher, self._learning)
+        self._photos = photos = Photos(store)
+        self._gradings = gradings = Gradings(store)
+        self._clusters = clusters = Clusters(store)
+        self._versions = versions = Versions(store)
+        self._records = records = Records(store, photos, gradings)
+        self._answers = Answers(store, photos, gradings, records, clusters)
+        samples = Samples(store, photos, gradings, records)
+        self._teacher = Teacher(store, photos, samples, clusters, versions)
+        self.glaucoma = Discs(store, photos)
+        self.packs = Packs(store, samples, clusters, versions, self._teacher)
         if grader is not None:
             # A visitor does not become the default while the usual grader has work here.
             self._work_as(grader, remember=not self._gradings.has_work())
@@ -65,11 +68,18 @@ class Study:
         return cls(Store(Path(folder), read_only), grader)
 
     @classmethod
+    def oversee(cls, folder: str | PathLike[str]) -> Self:
+        """Read a study as none of its graders, so that nobody's blinding hides anything."""
+        store = Store(Path(folder), read_only=True)
+        store.usual_grader = ""
+        return cls(store, None)
+
+    @classmethod
     def open_or_create(cls, folder: str | PathLike[str], grader: str | None = None) -> Self:
         return (cls.open if is_study(Path(folder)) else cls.create)(folder, grader)
 
     def close(self) -> None:
-        with self._learning:
+        with self._teacher.turn:
             self._store.close()
         self._photos.forget()
 
@@ -97,11 +107,16 @@ class Study:
         self._work_as(name, remember=True)
 
     def _work_as(self, name: str, remember: bool) -> None:
-        if not name.strip():
-            raise InputError("a grader's name cannot be empty")
+        name = self.grader_named(name)
         if remember and not self.read_only:
-            self._store.set_setting("grader", name.strip())
-        self._store.usual_grader = name.strip()
+            self._store.set_setting("grader", name)
+        self._store.usual_grader = name
+
+    def grader_named(self, name: str) -> str:
+        """The name as this study spells it, since "bea" is Bea."""
+        if not (name := name.strip()):
+            raise InputError("a grader's name cannot be empty")
+        return next((one for one in self.graders if folded(one) == folded(name)), name)
 
     @property
     def graders(self) -> list[str]:
@@ -109,7 +124,7 @@ class Study:
 
     def working_as(self, grader: str) -> AbstractContextManager[None]:
         """Within it, this thread sees and acts as another grader."""
-        return self._store.working_as(grader)
+        return self._store.working_as(self.grader_named(grader))
 
     @property
     def blinded(self) -> bool:
@@ -124,19 +139,12 @@ class Study:
 
     def history(self, photo: Photo | None = None) -> list[Event]:
         """Who did what and when."""
-        return self._store.history(photo.id if photo else None)
+        return list_events(self._store, photo)
 
     def merge(self, copy: str | PathLike[str], progress: Progress | None = None) -> Merged:
         """Bring in a copy's photographs and gradings."""
-        merged = Merged()
-        with Study.open(copy, read_only=True) as other:
-            for digest, their_id in counted(list(other._photos.digests().items()), progress):
-                theirs = other._photos.by_id(their_id)
-                photo = self.find_photo(digest) or self.add_photo(other._photos.arrival(theirs))
-                with self._store.transaction():
-                    newer = merge_photo(self._store, photo, other._store, theirs, merged)
-                    self._records.fill_in(photo, other.details(theirs), newer)
-        return merged
+        with closing(Store(Path(copy), read_only=True)) as theirs:
+            return merge_copy(self._store, theirs, self._records, self.add_photo, progress)
 
     # Photographs
 
@@ -169,7 +177,7 @@ class Study:
 
     def remove_photo(self, photo: Photo) -> None:
         """Delete its copy, marks, approvals and samples, for good."""
-        with self._learning:
+        with self._teacher.turn:
             self._photos.remove(self._mine(photo))
 
     def pixels(self, photo: Photo) -> np.ndarray:
@@ -190,7 +198,7 @@ class Study:
     # Details and measurements
 
     def details(self, photo: Photo) -> Details:
-        return self._records.details(photo)
+        return self._photos.details(photo)
 
     def describe(self, photo: Photo, **details: Any) -> None:
         """Set subject, eye, date, fovea, disc, um_per_px or field_angle_deg."""
@@ -207,21 +215,11 @@ class Study:
         """The landmarks, eye and scale in force: entered, found, or frozen by approval."""
         return self._records.geometry(photo)
 
-    def answer(self, photo: Photo, shown: Prediction | None = None) -> Answer:
+    def answer(
+        self, photo: Photo, shown: Prediction | None = None, grader: str | None = None
+    ) -> Answer:
         """The approved mask, or else the marks over `shown`, by default the present prediction."""
-        if approval := self.approval(photo):
-            marks, model = approval.marks(), approval.model
-            mask = marks == Mark.DRUSEN.value
-        else:
-            shown, marks = (
-                shown if shown and not self.blinded else self.prediction(photo),
-                self.marks(photo),
-            )
-            mask, model = obey_marks(shown.mask(), marks), str(shown.model)
-        about = self.field(photo), self.geometry(photo), model, self._records.survey(photo).quality
-        return Answer(
-            mask, marks == Mark.CANNOT_GRADE.value, *about, self.observations(photo), bool(approval)
-        )
+        return self._answers.answer(photo, shown, grader)
 
     def measure(self, photo: Photo, shown: Prediction | None = None) -> Result:
         """The answer's ETDRS grid and stage."""
@@ -261,31 +259,17 @@ class Study:
 
     def approve(self, photo: Photo, shown: Prediction | None = None) -> None:
         """Freeze the marks over `shown`, by default the present prediction, as the answer."""
-        if self.approval(photo) is None:
-            answer = self.answer(photo, shown)
-            self._freeze(photo, answer.mask, answer.ungradable, answer.model)
+        self._answers.approve(photo, shown)
 
     def import_mask(
-        self,
-        photo: Photo,
-        mask: np.ndarray,
-        ungradable: np.ndarray | None = None,
-        origin: str = IMPORTED,
+        self, photo: Photo, mask: np.ndarray, ungradable: np.ndarray | None = None
     ) -> None:
         """Take a finished bool mask as the approved answer. An earlier approval is kept."""
-        marks = Region.within(photo, mask).mask(photo.shape).view(np.uint8)
-        if ungradable is not None:
-            Region.within(photo, ungradable).fill(marks, Mark.CANNOT_GRADE)
-        earlier = self.approval(photo)
-        if earlier is None or not np.array_equal(earlier.marks(), marks):
-            self._freeze(
-                photo, marks == Mark.DRUSEN.value, marks == Mark.CANNOT_GRADE.value, origin
-            )
+        self._answers.import_mask(photo, mask, ungradable)
 
-    def _freeze(self, photo: Photo, drusen: np.ndarray, ungradable: np.ndarray, model: str) -> None:
-        with self._store.transaction():
-            self._gradings.reopen(photo)
-            self._gradings.approve(photo, drusen, ungradable, model, self.geometry(photo))
+    def settle(self, photo: Photo, graders: tuple[str, str], keep: Keep) -> None:
+        """Approve, as a third grader, the drusen of the "first", "second", "both" or "either"."""
+        self._answers.settle(photo, graders, keep)
 
     def reopen(self, photo: Photo, keep_mask: bool | None = None) -> None:
         """Let an approved photograph be changed again. The approval stays in `approvals`.
@@ -293,23 +277,19 @@ class Study:
         `keep_mask` turns its mask into marks. That is the default for an imported one, which
         has no marks to fall back on.
         """
-        with self._store.transaction():
-            if approval := self.approval(photo):
-                self._gradings.reopen(photo)
-                if approval.model in (IMPORTED, SETTLED) if keep_mask is None else keep_mask:
-                    self._gradings.paint_answer(photo, approval.marks())
+        self._answers.reopen(photo, keep_mask)
 
-    def approval(self, photo: Photo) -> Approval | None:
-        """The present grader's standing approval."""
-        return self._gradings.approval(self._mine(photo))
+    def approval(self, photo: Photo, grader: str | None = None) -> Approval | None:
+        """A grader's standing approval: by default, the present one's."""
+        return self._answers.approval(photo, grader)
 
     def approvals(self, photo: Photo) -> list[Approval]:
         """Every approval by any grader, oldest first."""
         return self._gradings.approvals(self._mine(photo))
 
-    def deciding_grader(self, photo: Photo, only: str | None = None) -> str | None:
-        """Whose approval stands for the photograph: who settled it, or else the last to approve."""
-        return self._gradings.deciding_grader(photo, only)
+    def deciding_grader(self, photo: Photo) -> str | None:
+        """Whose grading stands for the photograph. A blinded grader is shown only their own."""
+        return self.grader if self.blinded else self._gradings.deciding_grader(photo)
 
     # Predicting
 
@@ -321,19 +301,14 @@ class Study:
 
     def prediction(self, photo: Photo) -> Prediction:
         """The model's answer alone. It is empty for a blinded grader."""
-        if self.blinded:
-            return Prediction.hidden(self.field(photo))
-        return Prediction.make(self._photos.features(photo), self.model_of(photo))
+        return self._answers.prediction(photo)
 
     def spread(self, photo: Photo) -> np.ndarray:
         """Float32: the standard deviation of the ensemble's members."""
-        features = self._photos.features(photo)
-        spread = self.model_of(photo).ensemble.spread(features.planes)
-        return features.field.to_photo(spread * features.inside)
+        return self._answers.spread(photo)
 
     def model_of(self, photo: Photo) -> Model:
-        with self._store.transaction(write=False):
-            return self.knowledge().model_of(self.cluster_of(photo))
+        return self._answers.model_of(photo)
 
     def knowledge(self) -> Knowledge:
         """A snapshot of the clusters, which can answer for photographs outside the study."""
@@ -341,19 +316,9 @@ class Study:
 
     # Learning
 
-    def retrain(
-        self, report: Callable[[Retraining], None] | None = None, progress: Progress | None = None
-    ) -> list[int]:
+    def retrain(self, report: Report | None = None, progress: Progress | None = None) -> list[int]:
         """Retrain the clusters whose labels changed, and return their ids."""
-        retrained = []
-        with self._learning:
-            for retraining in self._teacher.retrain(progress):
-                retrained.append(retraining.cluster)
-                if report:
-                    report(retraining)
-                elif retraining.moved:
-                    _log.warning("%s", retraining)
-        return retrained
+        return self._teacher.retrain(report, progress)
 
     def cluster_of(self, photo: Photo) -> int:
         return self._clusters.of(self._mine(photo).id)
@@ -377,21 +342,21 @@ class Study:
 
     def restore(self, version: int) -> None:
         """Go back to a version. Its cluster's later labels stay, but teach nothing until let in."""
-        with self._learning:
+        with self._teacher.turn:
             self._versions.restore(version)
 
     def labels_aside(self, cluster: int) -> int:
         return len(self._versions.labels_aside(cluster))
 
     def let_labels_back_in(self, cluster: int) -> None:
-        with self._learning:
+        with self._teacher.turn:
             self._versions.let_back_in(cluster)
 
     def learn_afresh(
-        self, report: Callable[[Retraining], None] | None = None, progress: Progress | None = None
+        self, report: Report | None = None, progress: Progress | None = None
     ) -> list[int]:
         """Partition every photograph anew, and train the new clusters."""
-        with self._learning:
+        with self._teacher.turn:
             self._clusters.start_afresh()
             return self.retrain(report, progress)
 
@@ -400,7 +365,7 @@ class Study:
         return self._clusters.last_fresh_start() is not None
 
     def undo_learn_afresh(self) -> None:
-        with self._learning:
+        with self._teacher.turn:
             self._clusters.undo_fresh_start()
 
     def _mine(self, photo: Photo) -> Photo:

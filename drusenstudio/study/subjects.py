@@ -1,5 +1,7 @@
 """Results that span a subject's photographs."""
 
+from collections.abc import Callable
+
 from drusenstudio.errors import StudyError
 from drusenstudio.grading.result import Result, SubjectScore
 from drusenstudio.grading.visits import Comparison, compare_visits
@@ -10,18 +12,23 @@ from drusenstudio.study.study import Study
 
 
 def subject_score(
-    study: Study, photo: Photo, measured: Result | None = None, approved_only: bool = False
+    study: Study,
+    photo: Photo,
+    measured: Result,
+    measure: Callable[[Photo], Result | None] | None = None,
 ) -> SubjectScore:
-    """The AREDS simplified score at this photograph's visit: its subject, on its date."""
+    """The AREDS simplified score at a `measured` photograph's visit: its subject, on its date.
+
+    `measure` gives the results of the visit's other photographs, or None for one to leave out.
+    By default they are the present grader's.
+    """
     (this,) = study.listing(photo)
-    fellows = [
-        row.photo
-        for row in (study.listing(subject=this.subject) if this.subject else [])
-        if row.date == this.date
-        and row.photo != photo
-        and (row.status == "approved" or not approved_only)
-    ]
-    return SubjectScore.of([measured or study.measure(photo), *map(study.measure, fellows)])
+    visit = study.listing(subject=this.subject) if this.subject else []
+    fellows = [row for row in visit if row.date == this.date and row.photo != photo]
+    if study.blinded:  # with no prediction, an eye that is not yet graded would look healthy
+        fellows = [row for row in fellows if row.status == "approved"]
+    results = ((measure or study.measure)(row.photo) for row in fellows)
+    return SubjectScore.of([measured, *filter(None, results)])
 
 
 def visits_of(

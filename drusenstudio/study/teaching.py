@@ -1,28 +1,27 @@
 """Selective learning: retrains the clusters whose labels changed, and no others."""
 
-import hashlib
+import logging
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
 from drusenstudio.errors import DamagedCopyError
-from drusenstudio.learning import samples
 from drusenstudio.learning.assessment import SPOILING_ERROR, assess, sample_error
 from drusenstudio.learning.boosting import Ensemble, fit_ensemble
-from drusenstudio.parallel import Progress, counted
+from drusenstudio.learning.samples import BORROWED_BUDGET, OWN_BUDGET, join, replay
+from drusenstudio.parallel import Progress
 from drusenstudio.study.clusters import Clusters
-from drusenstudio.study.gradings import Gradings
 from drusenstudio.study.photos import Photo, Photos
+from drusenstudio.study.samples import Samples, Source, fingerprint
 from drusenstudio.study.store import Store
 from drusenstudio.study.versions import Versions
 
-_MOST_LENDERS = 64
 _SMALL_CLUSTER = 6
-_DUE = "SELECT id FROM clusters WHERE changed > settled AND retired IS NULL"
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -43,135 +42,83 @@ class Retraining:
         )
 
 
-class _Source(NamedTuple):
-    """A photograph's stored samples. Another site's have a negative id, and no time."""
-
-    photo: int
-    as_of: int
+Report = Callable[[Retraining], None]
 
 
-def _fingerprint(sources: list[_Source]) -> str:
-    return hashlib.sha256(repr(sorted(map(tuple, sources))).encode()).hexdigest()
+def _warn_of_moves(retraining: Retraining) -> None:
+    if retraining.moved:
+        _log.warning("%s", retraining)
 
 
 class Teacher:
-    """Holds the store only for short reads and writes, so strokes land while it trains."""
+    """Holds the store only for short reads and writes, so strokes land while it trains.
+
+    Whatever changes an ensemble holds `turn`.
+    """
 
     def __init__(
-        self,
-        store: Store,
-        photos: Photos,
-        gradings: Gradings,
-        clusters: Clusters,
-        versions: Versions,
+        self, store: Store, photos: Photos, samples: Samples, clusters: Clusters, versions: Versions
     ) -> None:
-        self._store, self._photos, self._gradings = store, photos, gradings
+        self._store, self._photos, self._samples = store, photos, samples
         self._clusters, self._versions = clusters, versions
-        self._fit_once = lru_cache(1)(lambda own, lenders: self._fit(list(own), list(lenders))[0])
+        self._fit_once = lru_cache(1)(self._fit)
+        self.turn = threading.RLock()
 
-    def retrain(self, progress: Progress | None = None) -> Iterator[Retraining]:
-        store, started = self._store, time.perf_counter()
-        with store.transaction(write=False):
-            as_of, due = store.clock(), [row[0] for row in store.rows(_DUE)]
-            stale = store.rows(
-                "SELECT id FROM photos LEFT JOIN samples INDEXED BY samples_in_brief ON photo = id "
-                f"WHERE changed != coalesce(as_of, 0) AND cluster IN ({_DUE})"
-            )
-        if due:
-            store.require_writer()
+    def retrain(self, report: Report | None, progress: Progress | None) -> list[int]:
+        retrained = []
+        with self.turn:
+            for retraining in self._retrainings(progress):
+                retrained.append(retraining.cluster)
+                (report or _warn_of_moves)(retraining)
+        return retrained
+
+    def _retrainings(self, progress: Progress | None) -> Iterator[Retraining]:
+        started = time.perf_counter()
+        with self._store.transaction(write=False):
+            as_of, due = self._store.clock(), self._clusters.due()
+        if self._store.read_only and not due:
+            return
+        self._store.require_writer()
         # All samples come first, so that each cluster can stand on all that the others know.
-        unreadable = []
-        for (photo,) in counted(stale, progress):
-            try:
-                self._draw_samples(self._photos.by_id(photo))
-            except DamagedCopyError as error:
-                store.change("DELETE FROM samples WHERE photo = ?", photo)
-                unreadable.append(str(error))
+        unreadable = self._samples.redraw(progress)
         for cluster in due:
             moved = self._train(cluster, as_of)
             yield Retraining(cluster, time.perf_counter() - started)
-            for source in moved:
-                started, home = time.perf_counter(), self._clusters.of(source.photo)
+            for photo in (self._photos.by_id(source.id) for source in moved):
+                started, home = time.perf_counter(), self._clusters.of(photo.id)
                 self._train(home, as_of)
-                yield Retraining(
-                    home, time.perf_counter() - started, self._photos.by_id(source.photo)
-                )
+                yield Retraining(home, time.perf_counter() - started, photo)
             started = time.perf_counter()
         if unreadable:
             raise DamagedCopyError("\n".join(unreadable))
 
-    def _draw_samples(self, photo: Photo) -> None:
-        as_of = self._store.value("SELECT changed FROM photos WHERE id = ?", photo.id)
-        labels = self._gradings.labels(photo)
-        drawn = np.empty(0, samples.SAMPLE)
-        if labels.newest:
-            features = self._photos.features(photo)
-            marks = features.field.labels_to_working(labels.marks)
-            drawn = samples.draw_samples(features.planes, features.inside, marks, labels.approved)
-        self._store.insert(
-            "samples",
-            replace=True,
-            photo=photo.id,
-            as_of=as_of,
-            newest_label=labels.newest,
-            count=len(drawn),
-            samples=drawn.tobytes(),
-        )
-
-    def _sources(self, condition: str, *values: object) -> list[_Source]:
-        """Photographs that have samples, the one labelled last at the end."""
-        rows = self._store.rows(
-            "SELECT photo, as_of FROM photos JOIN samples INDEXED BY samples_in_brief "
-            f"ON photo = id WHERE count AND {condition} ORDER BY newest_label",
-            *values,
-        )
-        return [_Source(*row) for row in rows]
-
-    def _guests(self, condition: str, cluster: int) -> list[_Source]:
-        rows = self._store.rows(
-            f"SELECT -id FROM guests WHERE aside IS NULL AND {condition} ORDER BY id", cluster
-        )
-        return [_Source(row[0], 0) for row in rows]
-
-    def _lenders(self, cluster: int) -> list[_Source]:
-        sharing = "(SELECT id FROM clusters WHERE NOT apart)"
-        found = self._sources(
-            f"as_of = changed AND cluster != ?1 AND cluster IN {sharing} AND ?1 IN {sharing}",
-            cluster,
-        )
-        found = self._guests(f"cluster != ?1 AND ?1 IN {sharing}", cluster) + found
-        return found[:: -(-len(found) // _MOST_LENDERS) or 1]
-
-    def _read(self, sources: list[_Source], budget: int) -> list[bytes]:
-        length = samples.quota(budget, len(sources)) * samples.SAMPLE.itemsize
-        guests, own = (
-            [abs(one.photo) for one in sources if one.photo * sign > 0] for sign in (-1, 1)
-        )
-        read = self._store.blob_starts
-        return read("guests", "samples", guests, length) + read("samples", "samples", own, length)
-
-    def _fit(self, own: list[_Source], lenders: list[_Source]) -> tuple[Ensemble, np.ndarray]:
-        (newest,), earlier = (self._read(part, samples.OWN_BUDGET) for part in (own[-1:], own[:-1]))
-        replayed = samples.replay(newest, earlier, self._read(lenders, samples.BORROWED_BUDGET))
+    def _fit(self, own: Sequence[Source], lenders: Sequence[Source]) -> tuple[Ensemble, np.ndarray]:
+        read = self._samples.read
+        (newest,), earlier = read(own[-1:], OWN_BUDGET), read(own[:-1], OWN_BUDGET)
+        replayed = replay(newest, earlier, read(lenders, BORROWED_BUDGET))
         return fit_ensemble(replayed), replayed
 
     def _spoils(
-        self, ensemble: Ensemble, cluster: int, others: list[_Source], lenders: list[_Source]
+        self, ensemble: Ensemble, cluster: int, others: list[Source], lenders: list[Source]
     ) -> bool:
-        """Whether `others` fare much worse under `ensemble` than under one of their own."""
-        theirs = samples.join(self._read(others, samples.OWN_BUDGET))
+        """Whether `others` fare much worse under `ensemble` than under one of their own.
+
+        Guests do not count: no photograph has to leave for another site's sake.
+        """
+        if not (photos := [one for one in others if not one.guest]):
+            return False
+        theirs = join(self._samples.read(photos, OWN_BUDGET))
         if (error := sample_error(ensemble, theirs)) <= SPOILING_ERROR:
             return False
-        kept = self._versions.taught_by(cluster, _fingerprint(others))
-        without = (
-            self._clusters.ensemble(kept) if kept else self._fit_once(tuple(others), tuple(lenders))
-        )
+        if kept := self._versions.taught_by(cluster, fingerprint(others)):
+            without = self._clusters.ensemble(kept)
+        else:
+            without, _ = self._fit_once(tuple(others), tuple(lenders))
         return error - sample_error(without, theirs) > SPOILING_ERROR
 
-    def _train(self, cluster: int, as_of: int) -> list[_Source]:
+    def _train(self, cluster: int, as_of: int) -> list[Source]:
         """Fit and store one cluster. Returns the photographs that had to leave it."""
-        labelled = self._guests("cluster = ?", cluster) + self._sources("cluster = ?", cluster)
-        lenders = self._lenders(cluster)
+        labelled, lenders = self._samples.of(cluster), self._samples.lenders(cluster)
         if not labelled:
             with self._store.transaction():
                 self._versions.use(cluster, None, as_of)
@@ -183,21 +130,35 @@ class Teacher:
             sum(one.as_of > settled for one in labelled) if len(labelled) <= _SMALL_CLUSTER else 1
         )
         own = labelled[: -max(tried, 1)]
-        moved: list[_Source] = []
+        moved: list[Source] = []
         for newcomer in labelled[len(own) :]:
             ensemble, replayed = self._fit([*own, newcomer], lenders)
-            spoils = own and newcomer.photo > 0 and self._spoils(ensemble, cluster, own, lenders)
+            spoils = self._spoils(ensemble, cluster, own, lenders)
             (moved if spoils else own).append(newcomer)
         version = None
         if own[-1] != labelled[-1]:  # the cluster goes back to its state without the last one
-            version = self._versions.taught_by(cluster, _fingerprint(own))
+            version = self._versions.taught_by(cluster, fingerprint(own))
             ensemble, replayed = self._fit(own, lenders)
         fit = assess(ensemble, replayed)
         with self._store.transaction():
             for source in moved:
-                self._clusters.set_apart(source.photo)
+                self._clusters.set_apart(source.id)
             version = version or self._versions.add(
-                cluster, as_of, len(own), _fingerprint(own), ensemble, fit
+                cluster, as_of, len(own), fingerprint(own), ensemble, fit
             )
             self._versions.use(cluster, version, as_of)
         return moved
+
+    def adopt(self, cluster: int, ensemble: Ensemble) -> None:
+        """Use an ensemble that was fitted elsewhere to the samples that the cluster now has."""
+        sources, now = self._samples.of(cluster), self._store.clock()
+        fit = assess(ensemble, join(self._samples.read(sources)))
+        version = self._versions.add(
+            cluster, now, len(sources), fingerprint(sources), ensemble, fit
+        )
+        self._versions.use(cluster, version, now)
+
+    def fall_back(self, cluster: int) -> None:
+        """Use the version that the cluster's present samples taught, if it is still kept."""
+        if version := self._versions.taught_by(cluster, fingerprint(self._samples.of(cluster))):
+            self._versions.use(cluster, version, self._store.clock())

@@ -89,6 +89,15 @@ class Versions:
         )
         return version
 
+    def keep(self, cluster: int, reason: str) -> None:
+        """Keep the version in use, however many retrains follow."""
+        self._store.change(
+            "UPDATE versions SET reason = ? WHERE reason = 'retrain' "
+            "AND id = (SELECT version FROM clusters WHERE id = ?)",
+            reason,
+            cluster,
+        )
+
     def use(self, cluster: int, version: int | None, settled: int) -> None:
         self._store.change(
             "UPDATE clusters SET version = ?, settled = ? WHERE id = ?", version, settled, cluster
@@ -129,10 +138,9 @@ class Versions:
         store = self._store
         for table, ours in _LABELS.items():
             chosen = f"WHERE {ours} AND {condition}"
-            for label in store.rows(
-                f"SELECT {'NULL' if table == 'guests' else 'photo'} FROM {table} {chosen} GROUP BY 1",
-                cluster,
-            ):
-                store.labels_changed(label[0], event)
-                store.change("UPDATE clusters SET changed = ? WHERE id = ?", event, cluster)
+            for label in store.rows(f"SELECT * FROM {table} {chosen}", cluster):
+                if table == "guests":
+                    store.cluster_changed(cluster, event)
+                else:
+                    store.labels_changed(label["photo"], event)
             store.change(f"UPDATE {table} SET aside = ? {chosen}", aside, cluster)

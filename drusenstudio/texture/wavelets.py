@@ -12,8 +12,11 @@ LOW_CHANNELS = 6
 """A signature starts with this many low-pass values, then has three a level, coarsest first."""
 
 
+_HALF_LENGTH = 20
+
+
 @cache
-def lemarie_wavelet(half_length: int = 20) -> pywt.Wavelet:
+def lemarie_wavelet() -> pywt.Wavelet:
     """The cubic Battle-Lemarié filters, from the spline formula. Their taps never quite end."""
     frequency = 2 * np.pi * np.arange(1024) / 1024
 
@@ -23,7 +26,7 @@ def lemarie_wavelet(half_length: int = 20) -> pywt.Wavelet:
 
     response = np.cos(frequency / 2) ** 4
     response *= np.sqrt(autocorrelation(frequency) / autocorrelation(2 * frequency))
-    taps = np.fft.ifft(response).real[np.arange(-half_length, half_length + 2)]
+    taps = np.fft.ifft(response).real[np.arange(-_HALF_LENGTH, _HALF_LENGTH + 2)]
     wavelet = pywt.Wavelet("lemarie", pywt.orthogonal_filter_bank(taps))
     wavelet.orthogonal = True
     return wavelet

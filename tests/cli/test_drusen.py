@@ -1,4 +1,3 @@
-import csv
 import sys
 
 import numpy as np
@@ -7,16 +6,8 @@ from PIL import Image
 
 from drusenstudio import Study
 from drusenstudio.cli.display import QT_PACKAGES
-from drusenstudio.cli.main import main
-from tests.helpers import MASKS, SAMPLES, dice, planted, python
-
-
-def run(*arguments):
-    return main([str(argument) for argument in arguments])
-
-
-def table(file):
-    return list(csv.DictReader(file.read_text().splitlines()))
+from drusenstudio.fundus.masks import marks_as_png
+from tests.helpers import MASKS, SAMPLES, dice, planted, python, run, spot, table
 
 
 def test_add_train_and_segment_agree_with_the_api(tmp_path, capsys):
@@ -86,3 +77,32 @@ def test_help_loads_no_heavy_library():
         loaded = process.stdout.read().split()
     assert "argparse" in loaded
     assert not {"numpy", "PySide6"}.intersection(loaded)
+
+
+def test_a_blinded_grader_does_not_blind_the_command_line(study, photo, tmp_path):
+    study.paint(photo, mark := spot(photo.shape, 700, 500), "drusen")
+    expected = study.predict(photo) > 0.5
+    study.grader, study.blinded = "B", True
+    assert run("segment", SAMPLES["soft"], "--study", study.folder, "--out", tmp_path / "a") == 0
+    assert (
+        run("export", study.folder, "--format", "masks", "--unapproved", "--out", tmp_path / "b")
+        == 0
+    )
+    masks = [np.asarray(Image.open(file)) > 0 for file in tmp_path.glob("[ab]/masks/*")]
+    assert [np.array_equal(mask, expected) for mask in masks] == [True, True]
+    assert expected.sum() > 2 * mark.sum()
+
+
+def test_a_mistyped_folder_of_masks_leaves_no_study(tmp_path):
+    assert run("add", tmp_path / "study", SAMPLES["soft"], "--masks", tmp_path / "absent") == 1
+    assert not (tmp_path / "study").exists()
+
+
+def test_evaluate_leaves_out_what_cannot_be_graded(tmp_path, study, photo):
+    marks = planted(photo).astype(np.uint8)
+    marks[:, 560:] = 3
+    (tmp_path / "masks").mkdir()
+    (tmp_path / f"masks/{SAMPLES['soft'].stem}.png").write_bytes(marks_as_png(marks))
+    assert run("evaluate", SAMPLES["soft"], "--masks", tmp_path / "masks", "--out", tmp_path) == 0
+    expected = dice(study.predict(photo)[:, :560] > 0.5, planted(photo)[:, :560])
+    assert float(table(tmp_path / "scores.csv")[0]["starter_dice"]) == pytest.approx(expected, 1e-4)

@@ -1,3 +1,4 @@
+import shutil
 from xml.etree import ElementTree
 
 import numpy as np
@@ -5,8 +6,8 @@ from PIL import Image
 from skimage.data import astronaut
 
 from drusenstudio.bundled import SAMPLE_DATA
-from tests.cli.test_drusen import run, table
-from tests.helpers import SAMPLES
+from drusenstudio.glaucoma.model import GlaucomaModel
+from tests.helpers import SAMPLES, run, table
 
 COHORT = SAMPLE_DATA / "cohort"
 GIVEN = COHORT / "cohort.csv", "--genotypes", COHORT / "genotypes.csv"
@@ -59,3 +60,18 @@ def test_a_column_can_be_the_privileged_data_for_the_papers_own_features(tmp_pat
     given = COHORT / "cohort.csv", "--privileged", "iop", "--whole-grid", "--rounds", 1
     assert run("glaucoma", "evaluate", *given, "--out", tmp_path) == 0
     assert float(table(tmp_path / "results.csv")[4]["auc_mean"]) > 0.6
+
+
+def test_calibrating_names_a_bad_file_and_goes_on(tmp_path, capsys):
+    (tmp_path / "bad.jpg").write_text("words")
+    assert (
+        run("glaucoma", "calibrate", tmp_path / "bad.jpg", COHORT, "--out", tmp_path / "m.npz") == 1
+    )
+    assert "bad.jpg" in capsys.readouterr().err
+    assert "Calibrated on 48" in str(GlaucomaModel.load(tmp_path / "m.npz"))
+
+
+def test_simulating_never_replaces_the_cohort(tmp_path):
+    cohort = shutil.copy(COHORT / "cohort.csv", tmp_path)
+    assert run("glaucoma", "simulate", cohort, "--out", cohort) == 1
+    assert table(tmp_path / "cohort.csv") == table(COHORT / "cohort.csv")

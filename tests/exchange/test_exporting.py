@@ -13,8 +13,8 @@ from drusenstudio import DrusenStudioError, Study, read_photo
 from drusenstudio.exchange.adding import add_photos
 from drusenstudio.exchange.dataset import Options
 from drusenstudio.exchange.exporting import export, write_key
-from tests.cli.test_drusen import table
-from tests.helpers import SAMPLES, spot
+from drusenstudio.exchange.scoring import export_findings
+from tests.helpers import SAMPLES, spot, table
 
 
 @pytest.fixture
@@ -146,3 +146,26 @@ def test_labelme_shapes_come_in_unless_their_size_is_wrong(study, tmp_path, widt
         assert (mask.sum(), mask[20:25, 10:20].all()) == (50, True)
     else:
         assert (added.photos, "1000x896" in added.failures[0]) == ([], True)
+
+
+def test_a_visits_score_joins_eyes_that_different_graders_approved(study, tmp_path):
+    for grader, name, subject in (("A", "soft", "Müller"), ("B", "confluent", "MÜLLER")):
+        study.grader, photo = grader, study.add_photo(SAMPLES[name])
+        study.describe(photo, subject=subject)
+        study.observe(photo, pigment=True, late_amd=False, drusen_size="large")
+        study.approve(photo)
+    export(study, "csv", tmp_path / "out")
+    rows = table(tmp_path / "out/measurements.csv")
+    assert [(row["areds_low"], row["areds_status"]) for row in rows] == [("4", "approved")] * 2
+
+
+def test_a_blinded_grader_exports_only_their_own_approvals(study, graded, tmp_path):
+    study.grader, study.blinded = "B", True
+    for options in (Options(unapproved=True), Options(grader="Grader")):
+        with pytest.raises(DrusenStudioError, match="blinded"):
+            export(study, "masks", tmp_path / "out", options)
+
+
+def test_exported_risks_name_no_file_by_default(study, graded, tmp_path):
+    export_findings(study, tmp_path / "risks.csv")
+    assert [row["photo"][:6] for row in table(tmp_path / "risks.csv")] == ["photo_"] * 2

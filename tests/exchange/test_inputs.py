@@ -4,8 +4,8 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from drusenstudio.exchange.adding import add_photos
-from drusenstudio.exchange.inputs import unique_stems
+from drusenstudio.exchange.adding import add_details, add_photos
+from drusenstudio.exchange.inputs import find_photos, unique_stems
 from tests.helpers import MASKS, SAMPLES
 
 PARTS = st.sampled_from(["a", "A", "b", "a_b", "a_b_2", "b_a"])
@@ -46,3 +46,42 @@ def test_one_mask_is_not_given_to_two_photographs(study, tmp_path):
     put(MASKS / f"{SAMPLES['soft'].stem}.png", tmp_path / "masks/eye.png")
     added = add_photos(study, [tmp_path / "in"], tmp_path / "masks")
     assert (added.masks, len(added.failures)) == (0, 2)
+
+
+def test_the_same_picture_filed_under_another_subject_is_refused(study, tmp_path):
+    for name in "ab":
+        put(SAMPLES["soft"], tmp_path / f"in/{name}.jpg")
+    (tmp_path / "who.csv").write_text("photo,subject\na,1\nb,2\n")
+    (failure,) = add_photos(study, [tmp_path / "in"], details=tmp_path / "who.csv").failures
+    assert "another subject" in failure
+    assert [row.subject for row in study.listing()] == ["1"]
+
+
+def test_a_table_goes_on_past_a_refused_row_and_names_what_it_did_not_use(study, photo, tmp_path):
+    study.approve(photo)
+    other = study.add_photo(SAMPLES["hard"])
+    rows = f"photo,um_per_px,patient\n{photo.name},11,1\n{other.name},12,2\nabsent.jpg,13,3\n"
+    (tmp_path / "scales.csv").write_text(rows)
+    added = add_details(study, tmp_path / "scales.csv")
+    assert study.details(other).um_per_px == 12
+    assert ["Reopen" in one for one in added.failures] == [True]
+    assert [note.rpartition(": ")[2] for note in added.notes] == ["absent.jpg", "patient"]
+
+
+def test_a_mask_does_not_replace_a_grading_that_was_approved_here(study, photo):
+    study.approve(photo)
+    (failure,) = add_photos(study, [SAMPLES["soft"]], MASKS).failures
+    assert "Reopen" in failure
+    assert len(study.approvals(photo)) == 1
+
+
+def test_a_folder_gives_unreadable_pictures_to_be_named_but_no_earlier_results(tmp_path):
+    for name in (
+        "eye.heic",
+        "notes.txt",
+        "run/masks/a.png",
+        "run/overlays/a.jpg",
+        "run/measurements.csv",
+    ):
+        put(SAMPLES["soft"], tmp_path / name)
+    assert find_photos([tmp_path]) == [tmp_path / "eye.heic"]

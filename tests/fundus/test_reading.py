@@ -9,7 +9,7 @@ from PIL import Image
 
 from drusenstudio import read_photo
 from drusenstudio.errors import InputError
-from drusenstudio.fundus.reading import read_mask
+from drusenstudio.fundus.masks import read_mask
 from tests.helpers import SAMPLES
 
 

@@ -100,3 +100,11 @@ def test_an_ellipse_is_recovered_from_its_pixels():
     found = Ellipse.fit(mask > 0)
     assert list(vars(found).values()) == pytest.approx([140, 220, 160, 100, 20], abs=1.5)
     assert found.extent_px == pytest.approx(cv2.boundingRect(mask)[:1:-1], abs=2)
+
+
+@pytest.mark.parametrize("part", ["controls", "shifts", "evidence"])
+def test_a_model_with_a_part_cut_short_or_undefined_is_refused(part):
+    model = GlaucomaModel.load()
+    for values in (getattr(model, part)[:-1], getattr(model, part) * np.nan):
+        with pytest.raises(ValueError, match="damaged"):
+            GlaucomaModel.from_bytes(replace(model, **{part: values}).to_bytes())

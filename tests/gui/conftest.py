@@ -26,7 +26,8 @@ def folder(tmp_path):
 @pytest.fixture
 def window(folder, monkeypatch):
     """Fails a test that raises in a slot, or leaves a thread running."""
-    from drusenstudio.gui.app import application, settle
+    from drusenstudio.gui.app import settle
+    from drusenstudio.gui.application import application
     from drusenstudio.gui.window import MainWindow
 
     raised, threads = [], set(threading.enumerate())

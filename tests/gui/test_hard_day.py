@@ -15,7 +15,8 @@ from PySide6.QtCore import QEvent
 from drusenstudio.exchange.dataset import Options
 from drusenstudio.exchange.exporting import export
 from drusenstudio.gui import crashes
-from drusenstudio.gui.app import application, settle
+from drusenstudio.gui.app import settle
+from drusenstudio.gui.application import application
 from tests.gui.driving import stroke
 from tests.helpers import HARD_DAY, SAMPLES
 

@@ -1,9 +1,13 @@
+import shutil
+import subprocess
+
 import numpy as np
+import pytest
 from PySide6.QtWidgets import QFileDialog, QInputDialog
 
 from drusenstudio.gui.export_dialog import ExportDialog
-from tests.cli.test_drusen import run, table
 from tests.gui.driving import press, stroke
+from tests.helpers import run, table
 
 
 def work_as(window, monkeypatch, name):
@@ -20,7 +24,7 @@ def test_two_graders_are_compared_settled_and_exported(window, monkeypatch, tmp_
     assert not session.sheet.mask().any()
     stroke(window, (700, 400))
     press(window, "Return", "Ctrl+5")
-    assert "blinded" in tab.note.text()
+    assert "blinded" in tab.pane.notice
     work_as(window, monkeypatch, "C")
     assert tab.figures.item(0, 1).text() == "0.000 (n=1)"
     press(window, "Alt+4")
@@ -38,3 +42,14 @@ def test_the_command_line_writes_a_report_beside_the_open_window(window, folder,
     (report,) = (tmp_path / "out").iterdir()
     assert report.name.startswith("photo_")
     assert report.read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs poppler")
+def test_an_exported_report_names_nobody(window, folder, tmp_path):
+    session = window.workspace.session
+    session.study.describe(session.photo, subject="SECRET", date="1999-08-17")
+    press(window, "Return")
+    assert run("export", folder, "--format", "pdf", "--out", tmp_path / "out") == 0
+    text = subprocess.check_output(["pdftotext", *tmp_path.glob("out/*"), "-"], text=True)
+    assert "Approved grading" in text
+    assert not any(secret in text for secret in ("SECRET", "1999", "simulated_1"))

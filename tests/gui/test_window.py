@@ -12,7 +12,8 @@ from PySide6.QtGui import QDropEvent
 
 from drusenstudio import Study
 from drusenstudio.errors import StudyError
-from drusenstudio.gui.app import application, settle
+from drusenstudio.gui.app import settle
+from drusenstudio.gui.application import application
 from drusenstudio.gui.jobs import Lane
 from tests.gui.driving import colour_at, press, stroke
 from tests.helpers import SAMPLES, ensemble_bytes
@@ -185,7 +186,8 @@ def test_the_window_opens_on_a_real_display(folder, monkeypatch):
     code = """
 import sys
 from drusenstudio.cli.main import main
-from drusenstudio.gui.app import application, settle
+from drusenstudio.gui.app import settle
+from drusenstudio.gui.application import application
 from PySide6.QtCore import QTimer
 def look():
     window = next(one for one in application().topLevelWidgets() if hasattr(one, "workspace"))

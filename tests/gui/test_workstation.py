@@ -10,7 +10,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog, QFileDialog
 from scipy import ndimage
 
-from drusenstudio.gui.app import application, settle
+from drusenstudio.gui.app import settle
+from drusenstudio.gui.application import application
 from drusenstudio.gui.window import MainWindow
 from tests.gui.driving import colour_at, on_screen, press, stroke
 

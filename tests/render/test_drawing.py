@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from drusenstudio.render.brush import brush_patch
+from drusenstudio.grading.brush import brush_patch
 from drusenstudio.render.overlay import PREDICTION, Style, draw_overlay
 from drusenstudio.render.viewport import Viewport, pyramid
 from drusenstudio.study.regions import Region

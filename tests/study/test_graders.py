@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 
 from drusenstudio import Study
-from drusenstudio.errors import InputError, StudyError
+from drusenstudio.errors import StudyError
 from drusenstudio.fundus.disc import Ellipse, Outlines
-from drusenstudio.learning import packs
-from drusenstudio.study.graders import compare_graders, settle
-from tests.helpers import SAMPLES, dice, ensemble_bytes, planted, spot
+from drusenstudio.study.agreement import compare_graders
+from tests.helpers import SAMPLES, dice, planted, spot
 
 
 def test_a_blinded_grader_sees_and_freezes_only_their_own_marks(study, photo):
@@ -47,10 +46,10 @@ def test_agreement_is_measured_and_the_settled_mask_teaches(study, photo):
     assert pair.pixels.dice == dice(true, true | extra)
     assert (pair.drusen.both, pair.drusen.true) == (pair.drusen.found, pair.drusen.found + 1)
     assert study.deciding_grader(photo) == "B"
-    with pytest.raises(StudyError, match="third name"):
-        settle(study, photo, ("A", "B"), "both")
+    with pytest.raises(StudyError, match="third grader"):
+        study.settle(photo, ("A", "B"), "both")
     with study.working_as("C"):
-        settle(study, photo, ("A", "B"), "both")
+        study.settle(photo, ("A", "B"), "both")
         assert (study.observations(photo).late_amd, study.observations(photo).pigment) == (
             True,
             None,
@@ -79,7 +78,11 @@ def test_copies_merge_without_losing_a_stroke_and_only_once(study, photo, tmp_pa
         copy.observe(photo, pigment=True)
         copy.import_mask(photo, others)
         copy.approve(copy.add_photo(SAMPLES["hard"]))
-    assert vars(study.merge(tmp_path / "copy")) == {"photos": 2, "overlaps": [photo.name]}
+    assert vars(study.merge(tmp_path / "copy")) == {
+        "photos": 2,
+        "overlaps": [photo.name],
+        "removed": [],
+    }
     assert study.glaucoma.corrected(photo) == outlines
     assert study.observations(photo).late_amd
     assert np.array_equal(study.marks(photo), here | there)
@@ -91,52 +94,36 @@ def test_copies_merge_without_losing_a_stroke_and_only_once(study, photo, tmp_pa
     assert (study.merge(tmp_path / "copy").photos, study.retrain()) == (0, [])
 
 
-@pytest.fixture
-def pack(tmp_path):
-    """From a site with both cameras, where nothing counts as a druse."""
-    with Study.create(tmp_path / "site", grader="SECRET") as site:
-        for name in ("confluent", "other"):
-            site.import_mask(photo := site.add_photo(SAMPLES[name]), np.zeros(photo.shape, bool))
-        assert site.packs.export(tmp_path / "pack.npz") == 2
-        assert site.packs.merge(tmp_path / "pack.npz") == []
-    return tmp_path / "pack.npz"
+def test_a_merge_does_not_bring_back_a_removed_photograph(study, photo, tmp_path):
+    study.observe(photo, late_amd=True)
+    shutil.copytree(study.folder, tmp_path / "copy")
+    study.remove_photo(photo)
+    assert study.merge(tmp_path / "copy").removed == [photo.name]
+    assert study.photos == []
+    assert b"late_amd" not in (study.folder / "study.sqlite").read_bytes()
 
 
-def test_a_pack_merges_by_similarity_once_and_can_be_undone(study, photo, pack):
+def test_a_graders_name_is_one_name_in_any_case(study, photo):
+    study.grader = "Éa"
+    study.approve(photo)
+    study.grader = " éA"
+    assert (study.graders, study.approval(photo).grader) == (["Éa"], "Éa")
+
+
+def test_blinding_hides_the_spread_and_other_graders_answers(study, photo):
     study.import_mask(photo, planted(photo))
     study.retrain()
-    before, home = ensemble_bytes(study, photo), study.cluster_of(photo)
-    assert len(study.packs.merge(pack)) == 2
-    assert study.versions(home)[0].reason == "merge"
-    other, merged = study.add_photo(SAMPLES["other_too"]), ensemble_bytes(study, photo)
-    assert study.prediction(other).mask().sum() < 0.1 * planted(other).sum()
-    assert (study.packs.merge(pack), study.retrain(), ensemble_bytes(study, photo)) == (
-        [],
-        [],
-        merged,
-    )
-    study.packs.undo()
-    assert (study.retrain(), ensemble_bytes(study, photo)) == ([], before)
-    assert study.model_of(other).borrowed
+    study.grader, study.blinded = "B", True
+    assert not study.spread(photo).any()
+    with pytest.raises(StudyError, match="blinded"):
+        study.answer(photo, grader="Grader")
 
 
-def test_a_merged_pack_outlasts_learning_afresh(study, photo, pack):
-    study.packs.merge(pack)
-    study.learn_afresh()
-    assert study.prediction(photo).mask().sum() < 0.1 * planted(photo).sum()
-
-
-def test_a_pack_names_nobody_and_a_bad_one_is_refused(study, pack, monkeypatch):
-    with np.load(pack) as stored:
-        content = (
-            b"".join(one.tobytes() for one in stored.values()) + str(stored["header"]).encode()
-        )
-    assert b"SECRET" not in content
-    assert b"simulated" not in content
-    monkeypatch.setattr(packs, "vocabulary_id", lambda: "another")
-    with pytest.raises(InputError, match="incompatible"):
-        study.packs.merge(pack)
-    pack.write_bytes(pack.read_bytes()[:999] + b"?" + pack.read_bytes()[1000:])
-    with pytest.raises(InputError, match="damaged"):
-        study.packs.merge(pack)
-    assert study.clusters == []
+def test_settling_on_ones_own_mask_still_decides_and_keeps_the_models_help_on_record(study, photo):
+    for grader in "CAB":
+        study.grader = grader
+        study.approve(photo)
+    with study.working_as("C"):
+        study.settle(photo, ("A", "B"), "both")
+    assert (study.deciding_grader(photo), study.approval(photo, "C").assisted) == ("C", True)
+    assert study.history(photo)[-1].detail == "model: settled"

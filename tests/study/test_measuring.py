@@ -100,8 +100,11 @@ def test_the_subjects_score_joins_both_eyes_of_one_visit(study, photo):
         study.describe(one, subject="a", date=date)
         study.observe(one, pigment=False, late_amd=False, drusen_size=size)
     study.approve(photo)
-    assert str(subject_score(study, photo)) == "1 (five-year risk 3%), unapproved"
-    assert subject_score(study, later).score == Range(1, 3)
+    assert (
+        str(subject_score(study, photo, study.measure(photo)))
+        == "1 (five-year risk 3%), unapproved"
+    )
+    assert subject_score(study, later, study.measure(later)).score == Range(1, 3)
 
 
 def test_visits_share_one_scale_and_show_what_changed(study, photo, tmp_path):

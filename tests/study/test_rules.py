@@ -79,9 +79,7 @@ def test_4_a_cluster_stands_on_what_the_others_know(study, photo):
 def test_5_a_retrain_replays_a_bounded_store_from_every_photograph(study, tmp_path, monkeypatch):
     seen = []
     replay = samples.replay
-    monkeypatch.setattr(
-        teaching.samples, "replay", lambda *parts: seen.append(parts) or replay(*parts)
-    )
+    monkeypatch.setattr(teaching, "replay", lambda *parts: seen.append(parts) or replay(*parts))
     for brightness in np.linspace(0.9, 1, 7):
         photo = twin(study, "soft", tmp_path, brightness)
         study.import_mask(photo, planted(photo))
@@ -242,3 +240,32 @@ def test_a_few_strokes_outweigh_the_starter_model(study, photo):
     before = (study.predict(photo) > 0.5).sum()
     study.retrain()
     assert (study.predict(photo) > 0.5).sum() < 0.5 * before
+
+
+def test_5_a_new_photograph_never_joins_one_that_was_set_apart(study, photo, tmp_path):
+    teach(study, photo)
+    rebel = twin(study, "soft", tmp_path, 0.8)
+    study.import_mask(rebel, np.zeros(rebel.shape, bool))
+    study.retrain(lambda _: None)
+    assert [one.photo_ids for one in study.clusters if one.apart] == [[rebel.id]]
+    assert study.cluster_of(twin(study, "soft", tmp_path, 0.801)) == study.cluster_of(photo)
+
+
+def test_6_a_photograph_that_its_grader_flags_teaches_nothing(study, photo):
+    teach(study, photo)
+    before = ensemble_bytes(study, photo)
+    study.observe(photo, gradable=False)
+    study.retrain()
+    assert study.model_of(photo).cluster is None
+    study.observe(photo, gradable=None)
+    study.retrain()
+    assert ensemble_bytes(study, photo) == before
+
+
+def test_6_a_mended_copy_teaches_again(study, photo):
+    study.import_mask(photo, planted(photo))
+    (study.folder / "photos" / photo.file).write_bytes(b"damaged")
+    with pytest.raises(StudyError, match="mend"):
+        study.retrain()
+    study.add_photo(SAMPLES["soft"])
+    assert study.retrain() == [study.cluster_of(photo)] == [study.model_of(photo).cluster]

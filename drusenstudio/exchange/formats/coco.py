@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from pycocotools import mask as coco
 
-from drusenstudio.exchange.dataset import Dataset
+from drusenstudio.exchange.dataset import Dataset, Item
 from drusenstudio.exchange.manifest import Manifest
 from drusenstudio.files import write_whole
 from drusenstudio.labels import Mark
@@ -29,33 +29,44 @@ def _instances(mask: np.ndarray) -> Iterator[dict[str, Any]]:
         breaks = np.flatnonzero(np.diff(places) > 1)
         edges = np.c_[places[np.r_[0, breaks + 1]], places[np.r_[breaks, -1]] + 1].ravel()
         counts = np.trim_zeros(np.diff(np.r_[0, edges, rows * cols]), "b").tolist()
-        runs = coco.frPyObjects({"size": [rows, cols], "counts": counts}, rows, cols)[
-            "counts"
-        ].decode()
+        runs = coco.frPyObjects({"size": [rows, cols], "counts": counts}, rows, cols)
         yield {
-            "segmentation": {"size": [rows, cols], "counts": runs},
+            "segmentation": {"size": [rows, cols], "counts": runs["counts"].decode()},
             "area": area,
             "bbox": [left, top, width, height],
         }
 
 
+def _annotations(marks: np.ndarray) -> list[dict[str, Any]]:
+    return [
+        {"category_id": category, "iscrowd": int(mark == Mark.CANNOT_GRADE), **instance}
+        for mark, (category, _) in _CATEGORIES.items()
+        if (mask := marks == mark.value).any()
+        for instance in _instances(mask)
+    ]
+
+
 def write(dataset: Dataset, folder: Path, progress: Progress | None) -> None:
+    def make(item: Item) -> tuple[bytes, list[dict[str, Any]]]:
+        return encode(dataset.pixels(item), ".png"), _annotations(item.marks)
+
     images: list[dict[str, Any]] = []
     annotations: list[dict[str, Any]] = []
     with Manifest(dataset, folder) as manifest:
-        for number, item in enumerate(dataset.items(progress), 1):
-            file, marks = f"images/{item.name}.png", item.marks
-            manifest.add(item, photo=(file, encode(dataset.pixels(item), ".png")))
-            size = {"height": marks.shape[0], "width": marks.shape[1]}
-            images.append({"id": number, "file_name": file, **size, "status": item.status})
-            for mark, (category, _) in _CATEGORIES.items():
-                about = {
-                    "image_id": number,
-                    "category_id": category,
-                    "iscrowd": int(mark == Mark.CANNOT_GRADE),
+        for number, (item, (picture, found)) in enumerate(dataset.each(make, progress), 1):
+            file, (rows, cols) = f"images/{item.name}.png", item.listed.photo.shape
+            manifest.add(item, {"photo": (file, picture)})
+            images.append(
+                {
+                    "id": number,
+                    "file_name": file,
+                    "height": rows,
+                    "width": cols,
+                    "status": item.status,
                 }
-                for instance in _instances(marks == mark.value):
-                    annotations.append({"id": len(annotations) + 1, **about, **instance})
+            )
+            for instance in found:
+                annotations.append({"id": len(annotations) + 1, "image_id": number, **instance})
         content = {
             "info": {"description": "Drusen gradings from DrusenStudio"},
             "categories": [{"id": number, "name": name} for number, name in _CATEGORIES.values()],

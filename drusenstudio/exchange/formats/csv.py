@@ -12,9 +12,7 @@ from drusenstudio.exchange.measurements import (
     photo_row,
     score_row,
 )
-from drusenstudio.grading.result import Result
 from drusenstudio.parallel import Progress
-from drusenstudio.study.subjects import subject_score
 from drusenstudio.tables import table_writer, write_table
 
 _TABLES = {
@@ -26,14 +24,12 @@ _TABLES = {
 def write(dataset: Dataset, folder: Path, progress: Progress | None) -> None:
     photos, drusen = (table_writer(folder / name, columns) for name, columns in _TABLES.items())
     with photos as add_photo, drusen as add_druse:
-        for item in dataset.items(progress):
-            result, photo = Result.of(item.answer), item.listed.photo
-            name = photo.source if dataset.options.identified else item.name
-            score = subject_score(
-                dataset.study, photo, result, approved_only=not dataset.options.unapproved
+        for item, score in dataset.each(dataset.score, progress):
+            name = item.listed.photo.source if dataset.options.identified else item.name
+            add_photo(
+                {**photo_row(name, item.result), **score_row(score), **grading_row(dataset, item)}
             )
-            add_photo({**photo_row(name, result), **score_row(score), **grading_row(dataset, item)})
-            for row in druse_rows(name, result):
+            for row in druse_rows(name, item.result):
                 add_druse(row)
     meanings = (
         {"table": table, "column": column, "meaning": meaning}

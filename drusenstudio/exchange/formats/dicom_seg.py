@@ -13,8 +13,9 @@ from pydicom.uid import generate_uid
 
 from drusenstudio import __version__
 from drusenstudio.exchange.dataset import Dataset, Item
-from drusenstudio.exchange.manifest import Manifest
+from drusenstudio.exchange.manifest import Files, Manifest
 from drusenstudio.labels import Mark
+from drusenstudio.names import folded
 from drusenstudio.parallel import Progress
 
 _FINDING = Code("49755003", "SCT", "Morphologically Abnormal Structure")
@@ -29,7 +30,7 @@ _BOOSTING = hd.AlgorithmIdentificationSequence(
 def _source(dataset: Dataset, item: Item) -> Dicom:
     """Made from the pixels alone, so no tag of an original file can ride along."""
     visit = dataset.study.code(
-        "visit", f"{item.listed.subject or item.listed.photo.file} {item.listed.date}"
+        "visit", f"{folded(item.listed.subject) or item.listed.photo.file} {item.listed.date}"
     )
     source = hd.sc.SCImage(
         dataset.pixels(item),
@@ -60,7 +61,8 @@ def _source(dataset: Dataset, item: Item) -> Dicom:
 
 
 def _segmentation(source: Dicom, item: Item) -> Dicom:
-    marks, assisted = item.marks, item.approval.assisted if item.approval else True
+    # An imported mask may have had a model's help, so only a blinded grading counts as manual.
+    marks, assisted = item.marks, item.approval is None or item.approval.assisted is not False
     how = "AUTOMATIC" if item.approval is None else "SEMIAUTOMATIC" if assisted else "MANUAL"
     kinds = [(Mark.DRUSEN, "Drusen", _DRUSEN), (Mark.CANNOT_GRADE, "Cannot grade", _CANNOT_GRADE)]
     kinds = kinds[: 1 + bool((marks == Mark.CANNOT_GRADE.value).any())]
@@ -103,14 +105,16 @@ def _stored(dicom: Dicom) -> bytes:
 
 
 def write(dataset: Dataset, folder: Path, progress: Progress | None) -> None:
-    with Manifest(dataset, folder) as manifest:
-        for item in dataset.items(progress):
-            with warnings.catch_warnings(action="ignore"):  # about the empty patient name
-                source = _source(dataset, item)
-                segmentation = _segmentation(source, item)
-            del source.SharedFunctionalGroupsSequence
-            manifest.add(
-                item,
-                photo=(f"images/{item.name}.dcm", _stored(source)),
-                mask=(f"segmentations/{item.name}.dcm", _stored(segmentation)),
-            )
+    def make(item: Item) -> Files:
+        source = _source(dataset, item)
+        segmentation = _segmentation(source, item)
+        del source.SharedFunctionalGroupsSequence
+        return {
+            "photo": (f"images/{item.name}.dcm", _stored(source)),
+            "mask": (f"segmentations/{item.name}.dcm", _stored(segmentation)),
+        }
+
+    # The warnings are about the empty patient name.
+    with Manifest(dataset, folder) as manifest, warnings.catch_warnings(action="ignore"):
+        for item, files in dataset.each(make, progress):
+            manifest.add(item, files)

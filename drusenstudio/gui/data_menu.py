@@ -1,0 +1,116 @@
+"""The Data menu: what comes into an open study from files, and what goes out."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
+
+from drusenstudio.exchange.adding import Added, add_details, add_photos
+from drusenstudio.exchange.exporting import export, write_key
+from drusenstudio.exchange.formats.pdf import write_report
+from drusenstudio.gui.actions import add_action
+from drusenstudio.gui.chores import Chores
+from drusenstudio.gui.export_dialog import ExportDialog
+from drusenstudio.gui.file_dialogs import ask_file, ask_folder, ask_new
+from drusenstudio.gui.session import Session
+
+
+class DataMenu(QMenu):
+    def __init__(self, session: Session, chores: Chores, parent: QWidget) -> None:
+        super().__init__("&Data", parent)
+        self._session, self._study, self._owner = session, session.study, parent
+        self._start, self._tell = chores.start, session.tell
+        for text, keys, run in (
+            ("Add photographs…", "Ctrl+I", self._ask_photos),
+            ("Add a folder…", "Ctrl+Shift+I", self._ask_folder),
+            ("Add a folder with its masks…", "Ctrl+Alt+I", self._ask_masks),
+            ("Read subjects and dates from a table…", "Ctrl+Shift+T", self._ask_details),
+            ("Merge gradings from a copy…", "Ctrl+J", self._ask_copy),
+            ("Save a knowledge pack…", "Ctrl+Alt+S", self._ask_pack_out),
+            ("Merge a knowledge pack…", "Ctrl+Alt+J", self._ask_pack_in),
+        ):
+            add_action(self, text, keys, run).setEnabled(not self._study.read_only)
+        self._undo = add_action(self, "Undo the last pack", "Ctrl+Alt+Z", self._undo_pack)
+        self.addSeparator()
+        self._report = add_action(self, "Report on this eye…", "Ctrl+P", self._ask_report)
+        add_action(self, "Export…", "Ctrl+E", self._ask_export)
+        add_action(self, "Save the key to exported codes…", "Ctrl+Alt+K", self._ask_key)
+        session.study_changed.connect(self._update)
+        session.photo_changed.connect(self._update)
+
+    def _update(self) -> None:
+        self._undo.setEnabled(self._study.packs.can_undo and not self._study.read_only)
+        self._report.setEnabled(self._session.photo is not None)
+
+    def _saying(self, words: str) -> Callable[[object], None]:
+        return lambda _: self._tell(words)
+
+    def add(self, paths: list[Path], masks: Path | None = None) -> None:
+        self._start(
+            "Adding photographs", partial(add_photos, self._study, paths, masks), self._added
+        )
+
+    def _added(self, added: Added) -> None:
+        self._tell(added, added.failures + added.notes)
+
+    def _ask_photos(self) -> None:
+        if files := QFileDialog.getOpenFileNames(self._owner, "Add photographs")[0]:
+            self.add([Path(file) for file in files])
+
+    def _ask_folder(self) -> None:
+        if folder := ask_folder(self._owner, "Add every photograph in a folder"):
+            self.add([folder])
+
+    def _ask_masks(self) -> None:
+        photos = ask_folder(self._owner, "The folder of photographs")
+        if photos and (
+            masks := ask_folder(self._owner, "The folder of PNG, COCO or labelme masks")
+        ):
+            self.add([photos], masks)
+
+    def _ask_details(self) -> None:
+        if file := ask_file(self._owner, "A table with photo, subject, eye and date"):
+            self._start("Reading the table", partial(add_details, self._study, file), self._added)
+
+    def _ask_copy(self) -> None:
+        if copy := ask_folder(self._owner, "The copy's folder"):
+            work = partial(self._study.merge, copy)
+            self._start("Merging", work, lambda merged: self._tell(merged, merged.notes))
+
+    def _ask_pack_out(self) -> None:
+        if file := ask_new(self._owner, "Save a knowledge pack", "pack.npz"):
+            work = partial(self._study.packs.export, file, self._session.retrained.emit)
+            self._start("Packing", work, lambda count: self._tell(f"Clusters packed: {count}"))
+
+    def _ask_pack_in(self) -> None:
+        if file := ask_file(self._owner, "Merge a knowledge pack"):
+            work = partial(self._study.packs.merge, file, self._session.retrained.emit)
+            self._start("Merging", work, lambda ids: self._tell(f"Clusters changed: {len(ids)}"))
+
+    def _undo_pack(self) -> None:
+        work = partial(self._study.packs.undo, self._session.retrained.emit)
+        self._start("Undoing", work, self._saying("The last pack is taken out."))
+
+    def _ask_report(self) -> None:
+        photo = self._session.photo
+        if photo and (
+            file := ask_new(self._owner, "Save the report", f"{Path(photo.name).stem}.pdf")
+        ):
+            self._start(
+                "Writing the report",
+                lambda _: write_report(self._study, photo, file),
+                self._saying(f"Report: {file}"),
+            )
+
+    def _ask_export(self) -> None:
+        study = self._study
+        dialog = ExportDialog([study.grader] if study.blinded else study.graders, self._owner)
+        if dialog.exec() and (out := ask_new(self._owner, "Name a new folder", "Export")):
+            form, options = dialog.chosen()
+            self._start("Exporting", partial(export, study, form, out, options), self._tell)
+        dialog.deleteLater()
+
+    def _ask_key(self) -> None:
+        if file := ask_new(self._owner, "Save the key", "key.csv"):
+            self._start("Writing the key", lambda _: write_key(self._study, file), self._tell)

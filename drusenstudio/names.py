@@ -1,0 +1,18 @@
+"""When two spellings are one name, and how to list many names."""
+
+import unicodedata
+from collections.abc import Iterable
+
+_MOST_LISTED = 8
+
+
+def folded(name: str) -> str:
+    """Equal for names that differ only in case, or in how their accents are encoded."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def listed(what: str, names: Iterable[object]) -> list[str]:
+    """One line that counts the names and gives the first few, or no line if there are none."""
+    distinct = list(dict.fromkeys(map(str, names)))
+    shown = distinct if len(distinct) <= _MOST_LISTED else [*distinct[:_MOST_LISTED], "…"]
+    return [f"{what} ({len(distinct):,}): {', '.join(shown)}"] if distinct else []

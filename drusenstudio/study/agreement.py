@@ -1,0 +1,89 @@
+"""Compares two graders' approved gradings across a study."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from drusenstudio.errors import StudyError
+from drusenstudio.grading import agreement
+from drusenstudio.grading.result import Result
+from drusenstudio.learning.scores import Overlap
+from drusenstudio.parallel import Progress, ahead
+from drusenstudio.study.photos import Photo
+from drusenstudio.study.study import Study
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two gradings of one photograph, where both could grade. `drusen` counts drusen, not pixels."""
+
+    photo: Photo
+    pixels: Overlap
+    drusen: Overlap
+    areas_mm2: tuple[float, float] | None
+    stages: tuple[int, int] | None
+
+
+@dataclass(frozen=True)
+class Agreement:
+    pairs: list[Pair]
+
+    @property
+    def areas_mm2(self) -> np.ndarray:
+        return np.array([pair.areas_mm2 for pair in self.pairs if pair.areas_mm2]).reshape(-1, 2)
+
+    @property
+    def limits(self) -> agreement.Limits | None:
+        return agreement.limits_of_agreement(self.areas_mm2)
+
+    def figures(self) -> dict[str, tuple[float | None, int]]:
+        """Each with the number of photographs behind it."""
+        pairs, areas = self.pairs, self.areas_mm2
+        stages = np.array([pair.stages for pair in pairs if pair.stages])
+        return {
+            "Dice": (sum((pair.pixels for pair in pairs), Overlap()).dice, len(pairs)),
+            "F1 by druse": (sum((pair.drusen for pair in pairs), Overlap()).dice, len(pairs)),
+            "Area ICC(2,1)": (agreement.icc(areas), len(areas)),
+            "Weighted kappa on stage": (agreement.weighted_kappa(stages), len(stages)),
+        }
+
+
+def _pair(study: Study, graders: tuple[str, str], photo: Photo) -> Pair | None:
+    answers = [study.answer(photo, grader=grader) for grader in graders]
+    if any(answer.problem for answer in answers):
+        return None
+    unseen = answers[0].ungradable | answers[1].ungradable
+    first, second = (answer.mask & ~unseen for answer in answers)
+    results = [Result.of(answer) for answer in answers]
+    # One grid and one seen part for both, so that the areas differ by outlining alone.
+    grid = min((answer.geometry for answer in answers), key=lambda geometry: bool(geometry.missing))
+    areas = []
+    for answer, result, mask in zip(answers, results, (first, second), strict=True):
+        if answer.geometry != grid or not np.array_equal(answer.ungradable, unseen):
+            result = Result.of(replace(answer, mask=mask, ungradable=unseen, geometry=grid))
+        areas.append(result.grid.total.area_mm2 if result.grid else None)
+    (a, b), (x, y) = areas, (result.stage for result in results)
+    return Pair(
+        photo,
+        Overlap.of(first, second),
+        Overlap(*agreement.matched_drusen(first, second)),
+        None if a is None or b is None else (a, b),
+        (x.low, y.low) if x and y and (x.low, y.low) == (x.high, y.high) else None,
+    )
+
+
+def compare_graders(
+    study: Study, names: tuple[str, str], progress: Progress | None = None
+) -> Agreement:
+    """Over the photographs that both approved and could grade."""
+    graders = study.grader_named(names[0]), study.grader_named(names[1])
+    shared = [one for one in study.photos if all(study.approval(one, grader) for grader in graders)]
+    if not shared or graders[0] == graders[1]:
+        raise StudyError(
+            f"No photograph is approved by both {' and '.join(graders)}. "
+            f"The graders are {', '.join(study.graders) or 'none yet'}."
+        )
+    return Agreement(
+        [one for one in ahead(partial(_pair, study, graders), shared, progress) if one]
+    )
