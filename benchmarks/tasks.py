@@ -179,6 +179,7 @@ def through(door: str, task: Task, work: Path) -> list[object]:
 
 def main() -> None:
     options = parser(__doc__)
+    options.add_argument("--only", nargs="+", metavar="TASK")
     options.add_argument("sets", nargs="*", default=["small", "large", "20", "200"])
     arguments, doors = options.parse_args(), ("API", "Command", "Window")
     application()
@@ -188,6 +189,7 @@ def main() -> None:
             rows = (
                 [title, *(cell for door in doors for cell in through(door, task, work))]
                 for title, task in tasks(Inputs.make(files, Path(scratch)), work / "out").items()
+                if title in (arguments.only or [title])
             )
             print_table(
                 f"Seconds: {name} ({len(files)} photographs)", ["Task", *doors, "Frozen"], rows

@@ -4,8 +4,9 @@ Plain threads stand in for numba's own layer, which aborts when two threads ente
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from contextvars import copy_context
 from itertools import islice
 from typing import TypeVar
@@ -41,20 +42,29 @@ def counted(items: Sequence[Item], progress: Progress | None) -> Iterator[Item]:
         yield item
 
 
-def ahead(
-    function: Callable[[Item], Result], items: Sequence[Item], progress: Progress | None = None
-) -> Iterator[Result]:
+def streamed(
+    function: Callable[[Item], Result], items: Iterable[Item]
+) -> Generator[Result, None, None]:
     """Each photograph's result in order, while threads work on the next few.
 
-    Those may outlast a caller that stops early, so `function` computes and leaves storing to it.
+    Those may outlast a caller that stops early, so `function` must leave changing a study to it.
     """
     workers = min(cores(), _MOST_PHOTOS_AT_ONCE)
     with ThreadPoolExecutor(workers) as pool:
         jobs = (pool.submit(copy_context().run, function, item) for item in items)
         started = deque(islice(jobs, workers))
-        for _ in counted(items, progress):
+        while started:
             started.extend(islice(jobs, 1))
             yield started.popleft().result()
+
+
+def ahead(
+    function: Callable[[Item], Result], items: Sequence[Item], progress: Progress | None = None
+) -> Iterator[Result]:
+    """`streamed`, with `progress` told before each result."""
+    with closing(streamed(function, items)) as results:
+        for _ in counted(items, progress):
+            yield next(results)
 
 
 def or_refusal(function: Callable[[Item], Result]) -> Callable[[Item], Result | InputError]:

@@ -4,17 +4,17 @@ import hashlib
 import json
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager, nullcontext, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import cv2
-from joblib import Parallel, delayed, parallel_config
 
 from drusenstudio import __version__
 from drusenstudio.errors import DrusenStudioError, InputError
-from drusenstudio.parallel import Progress, cores, counted
+from drusenstudio.parallel import Progress, cores, counted, streamed
 
 _WORTH_PROCESSES = (
     100  # threads finish fewer photographs before processes have made up for their start
@@ -24,7 +24,7 @@ Outcome = dict[str, Any]
 """A job's JSON-ready result, or {"failure": why} for a file that it refused."""
 
 
-def _attempt(job: Callable[..., Outcome], arguments: Sequence[Any], parent: int) -> Outcome:
+def _attempt(job: Callable[..., Outcome], parent: int, arguments: Sequence[Any]) -> Outcome:
     if os.getpid() != parent:  # the other cores have workers of their own
         cv2.setNumThreads(1)
     try:
@@ -33,14 +33,25 @@ def _attempt(job: Callable[..., Outcome], arguments: Sequence[Any], parent: int)
         return {"failure": str(error)}
 
 
-@contextmanager
-def _workers(count: int, scheduler: str | None) -> Iterator[int]:
-    if scheduler is None:
-        # A bundled program cannot start joblib's worker processes.
-        processes = count >= _WORTH_PROCESSES and not getattr(sys, "frozen", False)
-        with parallel_config("loky" if processes else "threading"):
-            yield cores()
+def _run(
+    job: Callable[..., Outcome], tasks: Sequence[Sequence[Any]], scheduler: str | None
+) -> Generator[Outcome, None, None]:
+    attempt = partial(_attempt, job, os.getpid())
+    # A bundled program cannot start joblib's worker processes.
+    if scheduler is None and (len(tasks) < _WORTH_PROCESSES or getattr(sys, "frozen", False)):
+        yield from streamed(attempt, tasks)
         return
+    from joblib import Parallel, delayed
+
+    with _cluster(scheduler) if scheduler else nullcontext():
+        workers = Parallel(-1 if scheduler else cores(), return_as="generator", batch_size=1)
+        yield from workers(map(delayed(attempt), tasks))
+
+
+@contextmanager
+def _cluster(scheduler: str) -> Iterator[None]:
+    from joblib import parallel_config
+
     try:
         from distributed import Client
 
@@ -52,7 +63,7 @@ def _workers(count: int, scheduler: str | None) -> Iterator[int]:
     except (OSError, ValueError) as error:
         raise DrusenStudioError(f"{scheduler}: no Dask scheduler answers there") from error
     with client, parallel_config("dask"):
-        yield -1
+        yield
 
 
 def _key(task: Sequence[Any], recipe: bytes) -> str:
@@ -92,10 +103,7 @@ def batch(
         journal.parent.mkdir(parents=True, exist_ok=True)
         done = _remembered(journal)
         todo = [task for task, key in zip(tasks, keys, strict=True) if key not in done]
-        with journal.open("a", buffering=1) as record, _workers(len(todo), scheduler) as count:
-            fresh = Parallel(count, return_as="generator", batch_size=1)(
-                delayed(_attempt)(job, task, os.getpid()) for task in todo
-            )
+        with journal.open("a", buffering=1) as record, closing(_run(job, todo, scheduler)) as fresh:
 
             def outcomes() -> Iterator[Outcome]:
                 for key in counted(keys, progress):

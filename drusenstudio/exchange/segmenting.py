@@ -19,7 +19,7 @@ from drusenstudio.grading.geometry import resolve_geometry
 from drusenstudio.grading.result import Answer, Result
 from drusenstudio.learning.features import compute_features, compute_signature
 from drusenstudio.learning.knowledge import Knowledge, Model, Prediction
-from drusenstudio.parallel import Progress, ahead
+from drusenstudio.parallel import Progress, streamed
 from drusenstudio.render.overlay import Style, draw_overlay, encode
 from drusenstudio.study.study import Study
 from drusenstudio.tables import table_writer
@@ -58,16 +58,7 @@ def segment_photos(
     failures = []
     with batch(job, tasks, out / JOURNAL, recipe, progress, scheduler) as outcomes:
         (out / TABLE).unlink(missing_ok=True)
-        rows = list(outcomes)
-        handed_back = [place for place, row in enumerate(rows) if "known" in row]
-        if study:
-            answered = ahead(
-                lambda place: _from_study(study, rows[place]["known"], out, tasks[place][1]),
-                handed_back,
-                progress,
-            )
-            for row, place in zip(answered, handed_back, strict=True):
-                rows[place] = row
+        rows = streamed(partial(_from_study, study, out), outcomes) if study else outcomes
         with table_writer(out / TABLE, COLUMNS) as add_row:
             for file, row in zip(files, rows, strict=True):
                 if "failure" in row:
@@ -96,7 +87,7 @@ def _segment_new(
     """Runs in a worker, which has no study, so it hands back the photographs that are in one."""
     pixels, field = read_fundus(file)
     if known and (digest := pixel_digest(pixels)) in known:
-        return {"known": digest}
+        return {"known": [digest, stem]}
     return _write(
         pixels,
         predicted_answer(pixels, field, Details.checked(**read_tags(file)), knowledge),
@@ -105,7 +96,10 @@ def _segment_new(
     )
 
 
-def _from_study(study: Study, digest: str, out: Path, stem: str) -> Outcome:
+def _from_study(study: Study, out: Path, outcome: Outcome) -> Outcome:
+    if "known" not in outcome:
+        return outcome
+    digest, stem = outcome["known"]
     if (photo := study.find_photo(digest)) is None:
         return {"failure": f"{stem}: just removed from the study"}
     try:
