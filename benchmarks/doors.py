@@ -18,6 +18,8 @@ from drusenstudio.gui.app import settle
 from drusenstudio.gui.application import application
 from drusenstudio.gui.window import MainWindow
 
+_failures: list[Exception] = []
+
 
 class Wait(NamedTuple):
     """Seconds until the window is at rest, and the longest that it was deaf on the way."""
@@ -40,6 +42,8 @@ def window_on(study: Path) -> Iterator[MainWindow]:
     window.show()
     window.activateWindow()
     window.open_study(study)
+    for source in (window.chores, window.workspace.session):
+        source.failed.connect(_failures.append)
     settle(window)
     try:
         yield window
@@ -56,8 +60,8 @@ def waited(window: MainWindow, act: Callable[[], object]) -> Wait:
         time.sleep(0.001)
         turns.append(seconds(application().processEvents))
     turns.append(seconds(application().processEvents))
-    if window.banner.text():
-        raise RuntimeError(window.banner.text())
+    if _failures:
+        raise _failures[0]
     return Wait(time.perf_counter() - started, max(turns))
 
 

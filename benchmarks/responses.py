@@ -29,9 +29,17 @@ def actions(window: MainWindow, out: Path) -> Iterator[tuple[str, Callable[[], o
         choose(window, tool)
         yield tool, partial(stroke, window, fovea + reach / 2)
     for name in (
-        *("Undo", "Redo", *VIEWS[::-1], "Zoom in", "Fit the photograph", "Next uncertain spot"),
+        *(
+            "Automatic landmarks",
+            "Undo",
+            "Redo",
+            *VIEWS[::-1],
+            "Zoom in",
+            "Fit the photograph",
+            "Next uncertain spot",
+        ),
         *("Approve and go to next", "Previous", "Reopen, keeping its mask as marks"),
-        *("Glaucoma tab", "Automatic landmarks", "Visits tab", "Clusters tab", "Grading tab"),
+        *("Glaucoma tab", "Visits tab", "Clusters tab", "Grading tab"),
     ):
         yield name, entry(name)
     yield "Report on this eye", entry("Report on this eye…", out)

@@ -25,6 +25,7 @@ from drusenstudio.gui.export_dialog import ExportDialog
 from drusenstudio.gui.window import MainWindow
 from drusenstudio.study.agreement import compare_graders
 from drusenstudio.tables import write_table
+from tests.helpers import SAMPLES
 
 GRADERS = "First", "Second"
 
@@ -71,7 +72,7 @@ class Inputs:
             study.packs.export(made.pack)
             export(study, "masks", made.masks.parent, Options(identified=True))
         with Study.create(made.empty) as study:
-            study.add_photo(files[0])
+            study.add_photo(SAMPLES["healthy"])
         return made
 
 

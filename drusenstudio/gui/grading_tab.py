@@ -148,7 +148,7 @@ class GradingTab(QWidget):
             session.tell("The outline was hidden. Check it, then approve.")
         elif (sheet := session.sheet) and session.approve():
             if missing := sheet.geometry.missing:
-                note = f"{sheet.photo.name} is approved with no grid. For one, reopen it and {missing}."
+                note = f"A photograph was approved with no grid. For one, reopen it and {missing}."
                 session.warned.emit(note)
             if following:
                 session.show(following)
