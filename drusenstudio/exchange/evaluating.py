@@ -1,5 +1,6 @@
 """Scores the starter model, and what it learns, against a user's own masks."""
 
+import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,7 @@ from tempfile import TemporaryDirectory
 from drusenstudio.errors import InputError
 from drusenstudio.exchange.adding import add_photos
 from drusenstudio.labels import Mark
+from drusenstudio.learning.knowledge import Model
 from drusenstudio.learning.scores import Overlap
 from drusenstudio.names import folded
 from drusenstudio.parallel import Progress, ahead
@@ -68,7 +70,7 @@ def evaluate_masks(
     given: Iterable[Path], masks: Path, table: Path | None = None, progress: Progress | None = None
 ) -> Evaluation:
     """Cross-validate in a temporary study, with up to five folds of whole subjects."""
-    with TemporaryDirectory() as scratch, Study.create(scratch) as study:
+    with TemporaryDirectory() as scratch, Study.create(Path(scratch, "all")) as study:
         added = add_photos(study, given, masks, progress, table)
         failures = added.failures + [f"{file}: no mask has its stem" for file in added.without_mask]
         truths = {photo: approval for photo in study.photos if (approval := study.approval(photo))}
@@ -78,27 +80,38 @@ def evaluate_masks(
             )
         subjects = {photo: _subject(study, photo, table) for photo in truths} if table else {}
 
-        def overlap(photo: Photo) -> Overlap:
-            marks, found = truths[photo].marks(), study.prediction(photo).mask()
-            return Overlap.of(
-                found & (marks != Mark.CANNOT_GRADE.value), marks == Mark.DRUSEN.value
-            )
+        models = _held_out_models(study, subjects, progress)
 
-        def score(photos: list[Photo]) -> dict[Photo, Overlap]:
-            return dict(zip(photos, ahead(overlap, photos, progress), strict=True))
+        def score(photo: Photo) -> list[Overlap]:
+            marks = truths[photo].marks()
+            true, gradable = marks == Mark.DRUSEN.value, marks != Mark.CANNOT_GRADE.value
+            return [
+                Overlap.of(study.prediction(photo, model).mask() & gradable, true)
+                for model in ([Model(), models[photo]] if models else [Model()])
+            ]
 
-        starter = score(list(truths))
-        taught: dict[Photo, Overlap] = {}
-        names = sorted(set(subjects.values()))
-        for fold in range(min(_FOLDS, len(names)) if len(names) > 1 else 0):
-            held_out = [photo for photo in truths if subjects[photo] in names[fold::_FOLDS]]
+        scores = dict(zip(truths, ahead(score, list(truths), progress), strict=True))
+    starter = {photo: found[0] for photo, found in scores.items()}
+    return Evaluation(subjects, starter, {photo: scores[photo][1] for photo in models}, failures)
+
+
+def _held_out_models(
+    study: Study, subjects: dict[Photo, str], progress: Progress | None
+) -> dict[Photo, Model]:
+    """For each photograph, what answers for it after learning from the other folds' subjects."""
+    names = sorted(set(subjects.values()))
+    models: dict[Photo, Model] = {}
+    if len(names) < 2:
+        return {}
+    study.retrain(lambda _: None, progress)  # draws the samples, once for all folds
+    for fold in range(min(_FOLDS, len(names))):
+        held_out = [photo for photo, subject in subjects.items() if subject in names[fold::_FOLDS]]
+        copy = study.folder.with_name(f"fold {fold}")
+        shutil.copytree(study.folder, copy, ignore=shutil.ignore_patterns("photos", "*.lock"))
+        with Study.open(copy) as blind:
             for photo in held_out:
-                study.reopen(photo, keep_mask=False)
-            study.learn_afresh(lambda _: None, progress)
-            taught |= score(held_out)
-            for photo in held_out:
-                marks = truths[photo].marks()
-                study.import_mask(
-                    photo, marks == Mark.DRUSEN.value, marks == Mark.CANNOT_GRADE.value
-                )
-    return Evaluation(subjects, starter, taught, failures)
+                blind.reopen(photo, keep_mask=False)
+            blind.learn_afresh(lambda _: None, progress)
+            models |= {photo: blind.model_of(photo) for photo in held_out}
+        shutil.rmtree(copy)
+    return models

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.special import expit
 
 from drusenstudio.fundus.field import resize
 from drusenstudio.fundus.illumination import level
@@ -50,8 +49,9 @@ def find_landmarks(picture: np.ndarray, inside: np.ndarray, thorough: bool = Fal
         ),
     )
     flips = [(), (1,), (2,), (1, 2)] if thorough else [()]
-    maps = [np.flip(expit(run_network("landmarks", np.flip(planes, axes))), axes) for axes in flips]
-    disc, fovea = np.mean(maps, axis=0)[:, top // 2 :, left // 2 :]
+    logits = [np.flip(run_network("landmarks", np.flip(planes, axes)), axes) for axes in flips]
+    probabilities = (np.tanh(np.divide(logits, 2)) + 1) / 2
+    disc, fovea = probabilities.mean(axis=0)[:, top // 2 :, left // 2 :]
     return Landmarks(_strongest(disc, 2 * step), _strongest(fovea, 2 * step))
 
 

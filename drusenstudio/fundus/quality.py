@@ -29,7 +29,8 @@ def clarity(picture: np.ndarray, inside: np.ndarray) -> tuple[float, float]:
         return 0.0, 0.0
     closed = cv2.morphologyEx(green, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8))
     contrast = np.percentile(((closed - green) / (closed + 15))[middle], 98)
-    return float(np.median(picture[::2, ::2].max(axis=2)[middle])), float(contrast)
+    brightest = np.maximum.reduce(cv2.split(picture[::2, ::2]))
+    return float(np.median(brightest[middle])), float(contrast)
 
 
 def ungradable_reason(picture: np.ndarray, inside: np.ndarray) -> str:

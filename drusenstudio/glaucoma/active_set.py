@@ -12,10 +12,10 @@ import numpy as np
 from numba import njit
 
 _RIDGE = 1e-12  # keeps the factor defined for duplicate photographs; it is not in the objective
-_compiled = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+compiled = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
 
 
-@_compiled
+@compiled
 def _forward(factor: np.ndarray, values: np.ndarray, count: int) -> None:
     for i in range(count):
         row, total = factor[i], 0.0
@@ -24,7 +24,7 @@ def _forward(factor: np.ndarray, values: np.ndarray, count: int) -> None:
         values[i] = (values[i] - total) / row[i]
 
 
-@_compiled
+@compiled
 def _backward(factor: np.ndarray, values: np.ndarray, count: int) -> None:
     for i in range(count - 1, -1, -1):
         row = factor[i]
@@ -33,7 +33,7 @@ def _backward(factor: np.ndarray, values: np.ndarray, count: int) -> None:
             values[j] -= row[j] * solved
 
 
-@_compiled
+@compiled
 def release(
     q: np.ndarray,
     border: np.ndarray,
@@ -58,7 +58,7 @@ def release(
         ) / row[count]
 
 
-@_compiled
+@compiled
 def _bind(factor: np.ndarray, solved: np.ndarray, free: np.ndarray, count: int, place: int) -> None:
     """Take the variable at `place` out of the factor, by Givens rotations."""
     cosines, sines = np.empty(count), np.empty(count)
@@ -79,7 +79,7 @@ def _bind(factor: np.ndarray, solved: np.ndarray, free: np.ndarray, count: int, 
             solved[side, i + 1] = cosines[i] * right - sines[i] * left
 
 
-@_compiled
+@compiled
 def _add_rows(total: np.ndarray, q: np.ndarray, rows: np.ndarray, amounts: np.ndarray) -> None:
     for k in range(len(rows)):
         row, amount = q[rows[k]], amounts[k]
@@ -88,7 +88,7 @@ def _add_rows(total: np.ndarray, q: np.ndarray, rows: np.ndarray, amounts: np.nd
                 total[i] += amount * row[i]
 
 
-@_compiled
+@compiled
 def _newton_step(
     factor: np.ndarray, solved: np.ndarray, gradient: np.ndarray, curvature: float
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -114,7 +114,7 @@ def _newton_step(
     return step, multipliers
 
 
-@_compiled
+@compiled
 def solve(
     q: np.ndarray,
     border: np.ndarray,

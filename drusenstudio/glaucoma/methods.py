@@ -72,7 +72,7 @@ def _kcca(problem: Problem, settings: Sequence[Setting]) -> Iterator[Machine]:
 def _svm_2k(problem: Problem, settings: Sequence[Setting]) -> Iterator[Machine]:
     for setting in settings:
         try:
-            weights, _ = svm_2k(problem.kernel, problem.privileged_kernel, problem.y, setting.c)
+            weights = svm_2k(problem.kernel, problem.privileged_kernel, problem.y, setting.c)
         except NotConvergedError:  # the search passes over a setting whose scores are NaN
             weights = np.full(len(problem.y), np.nan)
         yield Machine.standardised(weights, problem.y, problem.kernel, problem.new_kernel)

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, logit
 
 from drusenstudio.archives import pack, read_archive, unpack
 from drusenstudio.bundled import RESOURCES
@@ -145,11 +144,12 @@ class GlaucomaModel:
         if examination.problem or shift is None:
             return Finding(examination.problem or UNFAMILIAR, examination.outlines, score)
         level = score + shift
+        odds = np.exp(self.evidence @ (level, 1)) * self.prevalence / (1 - self.prevalence)
         return Finding(
             "",
             examination.outlines,
             score,
-            float(expit(self.evidence @ (level, 1) + logit(self.prevalence))),
+            float(odds / (1 + odds)),
             bool(level > self.threshold),
             float(np.interp(level, self.controls, PERCENTILES)),
             float(np.interp(level, self.cases, PERCENTILES)),

@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.distance import cdist
-from scipy.special import logsumexp
 
 from drusenstudio.texture.wavelets import LEVELS, LOW_CHANNELS
 
@@ -91,7 +89,7 @@ def coarse_to_fine_em(signatures: np.ndarray, count: int) -> tuple[np.ndarray, f
         seen, likelihood = signatures[:, :channels], -np.inf
         for _ in range(30):
             scores = np.array([Profile.of(seen, row).similarity(seen) for row in shares])
-            totals = logsumexp(scores, axis=0)
+            totals = np.logaddexp.reduce(scores)
             shares = np.exp(scores - totals)
             previous, likelihood = likelihood, float(totals.sum())
             if likelihood - previous < 1e-3 * len(seen):
@@ -101,6 +99,8 @@ def coarse_to_fine_em(signatures: np.ndarray, count: int) -> tuple[np.ndarray, f
 
 def most_informative(unlabelled: np.ndarray, labelled: np.ndarray) -> int:
     """The row whose labels would bring the most other photographs near to a labelled one."""
+    from scipy.spatial.distance import cdist  # slow to load
+
     others = unlabelled[:: 1 + len(unlabelled) // 400]
     now = cdist(others, labelled).min(axis=1) if len(labelled) else np.full(len(others), np.inf)
     return int(np.minimum(cdist(unlabelled, others), now).sum(axis=1).argmin())

@@ -27,10 +27,10 @@ class Answers:
             self._photos.require(photo)
             return self._clusters.knowledge().model_of(self._clusters.of(photo.id))
 
-    def prediction(self, photo: Photo) -> Prediction:
+    def prediction(self, photo: Photo, model: Model | None = None) -> Prediction:
         if self._store.blinded:
             return Prediction.hidden(self._photos.field(photo))
-        return Prediction.make(self._photos.features(photo), self.model_of(photo))
+        return Prediction.make(self._photos.features(photo), model or self.model_of(photo))
 
     def spread(self, photo: Photo) -> np.ndarray:
         if self._store.blinded:

@@ -299,9 +299,9 @@ class Study:
             return approval.mask().astype(np.float32)
         return obey_marks(self.prediction(photo).probability(), self.marks(photo))
 
-    def prediction(self, photo: Photo) -> Prediction:
-        """The model's answer alone. It is empty for a blinded grader."""
-        return self._answers.prediction(photo)
+    def prediction(self, photo: Photo, model: Model | None = None) -> Prediction:
+        """A model's answer alone: by default, its cluster's. It is empty for a blinded grader."""
+        return self._answers.prediction(photo, model)
 
     def spread(self, photo: Photo) -> np.ndarray:
         """Float32: the standard deviation of the ensemble's members."""

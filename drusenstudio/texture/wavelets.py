@@ -32,13 +32,22 @@ def lemarie_wavelet() -> pywt.Wavelet:
     return wavelet
 
 
+@cache
+def _responses(shape: tuple[int, int]) -> np.ndarray:
+    """The transform is a circular convolution, and with these long filters an FFT is far quicker."""
+    impulse = np.zeros(shape, np.float32)
+    impulse[0, 0] = 1
+    low, *details = pywt.swt2(impulse, lemarie_wavelet(), LEVELS, trim_approx=True, norm=True)
+    return np.fft.rfft2(np.concatenate([[low], *details]))
+
+
 def wavelet_frames(plane: np.ndarray) -> list[np.ndarray]:
     """The undecimated transform: the low-pass plane, then (3, rows, cols) a level, coarsest first.
 
     Both sides must be multiples of 2 ** LEVELS.
     """
-    frames = pywt.swt2(plane, lemarie_wavelet(), LEVELS, trim_approx=True, norm=True)
-    return [np.asarray(frame) for frame in frames]
+    frames = np.fft.irfft2(np.fft.rfft2(plane) * _responses(plane.shape), plane.shape)
+    return [frames[0], *np.split(frames[1:], LEVELS)]
 
 
 def signature(picture: np.ndarray, levelled_green: np.ndarray, inside: np.ndarray) -> np.ndarray:

@@ -105,9 +105,10 @@ def test_the_estimator_has_the_papers_width_and_searches_in_a_pipeline():
     assert set(search.predict(x)) == {"ill", "healthy"}
 
 
-def test_svm_2k_solves_its_primal():
+@pytest.mark.parametrize("c", [3.0, 10.0, 1000.0])
+def test_svm_2k_agrees_with_cvxopt_on_its_primal(c):
     _, kernel, y, _ = made(0, 24)
-    other, n, c = made(1, 24)[1], 24, 10.0
+    other, n = made(1, 24)[1], 24
     a, b = (np.c_[np.linalg.cholesky(k), np.ones(n)] for k in (kernel, other))
     none, zero, eye = np.zeros_like(a), np.zeros((n, n)), np.eye(n)
     rows = np.block(
@@ -127,8 +128,8 @@ def test_svm_2k_solves_its_primal():
             "x"
         ]
     ).ravel()
-    weights, intercept = svm_2k(kernel, other, y, c)
-    assert kernel @ weights + intercept == pytest.approx(a @ primal[: n + 1], abs=5e-3)
+    offsets = kernel @ svm_2k(kernel, other, y, c) - a @ primal[: n + 1]
+    assert np.ptp(offsets) < 5e-3
 
 
 def test_kcca_finds_what_two_views_share():
