@@ -15,13 +15,14 @@ Keep = Literal["first", "second", "both", "either"]
 
 def matched_drusen(first: np.ndarray, second: np.ndarray) -> tuple[int, int, int]:
     """How many drusen pair off one to one, best overlap first, and how many each mask has."""
-    (count, a, a_stats, _), (other_count, b, b_stats, _) = (
-        cv2.connectedComponentsWithStats(mask.view(np.uint8)) for mask in (first, second)
+    either = np.flatnonzero(first | second)  # few of a photograph's pixels
+    (count, a), (other_count, b) = (
+        cv2.connectedComponents(one.view(np.uint8)) for one in (first, second)
     )
-    both = first & second
-    pairs, shared = np.unique(a[both].astype(np.int64) * other_count + b[both], return_counts=True)
+    a, b = (labels.ravel()[either].astype(np.int64) for labels in (a, b))
+    pairs, shared = np.unique((a * other_count + b)[(a > 0) & (b > 0)], return_counts=True)
     mine, theirs = np.divmod(pairs, other_count)
-    iou = shared / (a_stats[mine, cv2.CC_STAT_AREA] + b_stats[theirs, cv2.CC_STAT_AREA] - shared)
+    iou = shared / (np.bincount(a)[mine] + np.bincount(b)[theirs] - shared)
     matches: dict[int, int] = {}
     for best in np.argsort(-iou)[: np.sum(iou >= MATCHING_IOU)]:
         if mine[best] not in matches and theirs[best] not in matches.values():
