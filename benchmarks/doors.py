@@ -14,7 +14,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFileDialog
 
 from benchmarks.report import seconds
-from drusenstudio.gui.app import settle
+from drusenstudio.gui.app import wait_for
 from drusenstudio.gui.application import application
 from drusenstudio.gui.window import MainWindow
 
@@ -44,7 +44,7 @@ def window_on(study: Path) -> Iterator[MainWindow]:
     window.open_study(study)
     for source in (window.chores, window.workspace.session):
         source.failed.connect(_failures.append)
-    settle(window)
+    wait_for(window)
     try:
         yield window
     finally:

@@ -10,7 +10,7 @@ from drusenstudio.fundus.disc import CROP_RADII, crop
 from drusenstudio.fundus.field import read_fundus
 from drusenstudio.fundus.landmarks import find_landmarks
 from drusenstudio.glaucoma import features
-from drusenstudio.glaucoma.evaluation import Outcome
+from drusenstudio.glaucoma.evaluation import Figures
 from drusenstudio.glaucoma.features import SOURCES, WEIGHTS
 from drusenstudio.glaucoma.methods import METHODS, Search
 from drusenstudio.glaucoma.model import screening_threshold
@@ -36,7 +36,7 @@ class OpenSets:
     ungradable: dict[str, int]
     seconds: list[float]
 
-    def left_out(self, source: str, method: str = "SVM+") -> Outcome:
+    def left_out(self, source: str, method: str = "SVM+") -> Figures:
         """Test on one source, after training networks and machine without it."""
         if source == "drishti":
             sample = replace(
@@ -49,7 +49,7 @@ class OpenSets:
             sample.take(np.flatnonzero((self.sources == source) == side)) for side in (False, True)
         )
         tuned = Search(train, test.features).tune(METHODS[method])
-        return Outcome.of(
+        return Figures.of(
             test.y, tuned.machine.scores, screening_threshold(tuned.held_out[train.y < 0])
         )
 

@@ -12,7 +12,7 @@ from benchmarks import protocol
 from benchmarks.report import parser, print_table, seconds
 from drusenstudio import Study
 from drusenstudio.grading.brush import brush_patch
-from drusenstudio.gui.app import settle
+from drusenstudio.gui.app import wait_for
 from drusenstudio.gui.application import application
 from drusenstudio.gui.window import MainWindow
 from drusenstudio.render.overlay import encode
@@ -53,11 +53,11 @@ def through_window(folder: Path, photo: Photo) -> float:
     window.open_study(folder)
     assert window.workspace
     window.workspace.session.show(photo)
-    settle(window)
+    wait_for(window)
 
     def answer(point: np.ndarray) -> None:
         stroke(window, point + 9)
-        settle(window)
+        wait_for(window)
 
     median = float(np.median([seconds(answer, point) for point in points(photo)]))
     window.close()

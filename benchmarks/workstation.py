@@ -13,7 +13,7 @@ from PySide6.QtTest import QTest
 from benchmarks.report import parser, print_table, seconds
 from drusenstudio import Study
 from drusenstudio.exchange.adding import add_photos
-from drusenstudio.gui.app import settle
+from drusenstudio.gui.app import wait_for
 from drusenstudio.gui.application import application
 from drusenstudio.gui.window import MainWindow
 from tests.gui.driving import on_screen, stroke
@@ -81,10 +81,10 @@ def main() -> None:
         assert window.workspace
         stepping, photos = [], window.workspace.photos
         for _ in range(8):
-            settle(window)
+            wait_for(window)
             stepping.append(seconds(lambda: (photos.step(1), until_overlay(window))))
         stroke(window, (900, 1500))
-        settle(window)
+        wait_for(window)
         moves = brush_moves(window)
         window.close()
     print_table(

@@ -32,20 +32,18 @@ _ACROSS = np.linspace(-1, 1, CROP_PX, dtype=np.float32)
 _PLANE = _ACROSS[None] + 1j * _ACROSS[:, None]
 
 
-def _warp(rng: Rng, reach: float, jitter: float, cupping: float) -> tuple[np.ndarray, np.ndarray]:
-    """Where each pixel of a random crop comes from, and its distance from the centre in radii.
+def _warp(rng: Rng, reach: float, jitter: float, cupping: float) -> np.ndarray:
+    """Where each pixel of a random crop comes from.
 
     `cupping` below 1 draws the inside of the disc towards its centre, which shrinks the cup.
     """
     points = (_PLANE * reach + complex(*rng.normal(0, jitter, 2))) * np.exp(1j * rng.normal(0, 0.2))
-    points = points.real * rng.choice([-1, 1]) * rng.uniform(
-        0.94, 1.06
-    ) + 1j * points.imag * rng.choice([-1, 1])
-    radii = np.abs(points).astype(np.float32)
-    inner = np.minimum(radii, 1)
+    across = points.real * rng.choice([-1, 1]) * rng.uniform(0.94, 1.06)
+    points = across + 1j * points.imag * rng.choice([-1, 1])
+    inner = np.minimum(np.abs(points).astype(np.float32), 1)
     points = points / (1 + (cupping - 1) * (1 - inner**2))
     where = np.dstack([points.real, points.imag]) * (HELD_PX / 2 / HELD_RADII) + (HELD_PX - 1) / 2
-    return where.astype(np.float32), radii
+    return where.astype(np.float32)
 
 
 def _rephotograph(rng: Rng, picture: np.ndarray, gamma: float) -> np.ndarray:
@@ -73,7 +71,7 @@ def load_outlined(data: Path) -> list[np.ndarray]:
 
 def draw_outlined(held: list[np.ndarray], rng: Rng) -> unet.Example:
     reach = rng.uniform(1.35, 1.9) if rng.random() < 0.65 else rng.uniform(1.15, 3)
-    where, _ = _warp(rng, reach, 0.1 * reach, rng.choice([1, rng.uniform(0.4, 1.15)]))
+    where = _warp(rng, reach, 0.1 * reach, rng.choice([1, rng.uniform(0.4, 1.15)]))
     rgba = cv2.remap(held[rng.integers(len(held))], where, None, cv2.INTER_LINEAR).astype(
         np.float32
     )
@@ -122,7 +120,7 @@ def draw_labelled(sources: list[list[list[np.ndarray]]], rng: Rng) -> unet.Examp
     sizes = np.sqrt([sum(map(len, source)) for source in sources])
     label = int(rng.integers(2))
     held = sources[rng.choice(len(sources), p=sizes / sizes.sum())][label]
-    where, _ = _warp(rng, CROP_RADII * planting.log_uniform(rng, 0.75, 1.2), 0.08, 1)
+    where = _warp(rng, CROP_RADII * planting.log_uniform(rng, 0.75, 1.2), 0.08, 1)
     picture = cv2.remap(held[rng.integers(len(held))], where, None, cv2.INTER_LINEAR)
     return _rephotograph(rng, picture.astype(np.float32), 0.25), np.float32(0.05 + 0.9 * label)
 
@@ -149,7 +147,7 @@ def main() -> None:
         )
     else:
         sources = [load_labelled(given.data, one) for one in SOURCES if one != given.without]
-        model = resnet.Grader()
+        model = resnet.Classifier()
         unet.fit(model, partial(draw_labelled, sources), label_loss, 900, batch=24, rate=8e-4)
     name = "outlines" if given.network == "outlines" else f"cupping-without-{given.without}"
     unet.export(model, 3, RESOURCES / f"{name}.onnx")

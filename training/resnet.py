@@ -62,7 +62,7 @@ class Outliner(nn.Module):
         return self.head(x)
 
 
-class Grader(nn.Module):
+class Classifier(nn.Module):
     """A map of glaucoma logits, whose mean is the photograph's."""
 
     def __init__(self) -> None:

@@ -50,11 +50,11 @@ class UNet(nn.Module):
 
 
 class _Stream(torch.utils.data.IterableDataset[Example]):
-    def __init__(self, draw: Callable[[np.random.Generator], Example], seed: int) -> None:
-        self.draw, self.seed = draw, seed
+    def __init__(self, draw: Callable[[np.random.Generator], Example]) -> None:
+        self.draw = draw
 
     def __iter__(self) -> Iterator[Example]:
-        rng = np.random.default_rng(self.seed)
+        rng = np.random.default_rng(0)
         while True:
             yield self.draw(rng)
 
@@ -66,7 +66,6 @@ def fit(
     steps: int,
     batch: int = 12,
     rate: float = 4e-3,
-    seed: int = 0,
 ) -> None:
     """Train on examples (input, *targets) from `draw`. One core draws while one learns."""
     torch.set_num_threads(1)
@@ -74,7 +73,7 @@ def fit(
     model.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     optimiser = torch.optim.AdamW(model.parameters(), rate, weight_decay=0.02, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, steps, pct_start=0.1)
-    batches = torch.utils.data.DataLoader(_Stream(draw, seed), batch, num_workers=1)
+    batches = torch.utils.data.DataLoader(_Stream(draw), batch, num_workers=1)
     started, losses = time.monotonic(), []
     for step, (inputs, *targets) in zip(range(1, steps + 1), batches, strict=False):
         with torch.autocast("cpu", torch.bfloat16):

@@ -11,7 +11,7 @@ from drusenstudio.files import write_whole
 from drusenstudio.fundus.field import read_fundus
 from drusenstudio.glaucoma import PREVALENCE
 from drusenstudio.glaucoma.cohort import Cohort
-from drusenstudio.glaucoma.evaluation import FALSE_POSITIVE_RATES, Outcome, table_1
+from drusenstudio.glaucoma.evaluation import FALSE_POSITIVE_RATES, Figures, table_1
 from drusenstudio.glaucoma.features import WEIGHTS, Examination, whole_field_grid
 from drusenstudio.glaucoma.model import GlaucomaModel
 from drusenstudio.glaucoma.problem import Sample
@@ -75,7 +75,7 @@ def measure_cohort(
     )
 
 
-def write_results(out: Path, outcomes: dict[str, list[Outcome]]) -> None:
+def write_results(out: Path, outcomes: dict[str, list[Figures]]) -> None:
     """`results.csv`, and the mean ROC curves as `roc.svg`."""
     rows = table_1(outcomes)
     curves = {

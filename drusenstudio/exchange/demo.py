@@ -6,7 +6,6 @@ import numpy as np
 from scipy import ndimage
 
 from drusenstudio.bundled import SAMPLE_DATA, USER_FOLDERS
-from drusenstudio.exchange.adding import add_photos
 from drusenstudio.fundus.masks import read_mask
 from drusenstudio.grading.brush import brush_patch
 from drusenstudio.study.photos import Photo
@@ -14,12 +13,12 @@ from drusenstudio.study.study import Study
 
 PHOTOS = SAMPLE_DATA / "photos"
 _VISITS = (
-    ("simulated A", "2024-03-04"),
-    ("simulated A", "2021-03-01"),
-    ("simulated A", "2024-03-04"),
-    ("simulated B", "2024-05-06"),
-    ("simulated B", "2024-05-06"),
-    ("simulated A", "2021-03-01"),
+    ("A", "2024-03-04"),
+    ("A", "2021-03-01"),
+    ("A", "2024-03-04"),
+    ("B", "2024-05-06"),
+    ("B", "2024-05-06"),
+    ("A", "2021-03-01"),
 )
 
 
@@ -32,16 +31,23 @@ def demo_study(folder: Path) -> Study:
     """Open the demonstration study. A new one gets strokes, visits, and two graders' masks."""
     study = Study.open_or_create(folder, grader="Demo")
     if all(listed.status == "new" for listed in study.listing()):
-        add_photos(study, [PHOTOS])
-        photos = [study.add_photo(file) for file in sorted(PHOTOS.iterdir())]
-        for photo, (subject, date) in zip(photos, _VISITS, strict=True):
+        for number, file in enumerate(sorted(PHOTOS.iterdir())):
+            photo, (subject, date) = study.add_photo(file), _VISITS[number]
             study.describe(photo, subject=subject, date=date)
-        for photo in photos[1], photos[3]:
-            with study.working_as("Simulated grader"):  # who overlooks the smallest drusen
-                study.import_mask(photo, ndimage.binary_opening(_planted(photo), iterations=2))
-            study.import_mask(photo, _planted(photo))
-        _paint_some(study, photos[0])
+            if number == 0:
+                _paint_some(study, photo)
+            elif number in (1, 2, 3):
+                _grade_twice(study, photo)
     return study
+
+
+def _grade_twice(study: Study, photo: Photo) -> None:
+    planted = _planted(photo)
+    overlooking_the_smallest = ndimage.binary_opening(planted, iterations=2)
+    for grader, mask in (("Simulated grader", overlooking_the_smallest), (study.grader, planted)):
+        with study.working_as(grader):
+            study.import_mask(photo, mask)
+            study.observe(photo, pigment=False, late_amd=False)
 
 
 def _planted(photo: Photo) -> np.ndarray:

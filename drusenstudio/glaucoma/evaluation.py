@@ -20,7 +20,7 @@ FALSE_POSITIVE_RATES = np.linspace(0, 1, 201)
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class Figures:
     """One test set's figures. `roc` is the sensitivity at each of FALSE_POSITIVE_RATES."""
 
     auc: float
@@ -29,7 +29,7 @@ class Outcome:
     roc: np.ndarray
 
     @classmethod
-    def of(cls, y: np.ndarray, scores: np.ndarray, threshold: float) -> "Outcome":
+    def of(cls, y: np.ndarray, scores: np.ndarray, threshold: float) -> "Figures":
         above = scores > threshold
         roc = np.interp(FALSE_POSITIVE_RATES, *roc_curve(y, scores)[:2])
         return cls(
@@ -62,7 +62,7 @@ def evaluate(
     methods: Sequence[str] = TABLE_1,
     rounds: int = ROUNDS,
     progress: Progress | None = None,
-) -> dict[str, list[Outcome]]:
+) -> dict[str, list[Figures]]:
     """Each method's outcome in each round. Thresholds come from the training half alone."""
     outcomes, tick = defaultdict(list), ticker(progress, methods, rounds)
     for seed in range(rounds):
@@ -71,16 +71,16 @@ def evaluate(
             known, unseen = (rows[np.isfinite(iop[rows])] for rows in (train, test))
             if all(len(set(sample.y[rows])) == 2 for rows in (known, unseen)):
                 threshold = screening_threshold(iop[known][sample.y[known] < 0])
-                outcomes["IOP"].append(Outcome.of(sample.y[unseen], iop[unseen], threshold))
+                outcomes["IOP"].append(Figures.of(sample.y[unseen], iop[unseen], threshold))
         search = Search(sample.take(train), sample.features[test])
         for name in methods:
             tuned = search.tune(METHODS[name], tick)
             threshold = screening_threshold(tuned.held_out[sample.y[train] < 0])
-            outcomes[name].append(Outcome.of(sample.y[test], tuned.machine.scores, threshold))
+            outcomes[name].append(Figures.of(sample.y[test], tuned.machine.scores, threshold))
     return dict(outcomes)
 
 
-def table_1(outcomes: dict[str, list[Outcome]]) -> list[dict[str, str | float | None]]:
+def table_1(outcomes: dict[str, list[Figures]]) -> list[dict[str, str | float | None]]:
     rows = []
     for method, rounds in outcomes.items():
         row: dict[str, str | float | None] = {"method": method}

@@ -97,6 +97,7 @@ class SubjectScore:
 
     score: staging.Range | None
     approved: bool
+    eyes_known: bool = True
 
     @classmethod
     def of(cls, results: list[Result]) -> "SubjectScore":
@@ -107,10 +108,12 @@ class SubjectScore:
             own = [one for one in own if one.approved] or own
             sides.append([state for one in own for state in one.eyes] or staging.possible_eyes())
             used += own
-        return cls(staging.areds_range(*sides) if used else None, all(one.approved for one in used))
+        if not used:
+            return cls(None, approved=False, eyes_known=False)
+        return cls(staging.areds_range(*sides), all(one.approved for one in used))
 
     def __str__(self) -> str:
         if self.score is None:
-            return "not applicable"
+            return "not applicable" if self.eyes_known else "withheld"
         risk = self.score.named(staging.FIVE_YEAR_RISK_PERCENT)
         return f"{self.score.named()} (five-year risk {risk}%){'' if self.approved else ', unapproved'}"

@@ -29,7 +29,7 @@ def run(begin: Callable[[MainWindow], object]) -> int:
     return app.exec()
 
 
-def settle(window: MainWindow) -> None:
+def wait_for(window: MainWindow) -> None:
     """Handle events until the window has nothing left to compute or draw."""
     application().processEvents()
     while window.busy:
@@ -45,7 +45,7 @@ def save_picture(study: Path, file: Path) -> None:
     window.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
     window.show()
     window.open_study(study)
-    settle(window)
+    wait_for(window)
     try:
         with whole_file(file) as draft:
             if not window.grab().save(str(draft), "PNG"):

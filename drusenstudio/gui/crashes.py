@@ -3,6 +3,7 @@
 import sys
 import traceback
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from types import TracebackType
 
@@ -12,7 +13,6 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 from drusenstudio import __version__
 from drusenstudio.bundled import USER_FOLDERS
 from drusenstudio.errors import DrusenStudioError
-from drusenstudio.study.store import now
 
 
 def log_file() -> Path:
@@ -51,7 +51,8 @@ class CrashReporter(QObject):
             log_file().parent.mkdir(parents=True, exist_ok=True)
             with log_file().open("a", encoding="utf-8") as log:
                 log.write(
-                    f"{now()} DrusenStudio {__version__} on {sys.platform}: {anonymous_trace(error)}\n"
+                    f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} DrusenStudio {__version__} on {sys.platform}: "
+                    f"{anonymous_trace(error)}\n"
                 )
         self._raised.emit(
             f"Something unexpected went wrong: {error!r}\n\nEvery stroke that you see is saved. "

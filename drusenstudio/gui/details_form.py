@@ -52,6 +52,7 @@ class DetailsForm(QWidget):
             box.activated.connect(partial(self._chosen, name))
         session.photo_leaving.connect(self._finish_typing)
         session.sheet_changed.connect(self._show)
+        self._show()
 
     def add_actions(self, menu: QMenu) -> tuple[list[QAction], list[QAction]]:
         """Those that begin typing, and those that change an answer with one key."""

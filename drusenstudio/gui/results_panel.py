@@ -62,12 +62,14 @@ class ResultsPanel(QScrollArea):
             lines.addRow(theme.label(name, "note", wrap=False), label)
         self.setWidget(inner := QWidget())
         layout = QVBoxLayout(inner)
-        for widget in (self.form, self.status, self._chart):
-            layout.addWidget(widget)
+        layout.addWidget(self.form)
+        layout.addWidget(self.status)
         layout.addLayout(lines)
+        layout.addWidget(self._chart)
         layout.addWidget(self.table)
         layout.addStretch()
         session.measured.connect(self._show)
+        self._show()
 
     def _show(self) -> None:
         sheet = self._session.sheet
@@ -85,4 +87,5 @@ class ResultsPanel(QScrollArea):
         self.status.setStyleSheet(f"color: {theme.GOOD if settled else theme.WARNING}")
         for name, label in self.lines.items():
             label.setText(texts.get(name, "–"))
+        self.table.setVisible(not (result and result.withheld) and self._session.photo is not None)
         self.table.fill(tally_rows(result.grid) if result and result.grid else [])

@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import QByteArray, QSettings
 
 from drusenstudio.bundled import USER_FOLDERS
-from drusenstudio.study.store import is_study
+from drusenstudio.study.study import Study
 
 _MOST_RECENT = 8
 
@@ -22,7 +22,7 @@ def saved_layout(name: str) -> QByteArray:
 
 def recent_studies() -> list[Path]:
     folders = map(Path, str(settings().value("recent", "")).splitlines())
-    return [folder for folder in folders if is_study(folder)]
+    return [folder for folder in folders if Study.exists(folder)]
 
 
 def remember_study(folder: Path) -> None:

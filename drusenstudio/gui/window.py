@@ -18,7 +18,6 @@ from drusenstudio.gui.settings import remember_study, saved_layout, settings
 from drusenstudio.gui.shortcuts import show_shortcuts
 from drusenstudio.gui.start_screen import StartScreen
 from drusenstudio.gui.workspace import Workspace
-from drusenstudio.study.store import is_study
 from drusenstudio.study.study import Study
 
 
@@ -81,7 +80,7 @@ class MainWindow(QMainWindow):
             try:
                 study = opener(folder)
             except StudyNotWritableError as refusal:
-                if not is_study(folder):
+                if not Study.exists(folder):
                     raise
                 study = Study.open(folder, read_only=True)
                 self.banner.say(f"{refusal}. It is shown read-only here.")
@@ -130,7 +129,7 @@ class MainWindow(QMainWindow):
 
     def add(self, paths: list[Path]) -> None:
         """Open a study, or add photographs, asking first for a study if none is open."""
-        if len(paths) == 1 and is_study(paths[0]):
+        if len(paths) == 1 and Study.exists(paths[0]):
             self.open_study(paths[0])
             return
         if paths and not self.workspace:

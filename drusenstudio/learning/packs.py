@@ -29,10 +29,9 @@ class PackedCluster:
 
 @cache
 def vocabulary_id() -> str:
-    """Samples mean the same only under the same planes and the same starter network."""
-    return hashlib.sha256(
-        " ".join(NAMES).encode() + (RESOURCES / "starter.onnx").read_bytes()
-    ).hexdigest()
+    """Samples mean the same only under the same planes and the same networks behind them."""
+    networks = ((RESOURCES / f"{name}.onnx").read_bytes() for name in ("starter", "landmarks"))
+    return hashlib.sha256(" ".join(NAMES).encode() + b"".join(networks)).hexdigest()
 
 
 def pack_to_bytes(clusters: list[PackedCluster]) -> bytes:

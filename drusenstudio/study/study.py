@@ -74,9 +74,13 @@ class Study:
         store.usual_grader = ""
         return cls(store, None)
 
+    @staticmethod
+    def exists(folder: str | PathLike[str]) -> bool:
+        return is_study(Path(folder))
+
     @classmethod
     def open_or_create(cls, folder: str | PathLike[str], grader: str | None = None) -> Self:
-        return (cls.open if is_study(Path(folder)) else cls.create)(folder, grader)
+        return (cls.open if cls.exists(folder) else cls.create)(folder, grader)
 
     def close(self) -> None:
         with self._teacher.turn:

@@ -26,7 +26,7 @@ def folder(tmp_path):
 @pytest.fixture
 def window(folder, monkeypatch):
     """Fails a test that raises in a slot, or leaves a thread running."""
-    from drusenstudio.gui.app import settle
+    from drusenstudio.gui.app import wait_for
     from drusenstudio.gui.application import application
     from drusenstudio.gui.window import MainWindow
 
@@ -36,13 +36,13 @@ def window(folder, monkeypatch):
     made = MainWindow()
     made.show()
     made.activateWindow()
-    settle(made)
+    wait_for(made)
     made.open_study(folder)
-    settle(made)
+    wait_for(made)
     yield made
     made.close()
     made.deleteLater()
-    settle(made)
+    wait_for(made)
     if raised:
         raise raised[0]
     assert {one for one in threading.enumerate() if not one.daemon} <= threads

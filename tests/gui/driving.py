@@ -4,7 +4,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 
-from drusenstudio.gui.app import settle
+from drusenstudio.gui.app import wait_for
 
 
 def on_screen(window, row, col):
@@ -25,7 +25,7 @@ def stroke(window, *points, button=Qt.MouseButton.LeftButton, release=True):
 def press(window, *shortcuts):
     for keys in shortcuts:
         QTest.keySequence(window, QKeySequence(keys))
-        settle(window)
+        wait_for(window)
 
 
 def colour_at(window, row, col):

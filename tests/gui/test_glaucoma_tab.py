@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtWidgets import QDialog
 
 from drusenstudio.bundled import SAMPLE_DATA
-from drusenstudio.gui.app import settle
+from drusenstudio.gui.app import wait_for
 from tests.gui.driving import press
 
 
@@ -33,7 +33,7 @@ def test_the_list_sorts_and_opens_the_row_that_is_chosen(window):
     ratios = [float(table.item(row, 1).text()) for row in range(3)]
     assert ratios == sorted(ratios, reverse=True)
     table.selectRow(2)
-    settle(window)
+    wait_for(window)
     assert window.workspace.session.photo.name == table.item(2, 0).text()
     assert len(table.selected()) == 1
 
@@ -49,8 +49,8 @@ def test_training_from_a_cohort(window, cancel):
         dialog.chores.cancel()
     while dialog.chores.busy:
         time.sleep(0.01)
-        settle(window)
+        wait_for(window)
     assert dialog.results.rowCount() == (0 if cancel else 3)
     dialog.use.click()
-    settle(window)
+    wait_for(window)
     assert ("with iop as" in str(window.workspace.session.study.glaucoma.model)) != cancel

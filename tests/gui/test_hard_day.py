@@ -15,7 +15,7 @@ from PySide6.QtCore import QEvent
 from drusenstudio.exchange.dataset import Options
 from drusenstudio.exchange.exporting import export
 from drusenstudio.gui import crashes
-from drusenstudio.gui.app import settle
+from drusenstudio.gui.app import wait_for
 from drusenstudio.gui.application import application
 from tests.gui.driving import stroke
 from tests.helpers import HARD_DAY, SAMPLES
@@ -71,12 +71,12 @@ class Day:
         self.approved.pop(photo, None)
 
     def restore(self, photo):
-        settle(self.window)
+        wait_for(self.window)
         study = self.space.session.study
         if versions := study.versions(study.cluster_of(photo)):
             version = self.pick(versions).id
             self.window.chores.start("Restoring", lambda _: study.restore(version))
-            settle(self.window)
+            wait_for(self.window)
 
     def add(self, _):
         self.window.add([self.pick(list(SAMPLES.values()))])
@@ -95,7 +95,7 @@ class Day:
         self.window.open_study(self.folder)
 
     def look(self, photo):
-        settle(self.window)
+        wait_for(self.window)
         session = self.space.session
         assert np.array_equal(session.sheet.mask(), session.study.predict(photo) > 0.5)
         assert np.array_equal(session.sheet.tiers[0], session.study.pixels(photo))
@@ -144,7 +144,7 @@ def test_a_hard_day(window, folder, tmp_path):
         day.act()
         if number % 100 == 99:
             memory.append(resident_mb())
-    settle(window)
+    wait_for(window)
     for photo in window.workspace.session.study.photos:
         day.check(photo)
     assert window.banner.text() == ""
@@ -156,7 +156,7 @@ def test_a_hard_day(window, folder, tmp_path):
 def test_an_unexpected_error_is_shown_and_logged_without_patient_data(window):
     reporter, name = crashes.CrashReporter(window), "SECRET".lower()
     window.chores.start("Failing", lambda _: {}[name])
-    settle(window)
+    wait_for(window)
     assert reporter.box.isVisible()
     log = crashes.log_file().read_text()
     assert "KeyError" in log

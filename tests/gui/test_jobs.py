@@ -1,6 +1,6 @@
 import threading
 
-from drusenstudio.gui.app import settle
+from drusenstudio.gui.app import wait_for
 from drusenstudio.gui.jobs import Lane
 
 
@@ -13,7 +13,7 @@ def test_the_newest_job_wins_but_a_stale_failure_is_still_told(window):
     lane.submit(lambda: "newest", told.append)
     go.set()
     while lane.busy:
-        settle(window)
+        wait_for(window)
     lane.close()
     assert told == [ZeroDivisionError, "newest"]
 
@@ -24,5 +24,5 @@ def test_cancelling_a_task_leaves_those_that_wait(window):
     window.chores.start("Second", lambda _: "second", done.append)
     window.chores.cancel()
     go.set()
-    settle(window)
+    wait_for(window)
     assert done == ["second"]

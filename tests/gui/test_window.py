@@ -12,7 +12,7 @@ from PySide6.QtGui import QDropEvent
 
 from drusenstudio import Study
 from drusenstudio.errors import StudyError
-from drusenstudio.gui.app import settle
+from drusenstudio.gui.app import wait_for
 from drusenstudio.gui.application import application
 from drusenstudio.gui.jobs import Lane
 from tests.gui.driving import colour_at, press, stroke
@@ -23,12 +23,12 @@ def test_a_stroke_lands_under_the_pointer_and_is_there_after_reopening(window, f
     stroke(window, (700, 400), (700, 500))
     press(window, "B")
     stroke(window, (200, 800), (260, 800))
-    settle(window)
+    wait_for(window)
     assert window.status.text().startswith("Retrained cluster 1 in")
     shown = window.workspace.session.sheet.mask()
     press(window, "Ctrl+W")
     window.open_study(folder)
-    settle(window)
+    wait_for(window)
     sheet = window.workspace.session.sheet
     assert [sheet.marks[at] for at in ((700, 450), (230, 800), (450, 700))] == [1, 2, 0]
     assert np.array_equal(sheet.mask(), shown)
@@ -40,7 +40,7 @@ def test_a_stroke_lands_under_the_pointer_and_is_there_after_reopening(window, f
 def test_painting_is_true_after_zooming_and_panning(window):
     press(window, "+", "+")
     stroke(window, (450, 570), (400, 500), button=Qt.MouseButton.RightButton)
-    settle(window)
+    wait_for(window)
     stroke(window, (500, 650))
     marks = window.workspace.session.sheet.marks
     assert np.argwhere(marks).mean(axis=0) == pytest.approx((499.5, 649.5), abs=1)
@@ -85,7 +85,7 @@ def test_the_brush_does_not_wait_and_a_late_overlay_stays_off_the_next_photograp
     assert session.sheet.marks[700, [400, 450, 500]].all()
     window.workspace.photos.step(1)
     go.set()
-    settle(window)
+    wait_for(window)
     assert np.array_equal(session.sheet.mask(), session.study.predict(session.photo) > 0.5)
 
 
@@ -102,7 +102,7 @@ def test_a_failed_save_stays_visible_and_shows_no_mark(window, monkeypatch):
 
     monkeypatch.setattr(window.workspace.session.study, "paint", full)
     stroke(window, (700, 400))
-    settle(window)
+    wait_for(window)
     assert window.banner.isVisible()
     assert window.banner.text() == "the disk is full"
     assert not window.workspace.session.sheet.marks.any()
@@ -121,7 +121,7 @@ def test_dropped_files_are_added_and_bad_ones_named(window, tmp_path):
             Qt.KeyboardModifier.NoModifier,
         )
     )
-    settle(window)
+    wait_for(window)
     assert window.workspace.photos.view.model().rowCount() == 4
     assert "bad.jpg" in window.banner.text()
 
@@ -130,7 +130,7 @@ def test_the_clusters_tab_restores_a_version(window):
     session, tab, ensembles = window.workspace.session, window.workspace.clusters, []
     for col in (400, 500):
         stroke(window, (700, col))
-        settle(window)
+        wait_for(window)
         ensembles.append(ensemble_bytes(session.study, session.photo))
     press(window, "Ctrl+4")
     assert tab.features.rowCount() > 0
@@ -146,7 +146,7 @@ def test_a_study_with_another_writer_opens_read_only(window, folder):
     press(window, "Ctrl+W")
     with Study.open(folder) as rival:
         window.open_study(folder)
-        settle(window)
+        wait_for(window)
         stroke(window, (700, 400))
         assert "already open for writing" in window.banner.text()
         assert window.workspace.session.sheet.mask().any()
@@ -186,14 +186,14 @@ def test_the_window_opens_on_a_real_display(folder, monkeypatch):
     code = """
 import sys
 from drusenstudio.cli.main import main
-from drusenstudio.gui.app import settle
+from drusenstudio.gui.app import wait_for
 from drusenstudio.gui.application import application
 from PySide6.QtCore import QTimer
 def look():
     window = next(one for one in application().topLevelWidgets() if hasattr(one, "workspace"))
     if not window.workspace:
         return QTimer.singleShot(50, application(), look)
-    settle(window)
+    wait_for(window)
     print(application().platformName(), window.workspace.grading.caption.text())
     window.close()
 QTimer.singleShot(0, application(), look)

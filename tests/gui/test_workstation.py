@@ -10,7 +10,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog, QFileDialog
 from scipy import ndimage
 
-from drusenstudio.gui.app import settle
+from drusenstudio.gui.app import wait_for
 from drusenstudio.gui.application import application
 from drusenstudio.gui.window import MainWindow
 from tests.gui.driving import colour_at, on_screen, press, stroke
@@ -86,7 +86,7 @@ def test_views_differ_and_space_hides_the_overlay(window):
     for send, bare in ((QTest.keyPress, True), (QTest.keyRelease, False)):
         send(window.workspace.grading.canvas, Qt.Key.Key_Space)
         window.workspace.grading.canvas.leaveEvent(None)
-        settle(window)
+        wait_for(window)
         assert (colour_at(window, 700, 400) == plain) == bare
 
 
@@ -94,7 +94,7 @@ def test_dragging_the_fovea_moves_the_grid(window):
     session = window.workspace.session
     press(window, "K")
     stroke(window, session.sheet.geometry.fovea, (480, 620))
-    settle(window)
+    wait_for(window)
     assert session.study.geometry(session.photo).fovea == pytest.approx((480, 620), abs=2)
     centre = window.workspace.grading.guides.grid.boundingRect().center()
     assert (centre.y(), centre.x()) == pytest.approx((480, 620), abs=2)
