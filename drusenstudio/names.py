@@ -7,8 +7,8 @@ _MOST_LISTED = 8
 
 
 def folded(name: str) -> str:
-    """Equal for names that differ only in case, or in how their accents are encoded."""
-    return unicodedata.normalize("NFC", name).casefold()
+    """Equal for names that differ only in case, spacing, or how their accents are encoded."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
 def listed(what: str, names: Iterable[object]) -> list[str]:

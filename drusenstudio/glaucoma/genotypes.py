@@ -153,8 +153,11 @@ def _dosage(call: str) -> float:
 
 def _is_remark(records: list[Record], column: str) -> bool:
     """Whether a column holds words and never a dosage."""
-    return not any(re.fullmatch(r"[-\d.,]+", record[column]) for record in records) and not all(
-        record.missing(column) for record in records
+    given = [record[column] for record in records if not record.missing(column)]
+    return (
+        bool(given)
+        and not any(re.match(r"[-+.,]?\d[\d.,eE+-]*$", cell) for cell in given)
+        and not all(record.missing(column) for record in records)
     )
 
 

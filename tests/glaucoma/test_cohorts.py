@@ -90,3 +90,8 @@ def test_a_doubtful_row_is_refused_by_line(folder, row, cause):
         table.write(row)
     with pytest.raises(InputError, match=rf"cohort.csv, line \d: .*{cause}"):
         read_cohort(folder / "cohort.csv", folder / "g.csv")
+
+
+def test_a_column_of_dosages_with_exponents_is_not_taken_for_remarks(tmp_path):
+    (tmp_path / "snps.csv").write_text("subject,note,rs1\na,seen 2020,5.0E-01\nb,,1e0\n")
+    assert read_genotypes(tmp_path / "snps.csv").dosages.tolist() == [[0.5], [1]]
