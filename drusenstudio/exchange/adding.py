@@ -13,6 +13,7 @@ from drusenstudio.errors import ApprovedError, InputError
 from drusenstudio.exchange.details import DetailsTable
 from drusenstudio.exchange.inputs import find_photos
 from drusenstudio.exchange.masks import MaskSource
+from drusenstudio.grading.geometry import revised
 from drusenstudio.labels import Mark
 from drusenstudio.names import folded, listed
 from drusenstudio.parallel import Progress, ahead, counted, or_refusal
@@ -70,6 +71,9 @@ class Intake:
 
     def _read(self, file: Path) -> tuple[Arrival, np.ndarray | None, dict[str, Any]]:
         details, arrival = self._table.of(file) if self._table else {}, Arrival.read(file)
+        revised(
+            file, arrival.details, details, arrival.field
+        )  # refuses them before anything is added
         return (
             arrival,
             self._masks.read(file, arrival.field.shape) if self._masks else None,

@@ -60,13 +60,15 @@ def read_annotations(file: Path, place: Path, labels: set[str]) -> list[Annotati
         if "annotations" not in content:
             return []
         meanings = _meanings({one["id"]: one["name"] for one in content["categories"]})
+        # COCO keeps its files in "annotations", beside the pictures' folder.
+        folder = Path(*(name for name in place.parent.parts if name != "annotations"))
         parts = defaultdict(list)
         for one in content["annotations"]:
             if mark := meanings[one["category_id"]]:
                 parts[one["image_id"]].append((mark, one["segmentation"]))
         return [
             Annotation(
-                Path(image["file_name"].replace("\\", "/")),
+                folder / image["file_name"].replace("\\", "/"),
                 partial(_coco, file, image, parts[image["id"]]),
             )
             for image in content["images"]

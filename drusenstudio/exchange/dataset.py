@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from drusenstudio.errors import DrusenStudioError, InputError
+from drusenstudio.errors import DrusenStudioError, InputError, StudyError
 from drusenstudio.exchange.inputs import unique_stems
 from drusenstudio.grading.result import Answer, Result, SubjectScore, status
 from drusenstudio.labels import Mark
@@ -63,6 +63,8 @@ class Dataset:
     """The approved photographs, each with the grading that the learner uses, unless `options` differ."""
 
     def __init__(self, study: Study, options: Options, listed: list[Listing] | None = None) -> None:
+        if options.unapproved and study.blinded:
+            raise StudyError(f"{study.grader} is blinded, so predictions cannot be exported")
         self.study, self.options = study, options
         self._only = options.grader and study.grader_named(options.grader)
         if self._only and self._only not in study.graders:
@@ -120,6 +122,10 @@ class Dataset:
                 study.answer(row.photo, grader=grader),
                 study.approval(row.photo, grader),
             )
+            if not (answer.approved or self.options.unapproved):
+                raise StudyError(
+                    f"{row.photo.name} was reopened meanwhile, so nothing was exported"
+                )
             item = Item(row, name, subject, date, grader, answer, approval)
             return item, make(item)
 

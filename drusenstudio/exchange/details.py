@@ -24,7 +24,7 @@ class DetailsTable:
     def __init__(self, file: Path, photos: Sequence[Path]) -> None:
         records = read_table(file, "photo", _COLUMNS)
         rows: dict[Parts, Record] = {}
-        for record in records:
+        for record in filter(lambda one: one["photo"], records):
             if _values(rows.setdefault(parts_of(record["photo"]), record)) != _values(record):
                 raise record.error(f"{record['photo']} is listed twice, with different values")
         self._file, self._records = file, list(rows.values())

@@ -3,7 +3,6 @@
 from importlib import import_module
 from pathlib import Path
 
-from drusenstudio.errors import StudyError
 from drusenstudio.exchange.dataset import Dataset, Options, codes_for
 from drusenstudio.files import whole_folder
 from drusenstudio.parallel import Progress
@@ -19,8 +18,7 @@ def export(
     progress: Progress | None = None,
 ) -> str:
     """Write a new folder, and say what is in it. "pdf" needs a running Qt application."""
-    if options.unapproved and study.blinded:
-        raise StudyError(f"{study.grader} is blinded, so predictions cannot be exported")
+
     dataset = Dataset(study, options)
     with whole_folder(out) as draft:
         # Loaded on use, since Qt and highdicom are slow to.

@@ -3,11 +3,14 @@
 import os
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from drusenstudio.errors import InputError
 from drusenstudio.fundus.reading import is_picture
 from drusenstudio.names import folded
+
+SEGMENT_TABLE, SEGMENT_JOURNAL = "measurements.csv", "unfinished.jsonl"
 
 
 def find_photos(given: Iterable[Path], skip: Iterable[Path] = ()) -> list[Path]:
@@ -41,14 +44,19 @@ def _pictures_below(folder: Path, avoid: list[Path]) -> list[Path]:
         for file in files_below(folder)
         if is_picture(file)
         and not any(file.resolve().is_relative_to(skipped) for skipped in avoid)
-        and (file.parent == folder or not _written_by_segment(file.parent))
+        and (file.parent == folder or not _is_result(file))
     ]
 
 
-def _written_by_segment(folder: Path) -> bool:
-    return folder.name in ("masks", "overlays") and all(
-        (folder.parent / name).exists() for name in ("masks", "overlays", "measurements.csv")
-    )
+def _is_result(file: Path) -> bool:
+    return file.parent.name in ("masks", "overlays") and written_by_segment(file.parent.parent)
+
+
+def written_by_segment(out: Path) -> bool:
+    """Whether a folder holds a run's journal, or its table, whose last column is "mask"."""
+    with suppress(OSError), (out / SEGMENT_TABLE).open("rb") as table:
+        return table.readline().rstrip().endswith(b",mask")
+    return (out / SEGMENT_JOURNAL).exists()
 
 
 def stem_of(file: Path) -> str:

@@ -5,7 +5,8 @@ patient another's data. A path goes to the one photograph that ends most like it
 """
 
 import os
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path, PureWindowsPath
@@ -40,9 +41,11 @@ class Matches:
                 self._by_ending[(_stem(parts[0]), *parts[1 : depth + 1])].append(place)
         claims: defaultdict[int, dict[Path, _Likeness]] = defaultdict(dict)
         self.unclear: set[Path] = set()
-        for photo in photos:
+        for photo, count in Counter(
+            photos
+        ).items():  # a camera may write to one path again and again
             likeness, places = self._closest(photo)
-            if len(places) > 1:
+            if len(places) * count > 1:
                 self.unclear.add(photo)
             elif places:
                 claims[places[0]][photo] = likeness
@@ -63,7 +66,7 @@ class Matches:
                 place
                 for stem in (folded(stem_of(photo)), name)
                 for place in self._by_ending.get((stem, *folders[:depth]), ())
-                if not self._is_a_neighbours(self._listed[place], photo, depth)
+                if not self._is_a_neighbours(self._listed[place], photo, folders)
             }
             if exact := [place for place in places if self._listed[place][0] == name]:
                 return (depth, True), exact
@@ -71,12 +74,18 @@ class Matches:
                 return (depth, False), list(places)
         return (0, False), []
 
-    def _is_a_neighbours(self, listed: Parts, photo: Path, depth: int) -> bool:
-        """Whether the next listed folder is one that lies beside the photograph's, or may do."""
-        if depth + 1 >= min(len(listed), len(photo.parents)):
-            return False
-        beside = self._folders_in(photo.parents[depth + 1])
-        return beside is None or listed[depth + 1] in beside
+    def _is_a_neighbours(self, listed: Parts, photo: Path, folders: list[str]) -> bool:
+        """Whether a listed folder is numbered like the photograph's, or lies (or may lie) beside it."""
+        for theirs, own, above in zip(listed[1:], folders, photo.parents[1:], strict=False):
+            if theirs != own:
+                beside = self._folders_in(above)
+                if _unnumbered(theirs) == _unnumbered(own) or beside is None or theirs in beside:
+                    return True
+        return False
+
+
+def _unnumbered(name: str) -> str:
+    return re.sub(r"\d+", "0", name)
 
 
 def _folders_in(folder: Path) -> set[str] | None:

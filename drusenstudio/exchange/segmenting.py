@@ -8,7 +8,13 @@ import numpy as np
 
 from drusenstudio.errors import DrusenStudioError, InputError
 from drusenstudio.exchange.batches import Outcome, batch
-from drusenstudio.exchange.inputs import find_photos, unique_stems
+from drusenstudio.exchange.inputs import (
+    SEGMENT_JOURNAL,
+    SEGMENT_TABLE,
+    find_photos,
+    unique_stems,
+    written_by_segment,
+)
 from drusenstudio.exchange.measurements import PHOTO_COLUMNS, photo_row
 from drusenstudio.files import write_whole
 from drusenstudio.fundus.field import Field, read_fundus
@@ -25,7 +31,6 @@ from drusenstudio.study.study import Study
 from drusenstudio.tables import table_writer
 
 COLUMNS = (*PHOTO_COLUMNS, "mask")
-TABLE, JOURNAL = "measurements.csv", "unfinished.jsonl"
 
 
 def segment_photos(
@@ -42,8 +47,9 @@ def segment_photos(
     if study and study.blinded:
         raise DrusenStudioError(f"{study.grader} is blinded, so the study's predictions are hidden")
     files = find_photos(given, skip=[out / "masks", out / "overlays"])
-    ours = any(out.glob("overlays/*")) or (out / JOURNAL).exists()
-    if not ours and (any(out.glob("masks/*.png")) or (out / TABLE).exists()):
+    if not written_by_segment(out) and (
+        any(out.glob("masks/*.png")) or (out / SEGMENT_TABLE).exists()
+    ):
         raise DrusenStudioError(
             f"{out}: it holds masks or measurements that segment did not write. Choose another folder."
         )
@@ -56,10 +62,10 @@ def segment_photos(
     job = partial(_segment_new, out.absolute(), knowledge, known)
     tasks = list(zip([file.absolute() for file in files], unique_stems(files), strict=True))
     failures = []
-    with batch(job, tasks, out / JOURNAL, recipe, progress, scheduler) as outcomes:
-        (out / TABLE).unlink(missing_ok=True)
+    with batch(job, tasks, out / SEGMENT_JOURNAL, recipe, progress, scheduler) as outcomes:
+        (out / SEGMENT_TABLE).unlink(missing_ok=True)
         rows = streamed(partial(_from_study, study, out), outcomes) if study else outcomes
-        with table_writer(out / TABLE, COLUMNS) as add_row:
+        with table_writer(out / SEGMENT_TABLE, COLUMNS) as add_row:
             for file, row in zip(files, rows, strict=True):
                 if "failure" in row:
                     failures.append(row["failure"])

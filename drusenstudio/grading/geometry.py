@@ -59,7 +59,17 @@ def _scales(details: Details, field: Field, distance_px: float | None) -> dict[s
     }
 
 
-def check_details(details: Details, field: Field) -> None:
+def revised(name: object, details: Details, changes: dict[str, Any], field: Field) -> Details:
+    """Raises InputError, with the photograph's `name`, for a change that cannot be right."""
+    try:
+        details = Details.checked(**vars(details) | changes)
+        _check(details, field)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    return details
+
+
+def _check(details: Details, field: Field) -> None:
     """Refuse an entered landmark, scale or angle that no fundus photograph could have."""
     for point in filter(None, (details.fovea, details.disc)):
         if any(not -side < x < 2 * side for x, side in zip(point, field.shape, strict=True)):

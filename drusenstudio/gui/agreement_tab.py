@@ -42,7 +42,8 @@ class AgreementTab(QWidget):
         self._lane = Lane(self)
         self._agreement = Agreement([])
         self._shown: Photo | None = None
-        self._viewer: tuple[str, bool] | None = None
+        self._compared: tuple[str, int] | None = None  # by whom, and at which revision
+        self._settling = False
         self.graders = choice([]), choice([])
         self.pane, self.note = Pane(), theme.label(role="note")
         self.figures, self.pairs = Table("Measure", "Value"), Table("Photograph", "Dice", "F1")
@@ -61,7 +62,7 @@ class AgreementTab(QWidget):
         for box in self.graders:
             box.activated.connect(self._compare)
         self.pairs.itemSelectionChanged.connect(self._open_pair)
-        session.study_changed.connect(self._follow_grader)
+        session.study_changed.connect(self._follow_study)
 
     def _lay_out(self) -> None:
         left, names, right, buttons = QVBoxLayout(), QHBoxLayout(), QVBoxLayout(), QGridLayout()
@@ -87,27 +88,29 @@ class AgreementTab(QWidget):
     def shut(self) -> None:
         self._lane.close()
 
-    def _follow_grader(self) -> None:
-        if self.isVisible() and self._viewer != (self._study.grader, self._study.blinded):
+    def _follow_study(self) -> None:
+        """Settling changes neither grader's work, so the list stays where it is."""
+        before, self._compared = self._compared, (self._study.grader, self._study.revision)
+        settling, self._settling = self._settling, False
+        if self.isVisible() and self._compared != before and not settling:
             self._list_graders()
 
     def showEvent(self, event: QEvent) -> None:
         self._list_graders()
 
     def hideEvent(self, event: QEvent) -> None:
+        self._lane.forget()
         self._show_pair(None)
 
     def _list_graders(self) -> None:
         me = self._study.grader
-        self._viewer = me, self._study.blinded
+        self._compared = me, self._study.revision
         names = [] if self._study.blinded else sorted(self._study.graders, key=me.__eq__)
-        for place, box in enumerate(self.graders):
-            chosen = box.currentText()
+        chosen = self._names if len(set(self._names) & set(names)) == 2 else [*names, me, me][:2]
+        for box, name in zip(self.graders, chosen, strict=True):
             box.clear()
             box.addItems(names)
-            box.setCurrentIndex(
-                names.index(chosen) if chosen in names else min(place, len(names) - 1)
-            )
+            box.setCurrentText(name)
         self._compare()
 
     @property
@@ -135,8 +138,16 @@ class AgreementTab(QWidget):
         self._chores.start(
             "Comparing graders",
             work,
-            lambda found: self._explain(found) if isinstance(found, str) else self._show(found),
+            partial(self._take, names),
         )
+
+    def _take(self, names: tuple[str, str], found: Agreement | str) -> None:
+        if not self.isVisible() or names != self._names:
+            return
+        if isinstance(found, str):
+            self._explain(found)
+        else:
+            self._show(found)
 
     def _explain(self, why_empty: str) -> None:
         self.pane.notice = why_empty
@@ -206,6 +217,7 @@ class AgreementTab(QWidget):
     def _settle(self, keep: Keep) -> None:
         names = self._names
         if photo := self._shown:
+            self._settling = True
             self._chores.start(
                 "Settling",
                 lambda _: self._study.settle(photo, names, keep),

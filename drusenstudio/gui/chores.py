@@ -20,7 +20,8 @@ class Chores(QWidget):
     """Runs tasks in the order given. `ended` follows each, however it went."""
 
     failed = Signal(Exception)
-    started = Signal()
+    busy_changed = Signal(bool)
+    said = Signal(str)
     ended = Signal()
     _progressed = Signal(int, int)
 
@@ -51,7 +52,7 @@ class Chores(QWidget):
         work: Callable[[Progress], Result],
         done: Callable[[Result], None] = lambda _: None,
     ) -> None:
-        self.started.emit()
+        self.said.emit("")
         self._waiting.append((title, work, done))
         self._next()
 
@@ -71,6 +72,7 @@ class Chores(QWidget):
         if self.busy:
             return
         self.setVisible(bool(self._waiting))
+        self.busy_changed.emit(bool(self._waiting))
         if not self._waiting:
             return
         title, work, done = self._waiting.popleft()
@@ -82,7 +84,7 @@ class Chores(QWidget):
             try:
                 result = work(self._report)
             except CancelledError:
-                return lambda: None
+                return partial(self.said.emit, f"{title} was cancelled.")
             except Exception as error:
                 return partial(self.failed.emit, error)
             return partial(done, result)

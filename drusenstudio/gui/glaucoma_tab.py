@@ -135,6 +135,8 @@ class GlaucomaTab(QWidget):
             )
 
     def _show_list(self, listed: tuple[list[Photo], dict[int, Finding]]) -> None:
+        if listed[0][: len(self._photos)] != self._photos:  # the rows have moved
+            self.list.fill([])
         self._photos, known = listed
         self.list.fill(
             [_cells(one, self._found.get(one) or known.get(one.id)) for one in self._photos]

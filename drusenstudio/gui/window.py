@@ -27,7 +27,7 @@ class MainWindow(QMainWindow):
         self.workspace: Workspace | None = None
         self.banner, self.chores, self.status = Banner(), Chores(), theme.label(wrap=False)
         self.chores.failed.connect(self.report)
-        self.chores.started.connect(self.status.clear)
+        self.chores.said.connect(self.status.setText)
         self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.status.setIndent(6)
         self.statusBar().addWidget(self.status, 1)

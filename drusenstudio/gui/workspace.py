@@ -32,7 +32,7 @@ class Workspace(QSplitter):
         self.glaucoma = GlaucomaTab(self.session, chores)
         self.visits = VisitsTab(self.session, chores)
         self.data = DataMenu(self.session, chores, self)
-        graders = GradersMenu(self.session, self)
+        graders = GradersMenu(self.session, chores, self)
         self.agreement = AgreementTab(self.session, chores, graders)
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.tabBar().setDrawBase(False)

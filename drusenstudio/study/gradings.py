@@ -9,6 +9,7 @@ import numpy as np
 from drusenstudio.errors import ApprovedError
 from drusenstudio.grading.geometry import Geometry
 from drusenstudio.labels import Mark
+from drusenstudio.names import folded
 from drusenstudio.study.photos import Photo
 from drusenstudio.study.regions import Region
 from drusenstudio.study.store import Store, now
@@ -75,6 +76,14 @@ class Labels:
     marks: np.ndarray
     approved: bool
     newest: int
+
+
+def _last_grader(table: str, condition: str = "1") -> str:
+    """A query for a photograph. It goes by time, since merged work has later ids than its age."""
+    return (
+        f"SELECT work.grader FROM {table} AS work JOIN events USING (id) "
+        f"WHERE work.photo = ? AND {condition} ORDER BY time DESC, id DESC LIMIT 1"
+    )
 
 
 def _replay(strokes: list[sqlite3.Row], shape: tuple[int, int]) -> np.ndarray:
@@ -185,17 +194,23 @@ class Gradings:
 
     def graders(self) -> list[str]:
         rows = self._store.rows(
-            "SELECT grader FROM strokes UNION SELECT grader FROM approvals UNION SELECT ?",
+            "SELECT grader FROM strokes UNION SELECT grader FROM approvals "
+            "UNION SELECT grader FROM observations UNION SELECT ? "
+            "UNION SELECT substr(name, 9) FROM settings WHERE name LIKE 'blinded %'",
             self._store.grader,
         )
         return [row[0] for row in rows if row[0]]
+
+    def spelling(self, name: str) -> str:
+        """A grader's name as this study has it, since "bea" is Bea."""
+        return next((one for one in self.graders() if folded(one) == folded(name)), name)
 
     def deciding_grader(self, photo: Photo) -> str | None:
         """Whose grading stands: an approver, or else who painted last, or else who observed last."""
         queries = (
             f"SELECT grader FROM approvals WHERE photo = ?1 AND reopened IS NULL {_DECIDING}",
-            "SELECT grader FROM strokes WHERE photo = ? AND NOT undone ORDER BY id DESC LIMIT 1",
-            "SELECT grader FROM observations WHERE photo = ? ORDER BY id DESC LIMIT 1",
+            _last_grader("strokes", "NOT undone"),
+            _last_grader("observations"),
         )
         return next(filter(None, (self._store.value(one, photo.id) for one in queries)), None)
 
@@ -233,11 +248,7 @@ class Gradings:
         if approval:
             marks = Approval.from_row(approval, photo.shape).marks()
             return Labels(approval["grader"], marks, approved=True, newest=approval["id"])
-        grader = store.value(
-            "SELECT grader FROM strokes WHERE photo = ? AND NOT undone AND aside IS NULL "
-            "ORDER BY id DESC LIMIT 1",
-            photo.id,
-        )
+        grader = store.value(_last_grader("strokes", "NOT undone AND aside IS NULL"), photo.id)
         strokes = [stroke for stroke in self._strokes(photo, grader) if stroke["aside"] is None]
         if not strokes:
             return None

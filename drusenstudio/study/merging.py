@@ -8,13 +8,20 @@ import json
 import sqlite3
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
 
+from drusenstudio.grading.details import Details
 from drusenstudio.names import listed
 from drusenstudio.parallel import Progress, counted
 from drusenstudio.study.discs import keep_outlines
+from drusenstudio.study.gradings import Gradings
 from drusenstudio.study.photos import Arrival, Photo, Photos
 from drusenstudio.study.records import Records
 from drusenstudio.study.store import Store
+
+Row = dict[str, Any]
+Spelling = Callable[[str], str]
 
 _GRADING = ("paint", "undo", "redo", "approve", "reopen")
 _ACTIONS = (*_GRADING, "observe", "describe", "outline disc")
@@ -48,6 +55,8 @@ def merge_copy(
     progress: Progress | None,
 ) -> Merged:
     merged, our_photos, their_photos = Merged(), Photos(ours), Photos(theirs)
+    spelling = cache(Gradings(ours).spelling)
+    _take_blinding(ours, theirs, spelling)
     digests = their_photos.digests()
     removed = our_photos.removed(digests)
     for digest in counted(sorted(digests, key=digests.__getitem__), progress):
@@ -57,27 +66,48 @@ def merge_copy(
             continue
         photo = our_photos.with_pixels(digest) or add(their_photos.arrival(their_photo))
         with ours.transaction(), theirs.transaction(write=False):
-            merge = _PhotoMerge(ours, photo.id, theirs, their_photo.id)
+            merge = _PhotoMerge(ours, photo.id, theirs, their_photo.id, spelling)
             if merge.fresh:
                 merge.run()
                 merged.photos += 1
                 merged.overlaps += [photo.name] if merge.overlaps() else []
-            records.fill_in(photo, their_photos.details(their_photo), merge.newer_details())
+            here, there = our_photos.details(photo), their_photos.details(their_photo)
+            records.take(photo, **merge.details(here, there))
     return merged
+
+
+def _take_blinding(ours: Store, theirs: Store, spelling: Spelling) -> None:
+    """Each grader stays as blinded as they last were, in either copy."""
+    query = "SELECT * FROM events WHERE action IN ('blind', 'unblind') ORDER BY time"
+    with ours.transaction():
+        known = {event["uid"] for event in ours.rows(query)}
+        for event in _respelt(theirs.rows(query), spelling):
+            if event["uid"] not in known:
+                ours.insert("events", **event | {"id": None})
+        for last in ours.rows(query):
+            ours.set_blinded(last["grader"], last["action"] == "blind")
+
+
+def _respelt(rows: list[sqlite3.Row], spelling: Spelling) -> list[Row]:
+    return [dict(row) | {"grader": spelling(row["grader"])} for row in rows]
 
 
 class _PhotoMerge:
     """One photograph in both copies. `fresh` are the events that only they have."""
 
-    def __init__(self, ours: Store, photo: int, theirs: Store, their_photo: int) -> None:
+    def __init__(
+        self, ours: Store, photo: int, theirs: Store, their_photo: int, spelling: Spelling
+    ) -> None:
         self._ours, self._photo, self._theirs, self._their_photo = ours, photo, theirs, their_photo
-        self._here, self._there = ours.rows(_EVENTS, photo), theirs.rows(_EVENTS, their_photo)
+        self._spelling = spelling
+        self._here = [dict(event) for event in ours.rows(_EVENTS, photo)]
+        self._there = _respelt(theirs.rows(_EVENTS, their_photo), spelling)
         self._ids = {event["uid"]: event["id"] for event in self._here}
         self.fresh = [event for event in self._there if event["uid"] not in self._ids]
 
     def run(self) -> None:
         for event in self.fresh:
-            copy = dict(event) | {"id": None, "photo": self._photo}
+            copy = event | {"id": None, "photo": self._photo}
             self._ids[event["uid"]] = self._ours.insert("events", **copy)
         merge = self._ours.record("merge gradings", self._photo)
         for grader in {event["grader"] for event in self.fresh}:
@@ -91,21 +121,24 @@ class _PhotoMerge:
         ours_alone = [event for event in self._here if event["uid"] not in shared]
         return bool(_graders(ours_alone) & _graders(self.fresh))
 
-    def newer_details(self) -> set[str]:
-        """Those that they changed after we did."""
-        here = _described(self._here)
-        return {name for name, time in _described(self.fresh).items() if time > here.get(name, "")}
+    def details(self, here: Details, there: Details) -> dict[str, Any]:
+        """Those of theirs that were changed after ours, or that were never given here."""
+        edited, newly = _described(self._here), _described(self.fresh)
+        return {
+            name: value
+            for name, value in vars(there).items()
+            if newly.get(name, "") > edited.get(name, "")
+            or not (name in edited or getattr(here, name))
+        }
 
     def _later_there(self, actions: tuple[str, ...], grader: str | None = None) -> bool:
         return _last(self._there, actions, grader) > _last(self._here, actions, grader)
 
-    def _their_rows(self, table: str, grader: str) -> list[dict[str, object]]:
+    def _their_rows(self, table: str, grader: str) -> list[Row]:
         """With the ids that they have here."""
-        query = (
-            f"SELECT uid, {table}.* FROM {table} JOIN events USING (id) "
-            f"WHERE {table}.photo = ? AND {table}.grader = ?"
-        )
-        rows = [dict(row) for row in self._theirs.rows(query, self._their_photo, grader)]
+        query = f"SELECT uid, {table}.* FROM {table} JOIN events USING (id) WHERE {table}.photo = ?"
+        everyones = _respelt(self._theirs.rows(query, self._their_photo), self._spelling)
+        rows = [row for row in everyones if row["grader"] == grader]
         for row in rows:
             row.update(id=self._ids[row.pop("uid")], photo=self._photo)
         return rows
@@ -129,9 +162,17 @@ class _PhotoMerge:
         )
 
     def _take_observations(self, grader: str) -> None:
-        if self._later_there(("observe",), grader):
-            for row in self._their_rows("observations", grader):
-                self._ours.replace("observations", **row)
+        """Each answer is the one given last, in either copy."""
+        edits = [
+            one
+            for one in self._here + self.fresh
+            if (one["action"], one["grader"]) == ("observe", grader)
+        ]
+        edits.sort(key=lambda one: one["time"])
+        if edits:
+            answers = {name: x for one in edits for name, x in json.loads(one["detail"]).items()}
+            about = {"id": self._ids[edits[-1]["uid"]], "photo": self._photo, "grader": grader}
+            self._ours.replace("observations", **about, answers=json.dumps(answers))
 
     def _take_outlines(self) -> None:
         if self._later_there(("outline disc",)):
@@ -139,17 +180,17 @@ class _PhotoMerge:
             keep_outlines(self._ours, self._photo, self._theirs.value(query, self._their_photo))
 
 
-def _last(events: list[sqlite3.Row], actions: tuple[str, ...], grader: str | None) -> str:
+def _last(events: list[Row], actions: tuple[str, ...], grader: str | None) -> str:
     """The time of the last such action, or "" if there was none."""
     chosen = (one for one in events if one["action"] in actions and grader in (None, one["grader"]))
     return max((one["time"] for one in chosen), default="")
 
 
-def _graders(events: list[sqlite3.Row]) -> set[str]:
+def _graders(events: list[Row]) -> set[str]:
     return {one["grader"] for one in events if one["action"] in _GRADING}
 
 
-def _described(events: list[sqlite3.Row]) -> dict[str, str]:
+def _described(events: list[Row]) -> dict[str, str]:
     """When each detail was last set."""
     edits = sorted((one["time"], one["detail"]) for one in events if one["action"] == "describe")
     return {name: time for time, detail in edits for name in json.loads(detail)["changed"]}

@@ -4,13 +4,17 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from drusenstudio.errors import ApprovedError, InputError
+from drusenstudio.errors import ApprovedError
 from drusenstudio.grading.details import TEXTS, Details, Observations
-from drusenstudio.grading.geometry import Geometry, check_details, resolve_geometry
+from drusenstudio.grading.geometry import Geometry, resolve_geometry, revised
 from drusenstudio.names import folded
 from drusenstudio.study.gradings import Gradings
 from drusenstudio.study.photos import Photo, Photos
 from drusenstudio.study.store import Store
+
+
+def _changed(before: object, after: object) -> dict[str, Any]:
+    return {name: value for name, value in vars(after).items() if value != getattr(before, name)}
 
 
 class Records:
@@ -30,12 +34,8 @@ class Records:
 
     def describe(self, photo: Photo, **changes: Any) -> None:
         with self._store.transaction():
-            before, field = self._photos.details(photo), self._photos.field(photo)
-            try:
-                details = Details.checked(**vars(before) | changes)
-                check_details(details, field)
-            except InputError as error:
-                raise InputError(f"{photo.name}: {error}") from None
+            before = self._photos.details(photo)
+            details = revised(photo.name, before, changes, self._photos.field(photo))
             if details == before:
                 return
             named_only = replace(before, **{name: getattr(details, name) for name in TEXTS})
@@ -43,18 +43,14 @@ class Records:
                 raise ApprovedError(
                     f"{photo.name} is approved. Reopen it to change its landmarks or scale."
                 )
-            self._store.record("describe", photo.id, changed=sorted(changes))
+            self._store.record("describe", photo.id, changed=sorted(_changed(before, details)))
             self._keep(photo, details)
 
-    def fill_in(self, photo: Photo, offered: Details, newer: set[str]) -> None:
-        """Take those of the `offered` details that are `newer`, or were never given here."""
-        known = vars(self._photos.details(photo))
-        filled = {
-            name: value if name in newer else known[name] or value
-            for name, value in vars(offered).items()
-        }
-        if filled != known:
-            self._keep(photo, Details(**filled))
+    def take(self, photo: Photo, **details: Any) -> None:
+        """Set details that were checked, and recorded, in a copy of the study."""
+        before = self._photos.details(photo)
+        if (after := replace(before, **details)) != before:
+            self._keep(photo, after)
 
     def _keep(self, photo: Photo, details: Details) -> None:
         self._store.change(
@@ -88,7 +84,7 @@ class Records:
             before = self.observations(photo)
             if (after := replace(before, **changes)) == before:
                 return
-            event = self._store.record("observe", photo.id, **changes)
+            event = self._store.record("observe", photo.id, **_changed(before, after))
             self._store.replace(
                 "observations",
                 id=event,

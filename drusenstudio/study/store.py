@@ -133,6 +133,9 @@ class Store:
     def blinded(self) -> bool:
         return bool(self.setting(f"blinded {self.grader}"))
 
+    def set_blinded(self, grader: str, blinded: bool) -> None:
+        self.set_setting(f"blinded {grader}", blinded)
+
     def seeing_as(self, grader: str | None) -> AbstractContextManager[None]:
         """Like `working_as`, to look at a grader's work. None is the present grader."""
         if self.blinded and grader not in (None, self.grader):

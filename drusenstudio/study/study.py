@@ -15,7 +15,6 @@ from drusenstudio.grading.geometry import Geometry
 from drusenstudio.grading.result import Answer, Result
 from drusenstudio.labels import BRUSHES
 from drusenstudio.learning.knowledge import Knowledge, Model, Prediction, obey_marks
-from drusenstudio.names import folded
 from drusenstudio.parallel import Progress
 from drusenstudio.study.answers import Answers
 from drusenstudio.study.clusters import Cluster, Clusters
@@ -117,10 +116,10 @@ class Study:
         self._store.usual_grader = name
 
     def grader_named(self, name: str) -> str:
-        """The name as this study spells it, since "bea" is Bea."""
+        """The name as this study spells it."""
         if not (name := name.strip()):
             raise InputError("a grader's name cannot be empty")
-        return next((one for one in self.graders if folded(one) == folded(name)), name)
+        return self._gradings.spelling(name)
 
     @property
     def graders(self) -> list[str]:
@@ -139,7 +138,12 @@ class Study:
     def blinded(self, value: bool) -> None:
         with self._store.transaction():
             self._store.record("blind" if value else "unblind")
-            self._store.set_setting(f"blinded {self.grader}", bool(value))
+            self._store.set_blinded(self.grader, bool(value))
+
+    @property
+    def revision(self) -> int:
+        """Grows with everything that enters the history."""
+        return self._store.clock()
 
     def history(self, photo: Photo | None = None) -> list[Event]:
         """Who did what and when."""

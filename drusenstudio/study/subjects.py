@@ -11,6 +11,12 @@ from drusenstudio.study.photos import Photo
 from drusenstudio.study.study import Study
 
 
+def _of_subject(study: Study, this: Listing) -> list[Listing]:
+    """With no prediction, an eye that a blinded grader has yet to approve would look healthy."""
+    rows = study.listing(subject=this.subject) if this.subject else []
+    return [row for row in rows if row.status == "approved"] if study.blinded else rows
+
+
 def subject_score(
     study: Study,
     photo: Photo,
@@ -23,10 +29,9 @@ def subject_score(
     By default they are the present grader's.
     """
     (this,) = study.listing(photo)
-    visit = study.listing(subject=this.subject) if this.subject else []
-    fellows = [row for row in visit if row.date == this.date and row.photo != photo]
-    if study.blinded:  # with no prediction, an eye that is not yet graded would look healthy
-        fellows = [row for row in fellows if row.status == "approved"]
+    fellows = [
+        row for row in _of_subject(study, this) if row.date == this.date and row.photo != photo
+    ]
     results = ((measure or study.measure)(row.photo) for row in fellows)
     return SubjectScore.of([measured, *filter(None, results)])
 
@@ -40,7 +45,7 @@ def visits_of(
         raise StudyError(
             f"{photo.name}: enter its subject and eye, so that its other visits can be found"
         )
-    rows = [row for row in study.listing(subject=this.subject) if row.eye in (this.eye, "")]
+    rows = [row for row in _of_subject(study, this) if row.eye in (this.eye, "")]
     rows.sort(key=lambda row: (row.date, row.photo.name))
     pictures, answers = [], []
     for row in counted(rows, progress):

@@ -55,6 +55,7 @@ def test_a_dask_cluster_gives_the_same_results(tmp_path, expected):
 
 
 def test_a_users_own_masks_are_not_overwritten(tmp_path):
-    shutil.copytree(MASKS, tmp_path / "masks")
+    for name in ("masks", "overlays"):
+        shutil.copytree(MASKS, tmp_path / name)
     with pytest.raises(DrusenStudioError, match="did not write"):
         segment_photos(FILES, tmp_path)

@@ -11,7 +11,7 @@ from pycocotools.coco import COCO
 
 from drusenstudio import DrusenStudioError, Study, read_photo
 from drusenstudio.exchange.adding import add_photos
-from drusenstudio.exchange.dataset import Options
+from drusenstudio.exchange.dataset import Dataset, Options
 from drusenstudio.exchange.exporting import export, write_key
 from drusenstudio.exchange.scoring import export_findings
 from tests.helpers import SAMPLES, spot, table
@@ -169,3 +169,10 @@ def test_a_blinded_grader_exports_only_their_own_approvals(study, graded, tmp_pa
 def test_exported_risks_name_no_file_by_default(study, graded, tmp_path):
     export_findings(study, tmp_path / "risks.csv")
     assert [row["photo"][:6] for row in table(tmp_path / "risks.csv")] == ["photo_"] * 2
+
+
+def test_a_photograph_reopened_meanwhile_does_not_leave_as_a_prediction(study, graded):
+    dataset = Dataset(study, Options())
+    study.reopen(graded)
+    with pytest.raises(DrusenStudioError, match="reopened meanwhile"):
+        list(dataset.each(lambda item: item.marks, None))

@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -76,12 +77,21 @@ def test_a_mask_does_not_replace_a_grading_that_was_approved_here(study, photo):
 
 
 def test_a_folder_gives_unreadable_pictures_to_be_named_but_no_earlier_results(tmp_path):
-    for name in (
-        "eye.heic",
-        "notes.txt",
-        "run/masks/a.png",
-        "run/overlays/a.jpg",
-        "run/measurements.csv",
-    ):
+    for name in ("eye.heic", "notes.txt", "run/masks/a.png", "run/overlays/a.jpg"):
         put(SAMPLES["soft"], tmp_path / name)
+    (tmp_path / "run/measurements.csv").write_text("photo,mask\n")
     assert find_photos([tmp_path]) == [tmp_path / "eye.heic"]
+
+
+def test_a_coco_file_in_one_patients_folder_is_not_for_another(study, tmp_path):
+    content = {
+        "images": [{"id": 1, "file_name": "eye.jpg", "height": 896, "width": 1152}],
+        "categories": [{"id": 1, "name": "drusen"}],
+        "annotations": [],
+    }
+    (tmp_path / "masks/42/annotations").mkdir(parents=True)
+    (tmp_path / "masks/42/annotations/all.json").write_text(json.dumps(content))
+    for patient, name in (("43", "soft"), ("42", "healthy")):
+        put(SAMPLES[name], tmp_path / "in" / patient / "eye.jpg")
+        add_photos(study, [tmp_path / "in" / patient], tmp_path / "masks")
+    assert [row.status for row in study.listing()] == ["new", "approved"]

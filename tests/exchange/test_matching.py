@@ -17,6 +17,9 @@ from drusenstudio.exchange.matching import Matches, parts_of
         ("a/visit/OD.jpg b/visit/OD.jpg", "visit/OD.jpg", "? ?"),
         ("a/visit/OD.jpg", "b/visit/OD.jpg", "-"),
         ("moved/away/OD.jpg", "b/OD.jpg", "-"),
+        ("a/visit/OD.jpg", "b/baseline/OD.jpg", "-"),
+        ("a/0043/OD.jpg", "0042/OD.jpg", "-"),
+        ("a/OD.jpg a/OD.jpg", "OD.jpg", "? ?"),
     ],
 )
 def test_a_listed_path_goes_to_one_photograph_or_to_none(tmp_path, photos, listed, expected):

@@ -54,3 +54,12 @@ def test_training_from_a_cohort(window, cancel):
     dialog.use.click()
     wait_for(window)
     assert ("with iop as" in str(window.workspace.session.study.glaucoma.model)) != cancel
+
+
+def test_a_removal_does_not_move_the_selection_to_other_eyes(window):
+    press(window, "Ctrl+2")
+    study, table = window.workspace.session.study, window.workspace.glaucoma.list
+    table.selectRow(1)
+    window.chores.start("Removing", lambda _: study.remove_photo(study.photos[0]))
+    wait_for(window)
+    assert (table.rowCount(), table.selected()) == (2, [])

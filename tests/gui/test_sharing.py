@@ -1,10 +1,14 @@
 import shutil
 import subprocess
+import threading
 
 import numpy as np
 import pytest
+from PySide6.QtGui import QKeySequence
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QInputDialog
 
+from drusenstudio.gui.app import wait_for
 from drusenstudio.gui.export_dialog import ExportDialog
 from tests.gui.driving import press, stroke
 from tests.helpers import run, table
@@ -53,3 +57,33 @@ def test_an_exported_report_names_nobody(window, folder, tmp_path):
     text = subprocess.check_output(["pdftotext", *tmp_path.glob("out/*"), "-"], text=True)
     assert "Approved grading" in text
     assert not any(secret in text for secret in ("SECRET", "1999", "simulated_1"))
+
+
+def test_the_grader_cannot_change_while_a_task_runs(window, monkeypatch):
+    study, go = window.workspace.session.study, threading.Event()
+    monkeypatch.setattr(QInputDialog, "getItem", lambda *_: ("B", True))
+    window.chores.start("Importing", lambda _: go.wait())
+    for keys in ("Ctrl+U", "Ctrl+B"):
+        QTest.keySequence(window, QKeySequence(keys))
+    go.set()
+    wait_for(window)
+    assert (study.grader, study.blinded) == ("Grader", False)
+
+
+def test_agreement_follows_the_study_but_does_nothing_while_hidden(window):
+    space, study = window.workspace, window.workspace.session.study
+    first, _, last = study.photos
+
+    def grade(_):
+        for grader in "AB":
+            with study.working_as(grader):
+                study.approve(last)
+
+    press(window, "Ctrl+5")
+    window.chores.start("Merging", grade)
+    wait_for(window)
+    assert space.session.photo == last
+    press(window, "Ctrl+1", "Left", "Left")
+    space.tabs.setCurrentWidget(space.agreement)
+    press(window, "Ctrl+1", "Alt+1")
+    assert (space.session.photo, study.approval(last)) == (first, None)

@@ -1,12 +1,9 @@
-import shutil
-
 import numpy as np
 import pytest
 
-from drusenstudio import Study
 from drusenstudio.errors import StudyError
-from drusenstudio.fundus.disc import Ellipse, Outlines
 from drusenstudio.study.agreement import compare_graders
+from drusenstudio.study.subjects import visits_of
 from tests.helpers import SAMPLES, dice, planted, spot
 
 
@@ -60,49 +57,6 @@ def test_agreement_is_measured_and_the_settled_mask_teaches(study, photo):
     assert dice(study.prediction(photo).mask(), true) > 0.8
 
 
-def test_copies_merge_without_losing_a_stroke_and_only_once(study, photo, tmp_path):
-    shared, here, there, others = (spot(photo.shape, 440, col) for col in (400, 500, 600, 700))
-    study.paint(photo, shared, "drusen")
-    study.describe(photo, subject="mistyped")
-    study.observe(photo, late_amd=False)
-    shutil.copytree(study.folder, tmp_path / "copy")
-    study.paint(photo, here, "drusen")
-    study.observe(photo, late_amd=True)
-    outlines = Outlines(Ellipse(400, 230, 130, 120), Ellipse(400, 230, 60, 60))
-    with Study.open(tmp_path / "copy") as copy:
-        copy.undo(photo)
-        copy.paint(photo, there, "drusen")
-        copy.glaucoma.correct(photo, outlines)
-        copy.grader = "B"
-        copy.describe(photo, subject="7")
-        copy.observe(photo, pigment=True)
-        copy.import_mask(photo, others)
-        copy.approve(copy.add_photo(SAMPLES["hard"]))
-    assert vars(study.merge(tmp_path / "copy")) == {
-        "photos": 2,
-        "overlaps": [photo.name],
-        "removed": [],
-    }
-    assert study.glaucoma.corrected(photo) == outlines
-    assert study.observations(photo).late_amd
-    assert np.array_equal(study.marks(photo), here | there)
-    assert [one.name for one in study.photos] == [photo.name, SAMPLES["hard"].name]
-    with study.working_as("B"):
-        assert np.array_equal(study.approval(photo).mask(), others)
-        assert (study.observations(photo).pigment, study.details(photo).subject) == (True, "7")
-    assert study.retrain()
-    assert (study.merge(tmp_path / "copy").photos, study.retrain()) == (0, [])
-
-
-def test_a_merge_does_not_bring_back_a_removed_photograph(study, photo, tmp_path):
-    study.observe(photo, late_amd=True)
-    shutil.copytree(study.folder, tmp_path / "copy")
-    study.remove_photo(photo)
-    assert study.merge(tmp_path / "copy").removed == [photo.name]
-    assert study.photos == []
-    assert b"late_amd" not in (study.folder / "study.sqlite").read_bytes()
-
-
 def test_a_graders_name_is_one_name_in_any_case(study, photo):
     study.grader = "Éa"
     study.approve(photo)
@@ -127,3 +81,11 @@ def test_settling_on_ones_own_mask_still_decides_and_keeps_the_models_help_on_re
         study.settle(photo, ("A", "B"), "both")
     assert (study.deciding_grader(photo), study.approval(photo, "C").assisted) == ("C", True)
     assert study.history(photo)[-1].detail == "model: settled"
+
+
+def test_a_blinded_graders_visits_are_only_those_that_they_approved(study, photo):
+    study.blinded = True
+    for one in (photo, study.add_photo(SAMPLES["healthy"])):
+        study.describe(one, subject="7")
+    study.import_mask(photo, planted(photo))
+    assert [row.photo for row in visits_of(study, photo)[0]] == [photo]

@@ -38,7 +38,7 @@ def write(dataset: Dataset, folder: Path, progress: Progress | None) -> None:
 
 def write_report(study: Study, photo: Photo, file: Path) -> None:
     """One eye's report for its own record: named, and marked if it is unapproved."""
-    options = Options(unapproved=True, identified=True, grader=study.grader)
+    options = Options(unapproved=not study.blinded, identified=True, grader=study.grader)
     dataset = Dataset(study, options, study.listing(photo))
     ((_, report),) = dataset.each(partial(_report, dataset), None)
     write_whole(file, report_pdf(report))
