@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+import cv2
 import numpy as np
-from scipy import ndimage
 
 from drusenstudio.bundled import SAMPLE_DATA, USER_FOLDERS
 from drusenstudio.fundus.masks import read_mask
@@ -43,7 +43,9 @@ def demo_study(folder: Path) -> Study:
 
 def _grade_twice(study: Study, photo: Photo) -> None:
     planted = _planted(photo)
-    overlooking_the_smallest = ndimage.binary_opening(planted, iterations=2)
+    overlooking_the_smallest = (
+        cv2.morphologyEx(planted.view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5))) > 0
+    )
     for grader, mask in (("Simulated grader", overlooking_the_smallest), (study.grader, planted)):
         with study.working_as(grader):
             study.import_mask(photo, mask)
@@ -57,7 +59,7 @@ def _planted(photo: Photo) -> np.ndarray:
 def _paint_some(study: Study, photo: Photo) -> None:
     """Stand in for a grader: paint the three largest drusen, and a sweep of the rest."""
     planted = _planted(photo)
-    drusen, _ = ndimage.label(planted)
+    _, drusen = cv2.connectedComponents(planted.view(np.uint8))
     for druse in np.argsort(-np.bincount(drusen.ravel()))[1:4]:
         study.paint(photo, drusen == druse, "drusen")
     rows, cols = photo.shape

@@ -87,3 +87,11 @@ def test_agreement_follows_the_study_but_does_nothing_while_hidden(window):
     space.tabs.setCurrentWidget(space.agreement)
     press(window, "Ctrl+1", "Alt+1")
     assert (space.session.photo, study.approval(last)) == (first, None)
+
+
+def test_the_demo_has_something_to_show_in_every_tab(window):
+    press(window, "Ctrl+Shift+D", "Ctrl+3")
+    space = window.workspace
+    assert (space.visits.table.rowCount(), len(space.session.study.clusters)) == (2, 2)
+    press(window, "Ctrl+5")
+    assert space.agreement.pairs.rowCount() == 3
