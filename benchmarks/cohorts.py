@@ -5,6 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from PySide6.QtCore import QEvent
 
 from benchmarks.doors import command
 from benchmarks.report import parser, print_table, seconds
@@ -47,7 +48,8 @@ def through_window(table: Path, genotypes: Path) -> None:
         application().processEvents()
     if not dialog.use.isEnabled():
         raise RuntimeError(dialog.notes.toPlainText())
-    dialog.close()
+    dialog.deleteLater()
+    application().sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
 
 def main() -> None:
