@@ -90,7 +90,7 @@ def _readings(file: Path) -> Iterable[list[list[str]]]:
         raise
     except (
         OSError,
-        KeyError,
+        LookupError,
         ValueError,
         TypeError,
         SyntaxError,

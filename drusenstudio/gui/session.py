@@ -32,8 +32,8 @@ class Session(QObject):
     warned = Signal(str)  # for the banner
     failed = Signal(Exception)
 
-    def __init__(self, study: Study) -> None:
-        super().__init__()
+    def __init__(self, study: Study, parent: QObject) -> None:
+        super().__init__(parent)  # which frees it, and with it whatever its signals hold
         self.study = study
         self.photo: Photo | None = None
         self.sheet: Sheet | None = None

@@ -25,7 +25,7 @@ from drusenstudio.study.study import Study
 class Workspace(QSplitter):
     def __init__(self, study: Study, chores: Chores) -> None:
         super().__init__(childrenCollapsible=False)
-        self.session, self._chores = Session(study), chores
+        self.session, self._chores = Session(study, self), chores
         self.photos = PhotoList(self.session)
         self.grading = GradingTab(self.session, self.photos)
         self.clusters = ClustersTab(self.session, chores)

@@ -1,14 +1,17 @@
+import gc
 import os
 import shutil
 import subprocess
 import sys
 import threading
+import weakref
 
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtCore import QEvent, QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QApplication
 
 from drusenstudio import Study
 from drusenstudio.errors import StudyError
@@ -203,3 +206,12 @@ sys.exit(main(["open", sys.argv[1]]))
         ["xvfb-run", "-a", sys.executable, "-c", code, folder], text=True, timeout=90
     )
     assert said.strip() == "xcb Unapproved prediction: starter model"
+
+
+def test_a_closed_study_is_freed(window):
+    press(window, "Ctrl+2", "Ctrl+3", "Ctrl+4", "Ctrl+5")
+    study = weakref.ref(window.workspace.session.study)
+    press(window, "Ctrl+W")
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.collect()
+    assert study() is None
