@@ -43,7 +43,7 @@ def main(arguments: "list[str]") -> int:
     except subprocess.CalledProcessError:
         sys.exit("The installation failed; the cause is above.")
     if extra == "test":
-        return run("pytest", *arguments[1:])
+        return run("pytest", "--numprocesses=2", *arguments[1:])
     if extra == "lint":
         return max(run(*linter) for linter in LINTERS)
     return run("drusenstudio", *arguments, cwd=None)
