@@ -14,7 +14,6 @@ from drusenstudio.glaucoma.cohort import read_cohort
 from drusenstudio.glaucoma.evaluation import TABLE_1, evaluate
 from drusenstudio.glaucoma.features import SOURCES
 from drusenstudio.glaucoma.simulation import write_simulated_genotypes
-from drusenstudio.glaucoma.training import train_model
 from drusenstudio.gui.application import application
 from drusenstudio.gui.cohort_dialog import CohortDialog
 from drusenstudio.tables import read_table, write_table
@@ -27,9 +26,7 @@ def through_api(table: Path, genotypes: Path) -> dict[str, float]:
     measured = measure_cohort(read_cohort(table, genotypes))
     return {
         "API: examine the photographs": time.perf_counter() - started,
-        "API: then train": seconds(
-            train_model, measured.sample, measured.cameras, "simulated SNPs"
-        ),
+        "API: then train": seconds(measured.train),
         **{
             f"API: then evaluate {name}": seconds(evaluate, measured.sample, None, [name])
             for name in TABLE_1

@@ -56,7 +56,7 @@ def window_on(study: Path) -> Iterator[MainWindow]:
 def waited(window: MainWindow, act: Callable[[], object]) -> Wait:
     started, turns = time.perf_counter(), [seconds(act)]
     turns.append(seconds(application().processEvents))
-    while window.workspace.busy:
+    while window.busy:
         time.sleep(0.001)
         turns.append(seconds(application().processEvents))
     turns.append(seconds(application().processEvents))

@@ -47,7 +47,7 @@ def streamed(
 ) -> Generator[Result, None, None]:
     """Each photograph's result in order, while threads work on the next few.
 
-    Those may outlast a caller that stops early, so `function` must leave changing a study to it.
+    Those may outlast a caller that stops early, so `function` must store nothing but caches.
     """
     workers = min(cores(), _MOST_PHOTOS_AT_ONCE)
     with ThreadPoolExecutor(workers) as pool:

@@ -71,14 +71,9 @@ class Intake:
 
     def _read(self, file: Path) -> tuple[Arrival, np.ndarray | None, dict[str, Any]]:
         details, arrival = self._table.of(file) if self._table else {}, Arrival.read(file)
-        revised(
-            file, arrival.details, details, arrival.field
-        )  # refuses them before anything is added
-        return (
-            arrival,
-            self._masks.read(file, arrival.field.shape) if self._masks else None,
-            details,
-        )
+        revised(file, arrival.details, details, arrival.field)  # so that bad ones add nothing
+        marks = self._masks.read(file, arrival.field.shape) if self._masks else None
+        return arrival, marks, details
 
     def add_to(self, study: Study, progress: Progress | None = None) -> Added:
         added = Added(failures=list(self._masks.failures) if self._masks else [])

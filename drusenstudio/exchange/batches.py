@@ -16,9 +16,7 @@ from drusenstudio import __version__
 from drusenstudio.errors import DrusenStudioError, InputError
 from drusenstudio.parallel import Progress, cores, counted, streamed
 
-_WORTH_PROCESSES = (
-    100  # threads finish fewer photographs before processes have made up for their start
-)
+_WORTH_PROCESSES = 100  # for fewer photographs, processes do not make up for their start
 
 Outcome = dict[str, Any]
 """A job's JSON-ready result, or {"failure": why} for a file that it refused."""

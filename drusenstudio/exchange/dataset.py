@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -47,10 +46,6 @@ class Item:
     def status(self) -> str:
         return status(self.answer.approved)
 
-    @cached_property
-    def result(self) -> Result:
-        return Result.of(self.answer)
-
     @property
     def marks(self) -> np.ndarray:
         """Uint8: 0 for background, drusen, and cannot grade. An ungradable one has no background."""
@@ -80,7 +75,7 @@ class Dataset:
                 f"{study.folder}: nothing to export, as no photograph is approved{by}"
             )
         if not options.identified:  # the order of adding can tell who is who
-            self.listed.sort(key=lambda row: codes_for(study, row))
+            self.listed.sort(key=lambda row: study.code("photo", row.photo.file))
         self.splits = self._split(options.split) if options.split else {}
 
     def _grader(self, photo: Photo) -> str | None:
@@ -136,15 +131,16 @@ class Dataset:
         pixels = self.study.pixels(item.listed.photo)
         return pixels if self.options.identified else item.answer.field.blanked(pixels)
 
-    def score(self, item: Item) -> SubjectScore:
-        """From the gradings of the visit that this export would give."""
+    def measured(self, item: Item) -> tuple[Result, SubjectScore]:
+        """Its numbers, and its visit's score from the gradings that this export would give."""
 
         def measure(photo: Photo) -> Result | None:
             if not self._goes_out(photo):
                 return None
             return Result.of(self.study.answer(photo, grader=self._grader(photo)))
 
-        return subject_score(self.study, item.listed.photo, item.result, measure)
+        result = Result.of(item.answer)
+        return result, subject_score(self.study, item.listed.photo, result, measure)
 
 
 def codes_for(study: Study, row: Listing) -> tuple[str, str]:

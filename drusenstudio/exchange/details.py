@@ -23,16 +23,17 @@ class DetailsTable:
 
     def __init__(self, file: Path, photos: Sequence[Path]) -> None:
         records = read_table(file, "photo", _COLUMNS)
-        rows: dict[Parts, Record] = {}
+        rows: dict[Parts, tuple[str, dict[str, Any]]] = {}
         for record in filter(lambda one: one["photo"], records):
-            if _values(rows.setdefault(parts_of(record["photo"]), record)) != _values(record):
-                raise record.error(f"{record['photo']} is listed twice, with different values")
-        self._file, self._records = file, list(rows.values())
+            name, values = record["photo"], _values(record)
+            if rows.setdefault(parts_of(name), (name, values))[1] != values:
+                raise record.error(f"{name} is listed twice, with different values")
+        self._file, self._values = file, [values for _, values in rows.values()]
         self._matches = Matches(photos, list(rows))
         used = set(self._matches.found.values())
         self.notes = listed(
             f"{file}: rows that match no photograph",
-            (one["photo"] for place, one in enumerate(self._records) if place not in used),
+            (name for place, (name, _) in enumerate(rows.values()) if place not in used),
         ) + listed(
             f"{file}: columns that are not read",
             (name for name in records[0].cells if name not in ("photo", *_COLUMNS)),
@@ -46,7 +47,7 @@ class DetailsTable:
                 f"{self._file} is clearly this one's. Give each row its folder and suffix."
             )
         place = self._matches.found.get(photo)
-        return {} if place is None else _values(self._records[place])
+        return {} if place is None else self._values[place]
 
 
 def _values(record: Record) -> dict[str, Any]:

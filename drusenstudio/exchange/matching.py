@@ -41,9 +41,8 @@ class Matches:
                 self._by_ending[(_stem(parts[0]), *parts[1 : depth + 1])].append(place)
         claims: defaultdict[int, dict[Path, _Likeness]] = defaultdict(dict)
         self.unclear: set[Path] = set()
-        for photo, count in Counter(
-            photos
-        ).items():  # a camera may write to one path again and again
+        # A camera may write to one path again and again.
+        for photo, count in Counter(photos).items():
             likeness, places = self._closest(photo)
             if len(places) * count > 1:
                 self.unclear.add(photo)

@@ -53,9 +53,7 @@ def read_marks(file: File, shape: tuple[int, int]) -> np.ndarray:
 def _inked(image: Image.Image, deep: np.ndarray | None) -> np.ndarray:
     if deep is not None:
         return np.atleast_3d(deep).max(axis=2) > 0
-    if (
-        image.mode in ("1", "L") and not image.has_transparency_data
-    ):  # the usual kind, and far quicker
+    if image.mode in ("1", "L") and not image.has_transparency_data:  # the usual kind: far quicker
         return _above_the_blur(np.asarray(image.convert("L")))
     rgba = np.asarray(image.convert("RGBA"))
     colour, alpha = rgba[..., 0] | rgba[..., 1] | rgba[..., 2], rgba[..., 3]

@@ -154,11 +154,7 @@ def _dosage(call: str) -> float:
 def _is_remark(records: list[Record], column: str) -> bool:
     """Whether a column holds words and never a dosage."""
     given = [record[column] for record in records if not record.missing(column)]
-    return (
-        bool(given)
-        and not any(re.match(r"[-+.,]?\d[\d.,eE+-]*$", cell) for cell in given)
-        and not all(record.missing(column) for record in records)
-    )
+    return bool(given) and not any(re.match(r"[-+.,]?\d[\d.,eE+-]*$", cell) for cell in given)
 
 
 def _read_dosages(file: Path, wanted: set[str] | None) -> Genotypes:

@@ -157,7 +157,7 @@ class GradingTab(QWidget):
         if photo := self._session.study.most_useful_photo(self._session.photo):
             self._session.show(photo)
         else:
-            self._session.said.emit("Every other photograph has labels.")
+            self._session.tell("Every other photograph has labels.")
 
     def _uncertain_spot(self) -> None:
         sheet = self._session.sheet
@@ -171,7 +171,7 @@ class GradingTab(QWidget):
             self.canvas.look_at(QRectF(spot[1] - reach, spot[0] - reach, 2 * reach, 2 * reach))
         else:
             self._visited.clear()
-            self._session.said.emit("No uncertain spot is left.")
+            self._session.tell("No uncertain spot is left.")
 
     def showEvent(self, event: QEvent) -> None:
         self._update()

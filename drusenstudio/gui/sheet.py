@@ -39,7 +39,7 @@ class Sheet:
         self.approval = approval = study.approval(self.photo)
         self.approved_mask = approval.mask() if approval else None
         if approval and not approval.painted_here:
-            self.marks = approval.marks() * ~approval.mask()  # the part that cannot be graded
+            self.marks = approval.ungradable_marks()
         else:
             self.marks = study.marks(self.photo)
         self.geometry, self.details = study.geometry(self.photo), study.details(self.photo)

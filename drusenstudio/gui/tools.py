@@ -104,7 +104,7 @@ class Picker(Tool):
         if found is None and accepting:
             found = outline_at(sheet.tiers[0], _pixel(point), sheet.field.px_per_working_px)
         if found is None:
-            session.said.emit(
+            session.tell(
                 "No distinct bright spot is there. Use the brush."
                 if accepting
                 else "No predicted druse is there."

@@ -83,7 +83,6 @@ class Workspace(QSplitter):
     def busy(self) -> bool:
         return (
             self.session.busy
-            or self._chores.busy
             or self.glaucoma.busy
             or self.agreement.busy
             or self.grading.canvas.busy

@@ -1,7 +1,7 @@
 """A study's glaucoma side: each disc's examination, graders' corrections, and the model in use."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from functools import lru_cache
 
@@ -48,16 +48,15 @@ class Discs:
 
     def calibrate(self, healthy: Sequence[Photo], progress: Progress | None = None) -> None:
         """Teach the model this camera, from eyes that are known to be healthy."""
-        self.use_model(self.model.calibrated(list(self._examinations(healthy, progress))))
+        self.use_model(self.model.calibrated(list(ahead(self._examination, healthy, progress))))
 
     def finding(self, photo: Photo) -> Finding:
-        (finding,) = self.findings([photo])
-        return finding
+        if self._store.blinded:
+            return Finding("the grader is blinded")
+        return self.model.assess(self._examination(photo))
 
     def findings(self, photos: Sequence[Photo], progress: Progress | None = None) -> list[Finding]:
-        if self._store.blinded:
-            return [Finding("the grader is blinded")] * len(photos)
-        return list(map(self.model.assess, self._examinations(photos, progress)))
+        return list(ahead(self.finding, photos, progress))
 
     def known_findings(self) -> dict[int, Finding]:
         """By photograph id, for those already examined."""
@@ -82,27 +81,21 @@ class Discs:
             self._store.record("outline disc", photo.id)
             keep_outlines(self._store, photo.id, json.dumps(outlines and asdict(outlines)))
 
-    def _examinations(
-        self, photos: Sequence[Photo], progress: Progress | None
-    ) -> Iterator[Examination]:
-        """Each is kept, unless the photograph's outlines were corrected while it was examined."""
-        for photo, corrected, examination, new in ahead(self._examine, photos, progress):
-            if new and not self._store.read_only:
-                stored = json.dumps(asdict(examination), default=np.ndarray.tolist)
-                with self._store.transaction():
-                    self._photos.require(photo)
-                    if self.corrected(photo) == corrected:
-                        self._store.replace("examinations", photo=photo.id, examination=stored)
-            yield examination
-
-    def _examine(self, photo: Photo) -> tuple[Photo, Outlines | None, Examination, bool]:
+    def _examination(self, photo: Photo) -> Examination:
+        """It is kept, unless the photograph's outlines were corrected while it was examined."""
         self._photos.require(photo)
-        corrected = self.corrected(photo)
         query = "SELECT examination FROM examinations WHERE photo = ?"
         if stored := self._store.value(query, photo.id):
-            return photo, corrected, _from_json(stored), False
-        found = examine(self._photos.pixels(photo), self._photos.field(photo), corrected)
-        return photo, corrected, found, True
+            return _from_json(stored)
+        corrected = self.corrected(photo)
+        examination = examine(self._photos.pixels(photo), self._photos.field(photo), corrected)
+        if not self._store.read_only:
+            stored = json.dumps(asdict(examination), default=np.ndarray.tolist)
+            with self._store.transaction():
+                self._photos.require(photo)
+                if self.corrected(photo) == corrected:
+                    self._store.replace("examinations", photo=photo.id, examination=stored)
+        return examination
 
 
 def _from_json(stored: str) -> Examination:

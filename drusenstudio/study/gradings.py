@@ -61,6 +61,12 @@ class Approval:
         """Bool (rows, cols): the drusen."""
         return Region.from_bytes(self._drusen).mask(self.shape)
 
+    def ungradable_marks(self) -> np.ndarray:
+        """Like `marks`, without the drusen."""
+        return Region.from_bytes(self._ungradable).fill(
+            np.zeros(self.shape, np.uint8), Mark.CANNOT_GRADE
+        )
+
     def marks(self) -> np.ndarray:
         """Uint8 (rows, cols): drusen and cannot grade. The rest, which is background, is 0."""
         return Region.from_bytes(self._ungradable).fill(

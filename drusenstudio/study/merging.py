@@ -7,7 +7,7 @@ both, no stroke is dropped, and the copy that they touched last says what is und
 import json
 import sqlite3
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
@@ -72,7 +72,8 @@ def merge_copy(
                 merged.photos += 1
                 merged.overlaps += [photo.name] if merge.overlaps() else []
             here, there = our_photos.details(photo), their_photos.details(their_photo)
-            records.take(photo, **merge.details(here, there))
+            if (details := replace(here, **merge.details(here, there))) != here:
+                records.keep(photo, details)
     return merged
 
 

@@ -1,10 +1,10 @@
 """Makes a study's knowledge pack, and merges another site's as a version that can be undone."""
 
-from os import PathLike
 from pathlib import Path
 
 from drusenstudio.errors import StudyError
 from drusenstudio.files import write_whole
+from drusenstudio.fundus.reading import File
 from drusenstudio.learning.packs import PackedCluster, pack_to_bytes, read_pack
 from drusenstudio.parallel import Progress
 from drusenstudio.study.clusters import Clusters
@@ -12,8 +12,6 @@ from drusenstudio.study.samples import Samples, digest
 from drusenstudio.study.store import Store
 from drusenstudio.study.teaching import Report, Teacher
 from drusenstudio.study.versions import Versions
-
-File = str | PathLike[str]
 
 
 class Packs:

@@ -44,15 +44,10 @@ class Records:
                     f"{photo.name} is approved. Reopen it to change its landmarks or scale."
                 )
             self._store.record("describe", photo.id, changed=sorted(_changed(before, details)))
-            self._keep(photo, details)
+            self.keep(photo, details)
 
-    def take(self, photo: Photo, **details: Any) -> None:
-        """Set details that were checked, and recorded, in a copy of the study."""
-        before = self._photos.details(photo)
-        if (after := replace(before, **details)) != before:
-            self._keep(photo, after)
-
-    def _keep(self, photo: Photo, details: Details) -> None:
+    def keep(self, photo: Photo, details: Details) -> None:
+        """Store details that have been checked and recorded, here or in a copy of the study."""
         self._store.change(
             "UPDATE appearances SET details = ? WHERE photo = ?",
             json.dumps(vars(details)),

@@ -138,7 +138,7 @@ class Store:
 
     def seeing_as(self, grader: str | None) -> AbstractContextManager[None]:
         """Like `working_as`, to look at a grader's work. None is the present grader."""
-        if self.blinded and grader not in (None, self.grader):
+        if grader not in (None, self.grader) and self.blinded:
             raise StudyError(f"{self.grader} is blinded, so other graders' work is hidden")
         return self.working_as(grader or self.grader)
 

@@ -138,9 +138,9 @@ class Versions:
         store = self._store
         for table, ours in _LABELS.items():
             chosen = f"WHERE {ours} AND {condition}"
-            for label in store.rows(f"SELECT * FROM {table} {chosen}", cluster):
-                if table == "guests":
-                    store.cluster_changed(cluster, event)
-                else:
-                    store.labels_changed(label["photo"], event)
+            if table != "guests":
+                for (photo,) in store.rows(f"SELECT DISTINCT photo FROM {table} {chosen}", cluster):
+                    store.labels_changed(photo, event)
+            elif store.value(f"SELECT 1 FROM guests {chosen} LIMIT 1", cluster):
+                store.cluster_changed(cluster, event)
             store.change(f"UPDATE {table} SET aside = ? {chosen}", aside, cluster)

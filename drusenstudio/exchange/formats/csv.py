@@ -24,12 +24,10 @@ _TABLES = {
 def write(dataset: Dataset, folder: Path, progress: Progress | None) -> None:
     photos, drusen = (table_writer(folder / name, columns) for name, columns in _TABLES.items())
     with photos as add_photo, drusen as add_druse:
-        for item, score in dataset.each(dataset.score, progress):
+        for item, (result, score) in dataset.each(dataset.measured, progress):
             name = item.listed.photo.source if dataset.options.identified else item.name
-            add_photo(
-                {**photo_row(name, item.result), **score_row(score), **grading_row(dataset, item)}
-            )
-            for row in druse_rows(name, item.result):
+            add_photo({**photo_row(name, result), **score_row(score), **grading_row(dataset, item)})
+            for row in druse_rows(name, result):
                 add_druse(row)
     meanings = (
         {"table": table, "column": column, "meaning": meaning}

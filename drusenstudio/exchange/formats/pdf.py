@@ -24,10 +24,9 @@ def _report(dataset: Dataset, item: Item) -> Report:
         {name: value or "–" for name, value in heading.items()},
         item.answer.field.to_working(dataset.pixels(item)),
         item.answer,
-        item.result,
+        *dataset.measured(item),
         glaucoma=glaucoma_in_words(discs.finding(item.listed.photo), discs.model),
         glaucoma_model=str(discs.model),
-        score=dataset.score(item),
     )
 
 
