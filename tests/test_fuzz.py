@@ -130,4 +130,5 @@ def test_a_corrupt_file_is_read_or_refused_by_name(tmp_path, name):
         except InputError as error:
             refusals.append(str(error))
     assert refusals
-    assert all(f"{file.stem}." in refusal for refusal in refusals)
+    named = name.replace(".bim", ".bed")  # a PLINK set goes by the file that was asked for
+    assert all(named in refusal for refusal in refusals)

@@ -73,6 +73,6 @@ def settled(
     if keep in ("first", "second"):
         kept = first if keep == "first" else second
         return kept.mask, kept.ungradable, kept.observed
-    drusen = first.mask & second.mask if keep == "both" else first.mask | second.mask
+    drusen = {"both": np.logical_and, "either": np.logical_or}[keep](first.mask, second.mask)
     agreed = dict(vars(first.observed).items() & vars(second.observed).items())
     return drusen, first.ungradable | second.ungradable, Observations(**agreed)

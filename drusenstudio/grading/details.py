@@ -39,7 +39,9 @@ class Details:
     def checked(cls, **given: Any) -> Self:
         """Raises InputError for a value that cannot be right."""
         values = vars(cls(**given)).copy()
-        subject, eye, day = (str(values[name] or "").strip() for name in TEXTS)
+        subject, eye, day = (
+            "" if values[name] is None else str(values[name]).strip() for name in TEXTS
+        )
         if eye.lower() not in _EYES:
             raise InputError(f"the eye must be right or left, not {eye!r}")
         values |= {"subject": subject, "eye": _EYES[eye.lower()], "date": _iso_date(day)}

@@ -89,3 +89,12 @@ def test_a_blinded_graders_visits_are_only_those_that_they_approved(study, photo
         study.describe(one, subject="7")
     study.import_mask(photo, planted(photo))
     assert [row.photo for row in visits_of(study, photo)[0]] == [photo]
+
+
+def test_an_unknown_way_to_settle_approves_nothing(study, photo):
+    for grader in "AB":
+        with study.working_as(grader):
+            study.import_mask(photo, planted(photo))
+    with pytest.raises(KeyError):
+        study.settle(photo, ("A", "B"), "frist")
+    assert study.approval(photo) is None

@@ -138,3 +138,8 @@ def test_the_most_useful_photograph_is_unlike_the_labelled_ones(study, photo):
     study.paint(photo, planted(photo), "drusen")
     study.retrain()
     assert study.most_useful_photo() in added[1:]
+
+
+def test_subject_number_zero_is_a_subject(study, photo):
+    study.describe(photo, subject=0)
+    assert study.details(photo).subject == "0"
