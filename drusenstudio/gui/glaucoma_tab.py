@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
+    QDialog,
     QGridLayout,
     QHBoxLayout,
     QMenu,
@@ -102,6 +103,8 @@ class GlaucomaTab(QWidget):
         return any(lane.busy for lane in self._lanes)
 
     def shut(self) -> None:
+        for dialog in self.findChildren(QDialog):
+            dialog.reject()  # which stops its training
         for lane in self._lanes:
             lane.close()
 

@@ -63,3 +63,13 @@ def test_a_removal_does_not_move_the_selection_to_other_eyes(window):
     window.chores.start("Removing", lambda _: study.remove_photo(study.photos[0]))
     wait_for(window)
     assert (table.rowCount(), table.selected()) == (2, [])
+
+
+def test_closing_the_study_stops_a_cohorts_training(window):
+    press(window, "Ctrl+2", "Ctrl+T")
+    dialog = window.findChild(QDialog)
+    dialog.cohort.setText(str(SAMPLE_DATA / "cohort/cohort.csv"))
+    dialog.columns.setText("iop")
+    dialog.train.click()
+    window.close()
+    assert not dialog.chores.busy
