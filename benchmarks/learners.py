@@ -21,8 +21,8 @@ from drusenstudio.learning.clustering import most_similar
 from drusenstudio.learning.features import compute_features
 from drusenstudio.learning.knowledge import Model, Prediction
 from drusenstudio.parallel import in_threads
-from drusenstudio.study import clusters, teaching
-from drusenstudio.study.samples import Samples
+from drusenstudio.study.learning import clusters, teaching
+from drusenstudio.study.learning.samples import Samples
 
 Strokes = list[tuple[np.ndarray, str]]
 

@@ -13,6 +13,7 @@ import numpy as np
 from benchmarks.doors import choose, command, waited, window_on
 from benchmarks.report import parser, print_table, seconds
 from drusenstudio import Study
+from drusenstudio.analysis.agreement import compare_graders
 from drusenstudio.exchange.adding import add_photos
 from drusenstudio.exchange.dataset import Options
 from drusenstudio.exchange.evaluating import evaluate_masks
@@ -23,7 +24,6 @@ from drusenstudio.exchange.segmenting import segment_photos
 from drusenstudio.gui.application import application
 from drusenstudio.gui.export_dialog import ExportDialog
 from drusenstudio.gui.window import MainWindow
-from drusenstudio.study.agreement import compare_graders
 from drusenstudio.tables import write_table
 from tests.helpers import SAMPLES
 

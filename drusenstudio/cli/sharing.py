@@ -78,7 +78,7 @@ def key(arguments: Namespace) -> int:
 def history(arguments: Namespace) -> int:
     """Write the record of who did what and when."""
     from drusenstudio import Study
-    from drusenstudio.study.history import Event
+    from drusenstudio.study.grading.history import Event
     from drusenstudio.tables import write_table
 
     check_output_file(arguments.out, ".csv")
@@ -100,8 +100,8 @@ def merge(arguments: Namespace) -> int:
 def agreement(arguments: Namespace) -> int:
     """Compare two graders on the photographs that both approved."""
     from drusenstudio import Study
+    from drusenstudio.analysis.agreement import compare_graders
     from drusenstudio.render.wording import agreement_rows
-    from drusenstudio.study.agreement import compare_graders
 
     with (
         Study.oversee(arguments.study) as study,

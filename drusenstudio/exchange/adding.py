@@ -17,7 +17,7 @@ from drusenstudio.grading.geometry import revised
 from drusenstudio.labels import Mark
 from drusenstudio.names import folded, listed
 from drusenstudio.parallel import Progress, ahead, counted, or_refusal
-from drusenstudio.study.gradings import IMPORTED
+from drusenstudio.study.grading.gradings import IMPORTED
 from drusenstudio.study.photos import Arrival, Photo
 from drusenstudio.study.study import Study
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from drusenstudio.analysis.subjects import subject_score
 from drusenstudio.errors import DrusenStudioError, InputError, StudyError
 from drusenstudio.exchange.inputs import unique_stems
 from drusenstudio.grading.result import Answer, Result, SubjectScore, status
@@ -13,11 +14,10 @@ from drusenstudio.labels import Mark
 from drusenstudio.names import folded
 from drusenstudio.parallel import Progress, ahead
 from drusenstudio.parallel import Result as Made
-from drusenstudio.study.gradings import Approval
-from drusenstudio.study.listing import Listing
+from drusenstudio.study.grading.gradings import Approval
+from drusenstudio.study.grading.listing import Listing
 from drusenstudio.study.photos import Photo
 from drusenstudio.study.study import Study
-from drusenstudio.study.subjects import subject_score
 
 
 @dataclass(frozen=True)

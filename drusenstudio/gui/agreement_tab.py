@@ -7,6 +7,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QMenu, QVBoxLayout, QWidget
 
+from drusenstudio.analysis.agreement import Agreement, compare_graders
 from drusenstudio.errors import DrusenStudioError
 from drusenstudio.grading.agreement import Keep
 from drusenstudio.gui import theme
@@ -21,7 +22,6 @@ from drusenstudio.gui.tables import Table
 from drusenstudio.parallel import Progress
 from drusenstudio.render.overlay import draw_difference
 from drusenstudio.render.wording import agreement_rows
-from drusenstudio.study.agreement import Agreement, compare_graders
 from drusenstudio.study.photos import Photo
 
 _SETTLEMENTS: dict[Keep, str] = {

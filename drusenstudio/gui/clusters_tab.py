@@ -15,8 +15,8 @@ from drusenstudio.gui.plots import plot
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.tables import Table
 from drusenstudio.learning.assessment import THETAS
-from drusenstudio.study.clusters import Cluster
-from drusenstudio.study.versions import Version
+from drusenstudio.study.learning.clusters import Cluster
+from drusenstudio.study.learning.versions import Version
 
 _SHOWN_FEATURES = 12
 

@@ -12,7 +12,7 @@ from drusenstudio.errors import StudyError
 from drusenstudio.gui import theme
 from drusenstudio.gui.fields import TextField
 from drusenstudio.gui.session import Session
-from drusenstudio.study.listing import Listing
+from drusenstudio.study.grading.listing import Listing
 from drusenstudio.study.photos import Photo
 from drusenstudio.study.study import Study
 

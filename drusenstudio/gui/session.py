@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from drusenstudio.analysis.subjects import subject_score
 from drusenstudio.errors import DrusenStudioError
 from drusenstudio.grading.result import Result, SubjectScore
 from drusenstudio.gui.jobs import CancelledError, Lane
@@ -13,11 +14,10 @@ from drusenstudio.gui.sheet import Sheet
 from drusenstudio.labels import BRUSHES
 from drusenstudio.learning.knowledge import Prediction
 from drusenstudio.render.viewport import pyramid
+from drusenstudio.study.grading.regions import Region
+from drusenstudio.study.learning.teaching import Retraining
 from drusenstudio.study.photos import Photo
-from drusenstudio.study.regions import Region
 from drusenstudio.study.study import Study
-from drusenstudio.study.subjects import subject_score
-from drusenstudio.study.teaching import Retraining
 
 
 class Session(QObject):

@@ -12,7 +12,7 @@ from drusenstudio.grading.details import Details, Observations
 from drusenstudio.grading.geometry import Geometry
 from drusenstudio.grading.result import Result, SubjectScore
 from drusenstudio.learning.knowledge import Prediction, obey_marks
-from drusenstudio.study.gradings import Approval
+from drusenstudio.study.grading.gradings import Approval
 from drusenstudio.study.photos import Photo
 from drusenstudio.study.study import Study
 

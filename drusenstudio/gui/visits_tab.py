@@ -7,6 +7,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtWidgets import QGraphicsPathItem, QHBoxLayout, QMenu, QVBoxLayout, QWidget
 
+from drusenstudio.analysis.subjects import visits_of
 from drusenstudio.errors import DrusenStudioError
 from drusenstudio.grading.result import status
 from drusenstudio.grading.visits import Comparison, Visit, count
@@ -20,9 +21,8 @@ from drusenstudio.gui.tables import Table
 from drusenstudio.parallel import Progress
 from drusenstudio.render.grid import grid_path
 from drusenstudio.render.overlay import GRID, draw_change
-from drusenstudio.study.listing import Listing
+from drusenstudio.study.grading.listing import Listing
 from drusenstudio.study.photos import Photo
-from drusenstudio.study.subjects import visits_of
 
 _FLICKER_MS = 600
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import astuple
 
+from drusenstudio.analysis.agreement import Agreement
 from drusenstudio.glaucoma.model import SPECIFICITY, Finding, GlaucomaModel
 from drusenstudio.grading.etdrs import Grid
 from drusenstudio.grading.geometry import Geometry
 from drusenstudio.grading.result import Result, SubjectScore
-from drusenstudio.study.agreement import Agreement
 from drusenstudio.tables import Row, heading
 
 ANSWERS = {None: "unknown", True: "yes", False: "no"}

@@ -13,7 +13,7 @@ from drusenstudio.glaucoma.features import Examination, examine
 from drusenstudio.glaucoma.model import SHIPPED, Finding, GlaucomaModel
 from drusenstudio.parallel import Progress, ahead
 from drusenstudio.study.photos import Photo, Photos
-from drusenstudio.study.store import Store
+from drusenstudio.study.storage.store import Store
 
 
 def _outlines(stored: dict[str, dict[str, float]] | None) -> Outlines | None:

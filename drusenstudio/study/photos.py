@@ -21,7 +21,7 @@ from drusenstudio.fundus.reading import SUFFIXES, pixel_digest, read_photo, read
 from drusenstudio.fundus.survey import Survey, take_survey
 from drusenstudio.grading.details import Details
 from drusenstudio.learning.features import Features, compute_features, compute_signature
-from drusenstudio.study.store import Store
+from drusenstudio.study.storage.store import Store
 
 _THUMBNAIL_PX = 112
 

@@ -16,21 +16,21 @@ from drusenstudio.grading.result import Answer, Result
 from drusenstudio.labels import BRUSHES
 from drusenstudio.learning.knowledge import Knowledge, Model, Prediction, obey_marks
 from drusenstudio.parallel import Progress
-from drusenstudio.study.answers import Answers
-from drusenstudio.study.clusters import Cluster, Clusters
 from drusenstudio.study.discs import Discs
-from drusenstudio.study.gradings import Approval, Gradings
-from drusenstudio.study.history import Event, list_events
-from drusenstudio.study.listing import Listing, list_photos
-from drusenstudio.study.merging import Merged, merge_copy
-from drusenstudio.study.packs import Packs
+from drusenstudio.study.grading.answers import Answers
+from drusenstudio.study.grading.gradings import Approval, Gradings
+from drusenstudio.study.grading.history import Event, list_events
+from drusenstudio.study.grading.listing import Listing, list_photos
+from drusenstudio.study.grading.merging import Merged, merge_copy
+from drusenstudio.study.grading.records import Records
+from drusenstudio.study.grading.regions import Region
+from drusenstudio.study.learning.clusters import Cluster, Clusters
+from drusenstudio.study.learning.packs import Packs
+from drusenstudio.study.learning.samples import Samples
+from drusenstudio.study.learning.teaching import Report, Teacher
+from drusenstudio.study.learning.versions import Version, Versions
 from drusenstudio.study.photos import Arrival, Photo, Photos
-from drusenstudio.study.records import Records
-from drusenstudio.study.regions import Region
-from drusenstudio.study.samples import Samples
-from drusenstudio.study.store import Store, is_study
-from drusenstudio.study.teaching import Report, Teacher
-from drusenstudio.study.versions import Version, Versions
+from drusenstudio.study.storage.store import Store, is_study
 
 
 class Study:

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from drusenstudio.grading.brush import brush_patch
 from drusenstudio.render.overlay import PREDICTION, Style, draw_overlay
 from drusenstudio.render.viewport import Viewport, pyramid
-from drusenstudio.study.regions import Region
+from drusenstudio.study.grading.regions import Region
 from tests.helpers import spot
 
 SHAPE = (60, 90)

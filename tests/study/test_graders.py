@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from drusenstudio.analysis.agreement import compare_graders
+from drusenstudio.analysis.subjects import visits_of
 from drusenstudio.errors import StudyError
-from drusenstudio.study.agreement import compare_graders
-from drusenstudio.study.subjects import visits_of
 from tests.helpers import SAMPLES, dice, planted, spot
 
 

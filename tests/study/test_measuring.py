@@ -4,11 +4,11 @@ import pytest
 from PIL import Image
 
 from drusenstudio import read_photo
+from drusenstudio.analysis.subjects import subject_score, visits_of
 from drusenstudio.errors import InputError, StudyError
 from drusenstudio.grading.outlining import outline_at
 from drusenstudio.grading.staging import Range
 from drusenstudio.grading.visits import count
-from drusenstudio.study.subjects import subject_score, visits_of
 from tests.helpers import SAMPLES, dice, planted, spot
 
 

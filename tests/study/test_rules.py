@@ -8,7 +8,7 @@ from scipy import ndimage
 from drusenstudio import Study, read_photo
 from drusenstudio.errors import StudyError
 from drusenstudio.learning import samples
-from drusenstudio.study import teaching
+from drusenstudio.study.learning import teaching
 from tests.helpers import SAMPLES, dice, ensemble_bytes, planted, spot
 
 

@@ -4,7 +4,7 @@ import json
 from typing import NamedTuple
 
 from drusenstudio.study.photos import Photo
-from drusenstudio.study.store import Store
+from drusenstudio.study.storage.store import Store
 
 
 class Event(NamedTuple):

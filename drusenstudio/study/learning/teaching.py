@@ -14,11 +14,11 @@ from drusenstudio.learning.assessment import SPOILING_ERROR, assess, sample_erro
 from drusenstudio.learning.boosting import Ensemble, fit_ensemble
 from drusenstudio.learning.samples import BORROWED_BUDGET, OWN_BUDGET, join, replay
 from drusenstudio.parallel import Progress
-from drusenstudio.study.clusters import Clusters
+from drusenstudio.study.learning.clusters import Clusters
+from drusenstudio.study.learning.samples import Samples, Source, fingerprint
+from drusenstudio.study.learning.versions import Versions
 from drusenstudio.study.photos import Photo, Photos
-from drusenstudio.study.samples import Samples, Source, fingerprint
-from drusenstudio.study.store import Store
-from drusenstudio.study.versions import Versions
+from drusenstudio.study.storage.store import Store
 
 _SMALL_CLUSTER = 6
 _log = logging.getLogger(__name__)

@@ -7,12 +7,12 @@ from drusenstudio.grading.agreement import Keep, settled
 from drusenstudio.grading.result import Answer
 from drusenstudio.labels import Mark
 from drusenstudio.learning.knowledge import Model, Prediction, obey_marks
-from drusenstudio.study.clusters import Clusters
-from drusenstudio.study.gradings import IMPORTED, SETTLED, Approval, Gradings
+from drusenstudio.study.grading.gradings import IMPORTED, SETTLED, Approval, Gradings
+from drusenstudio.study.grading.records import Records
+from drusenstudio.study.grading.regions import Region
+from drusenstudio.study.learning.clusters import Clusters
 from drusenstudio.study.photos import Photo, Photos
-from drusenstudio.study.records import Records
-from drusenstudio.study.regions import Region
-from drusenstudio.study.store import Store
+from drusenstudio.study.storage.store import Store
 
 
 class Answers:

@@ -10,7 +10,7 @@ from drusenstudio.errors import StudyError
 from drusenstudio.learning.boosting import Ensemble
 from drusenstudio.learning.clustering import Profile, cluster_to_join, most_informative, partition
 from drusenstudio.learning.knowledge import Knowledge, Model
-from drusenstudio.study.store import Store
+from drusenstudio.study.storage.store import Store
 
 DUE = "SELECT id FROM clusters WHERE changed > settled AND retired IS NULL"
 # A cluster that has lost all its photographs and its ensemble is no longer offered.

@@ -7,7 +7,7 @@ from drusenstudio.errors import StudyError
 from drusenstudio.labels import Mark
 from drusenstudio.learning.assessment import Assessment
 from drusenstudio.learning.boosting import Ensemble
-from drusenstudio.study.store import Store, now
+from drusenstudio.study.storage.store import Store, now
 
 KEPT_RETRAINS = 20
 _IN_CLUSTER = "photo IN (SELECT id FROM photos WHERE cluster = ?)"

@@ -10,9 +10,9 @@ from drusenstudio.errors import ApprovedError
 from drusenstudio.grading.geometry import Geometry
 from drusenstudio.labels import Mark
 from drusenstudio.names import folded
+from drusenstudio.study.grading.regions import Region
 from drusenstudio.study.photos import Photo
-from drusenstudio.study.regions import Region
-from drusenstudio.study.store import Store, now
+from drusenstudio.study.storage.store import Store, now
 
 IMPORTED, SETTLED = "imported", "settled"
 

@@ -6,7 +6,7 @@ from drusenstudio.errors import StudyError
 from drusenstudio.grading.result import Result, SubjectScore
 from drusenstudio.grading.visits import Comparison, compare_visits
 from drusenstudio.parallel import Progress, counted
-from drusenstudio.study.listing import Listing
+from drusenstudio.study.grading.listing import Listing
 from drusenstudio.study.photos import Photo
 from drusenstudio.study.study import Study
 

@@ -8,9 +8,9 @@ from drusenstudio.errors import ApprovedError
 from drusenstudio.grading.details import TEXTS, Details, Observations
 from drusenstudio.grading.geometry import Geometry, resolve_geometry, revised
 from drusenstudio.names import folded
-from drusenstudio.study.gradings import Gradings
+from drusenstudio.study.grading.gradings import Gradings
 from drusenstudio.study.photos import Photo, Photos
-from drusenstudio.study.store import Store
+from drusenstudio.study.storage.store import Store
 
 
 def _changed(before: object, after: object) -> dict[str, Any]:

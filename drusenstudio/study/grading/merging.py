@@ -15,10 +15,10 @@ from drusenstudio.grading.details import Details
 from drusenstudio.names import listed
 from drusenstudio.parallel import Progress, counted
 from drusenstudio.study.discs import keep_outlines
-from drusenstudio.study.gradings import Gradings
+from drusenstudio.study.grading.gradings import Gradings
+from drusenstudio.study.grading.records import Records
 from drusenstudio.study.photos import Arrival, Photo, Photos
-from drusenstudio.study.records import Records
-from drusenstudio.study.store import Store
+from drusenstudio.study.storage.store import Store
 
 Row = dict[str, Any]
 Spelling = Callable[[str], str]

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from drusenstudio.names import folded
 from drusenstudio.study.photos import Photo
-from drusenstudio.study.store import Store
+from drusenstudio.study.storage.store import Store
 
 
 class Listing(NamedTuple):

@@ -10,11 +10,11 @@ from drusenstudio.errors import InputError
 from drusenstudio.learning.clustering import Profile
 from drusenstudio.learning.samples import SAMPLE, draw_samples, quota
 from drusenstudio.parallel import Progress, ahead, or_refusal
-from drusenstudio.study.clusters import DUE
-from drusenstudio.study.gradings import Gradings
+from drusenstudio.study.grading.gradings import Gradings
+from drusenstudio.study.grading.records import Records
+from drusenstudio.study.learning.clusters import DUE
 from drusenstudio.study.photos import Photos
-from drusenstudio.study.records import Records
-from drusenstudio.study.store import Store
+from drusenstudio.study.storage.store import Store
 
 _MOST_LENDERS = 64
 _SHARING = "(SELECT id FROM clusters WHERE NOT apart)"

@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 
 from drusenstudio.errors import StudyError, StudyNotWritableError
 from drusenstudio.files import whole_file
-from drusenstudio.study.schema import APPLICATION_ID, FORMAT_VERSION, SCHEMA
+from drusenstudio.study.storage.schema import APPLICATION_ID, FORMAT_VERSION, SCHEMA
 
 DATABASE = "study.sqlite"
 _FIRST_GRADER = "Grader"

@@ -7,11 +7,11 @@ from drusenstudio.files import write_whole
 from drusenstudio.fundus.reading import File
 from drusenstudio.learning.packs import PackedCluster, pack_to_bytes, read_pack
 from drusenstudio.parallel import Progress
-from drusenstudio.study.clusters import Clusters
-from drusenstudio.study.samples import Samples, digest
-from drusenstudio.study.store import Store
-from drusenstudio.study.teaching import Report, Teacher
-from drusenstudio.study.versions import Versions
+from drusenstudio.study.learning.clusters import Clusters
+from drusenstudio.study.learning.samples import Samples, digest
+from drusenstudio.study.learning.teaching import Report, Teacher
+from drusenstudio.study.learning.versions import Versions
+from drusenstudio.study.storage.store import Store
 
 
 class Packs:

@@ -1,0 +1,1 @@
+"""Questions that span a study, such as how far two graders agree or how an eye has changed."""

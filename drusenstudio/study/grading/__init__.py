@@ -1,0 +1,1 @@
+"""What graders have done in a study: strokes, approvals, details and observations."""

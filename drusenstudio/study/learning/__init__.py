@@ -1,0 +1,1 @@
+"""What a study has learnt: its clusters, samples, ensembles and packs."""

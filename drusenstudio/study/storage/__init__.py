@@ -1,0 +1,1 @@
+"""The SQLite file of a study: its connection, its tables and its upgrades."""
