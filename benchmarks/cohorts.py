@@ -9,11 +9,11 @@ from PySide6.QtCore import QEvent
 
 from benchmarks.doors import command
 from benchmarks.report import parser, print_table, seconds
-from drusenstudio.exchange.cohorts import measure_cohort
-from drusenstudio.glaucoma.cohort import read_cohort
+from drusenstudio.exchange.cohorts.cohort import read_cohort
+from drusenstudio.exchange.cohorts.measuring import measure_cohort
+from drusenstudio.exchange.cohorts.simulation import write_simulated_genotypes
 from drusenstudio.glaucoma.evaluation import TABLE_1, evaluate
 from drusenstudio.glaucoma.features import SOURCES
-from drusenstudio.glaucoma.simulation import write_simulated_genotypes
 from drusenstudio.gui.application import application
 from drusenstudio.gui.cohort_dialog import CohortDialog
 from drusenstudio.tables import read_table, write_table

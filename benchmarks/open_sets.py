@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from drusenstudio.exchange.cohorts.simulation import simulate_dosages
 from drusenstudio.fundus.disc import CROP_RADII, crop
 from drusenstudio.fundus.field import read_fundus
 from drusenstudio.fundus.landmarks import find_landmarks
@@ -15,7 +16,6 @@ from drusenstudio.glaucoma.features import SOURCES, WEIGHTS
 from drusenstudio.glaucoma.methods import METHODS, Search
 from drusenstudio.glaucoma.model import screening_threshold
 from drusenstudio.glaucoma.problem import Sample
-from drusenstudio.glaucoma.simulation import simulate_dosages
 from drusenstudio.tables import Record, read_table
 
 

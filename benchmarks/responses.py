@@ -12,7 +12,7 @@ from benchmarks.doors import Wait, choose, waited, window_on
 from benchmarks.report import parser, print_table
 from benchmarks.workstation import pad
 from drusenstudio import Study
-from drusenstudio.exchange.adding import add_photos
+from drusenstudio.exchange.importing.adding import add_photos
 from drusenstudio.gui.window import MainWindow
 from drusenstudio.render.views import VIEWS
 from tests.gui.driving import stroke

@@ -14,13 +14,13 @@ from benchmarks.doors import choose, command, waited, window_on
 from benchmarks.report import parser, print_table, seconds
 from drusenstudio import Study
 from drusenstudio.analysis.agreement import compare_graders
-from drusenstudio.exchange.adding import add_photos
-from drusenstudio.exchange.dataset import Options
-from drusenstudio.exchange.evaluating import evaluate_masks
-from drusenstudio.exchange.exporting import export
-from drusenstudio.exchange.formats import FORMATS
-from drusenstudio.exchange.scoring import export_findings
-from drusenstudio.exchange.segmenting import segment_photos
+from drusenstudio.exchange.batch.evaluating import evaluate_masks
+from drusenstudio.exchange.batch.scoring import export_findings
+from drusenstudio.exchange.batch.segmenting import segment_photos
+from drusenstudio.exchange.exporting.dataset import Options
+from drusenstudio.exchange.exporting.export import export
+from drusenstudio.exchange.exporting.formats import FORMATS
+from drusenstudio.exchange.importing.adding import add_photos
 from drusenstudio.gui.application import application
 from drusenstudio.gui.export_dialog import ExportDialog
 from drusenstudio.gui.window import MainWindow

@@ -12,7 +12,7 @@ from PySide6.QtTest import QTest
 
 from benchmarks.report import parser, print_table, seconds
 from drusenstudio import Study
-from drusenstudio.exchange.adding import add_photos
+from drusenstudio.exchange.importing.adding import add_photos
 from drusenstudio.gui.app import wait_for
 from drusenstudio.gui.application import application
 from drusenstudio.gui.window import MainWindow

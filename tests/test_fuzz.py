@@ -13,12 +13,12 @@ from PIL import Image
 
 from drusenstudio import read_photo
 from drusenstudio.errors import InputError
-from drusenstudio.exchange.annotations import read_annotations
-from drusenstudio.exchange.details import DetailsTable
+from drusenstudio.exchange.cohorts.cohort import read_cohort
+from drusenstudio.exchange.cohorts.genotypes import read_genotypes, read_snp_list
+from drusenstudio.exchange.importing.annotations import read_annotations
+from drusenstudio.exchange.importing.details import DetailsTable
 from drusenstudio.fundus.masks import read_marks
 from drusenstudio.fundus.reading import read_tags
-from drusenstudio.glaucoma.cohort import read_cohort
-from drusenstudio.glaucoma.genotypes import read_genotypes, read_snp_list
 from drusenstudio.glaucoma.model import GlaucomaModel
 from drusenstudio.learning.packs import read_pack
 from tests.glaucoma.test_cohorts import VCF

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from drusenstudio import Study
-from drusenstudio.exchange.scoring import examine_file
+from drusenstudio.exchange.batch.scoring import examine_file
 from drusenstudio.glaucoma.model import GlaucomaModel
 from tests.helpers import FIXTURES, SAMPLES
 

@@ -8,11 +8,11 @@ import numpy as np
 from skimage.data import retina
 
 from drusenstudio.bundled import SAMPLE_DATA
+from drusenstudio.exchange.cohorts.simulation import write_simulated_genotypes
 from drusenstudio.files import write_whole
 from drusenstudio.fundus.disc import crop
 from drusenstudio.fundus.field import find_field
 from drusenstudio.fundus.landmarks import Spot, find_landmarks
-from drusenstudio.glaucoma.simulation import write_simulated_genotypes
 from drusenstudio.render.overlay import encode
 from drusenstudio.tables import write_table
 from training.planting import Kind, brighten, plant_drusen

@@ -57,7 +57,7 @@ def _add_evaluate(commands: Commands) -> None:
 
 def add(arguments: Namespace) -> int:
     """Add photographs to a study, creating it if it is absent."""
-    from drusenstudio.exchange.adding import Intake
+    from drusenstudio.exchange.importing.adding import Intake
     from drusenstudio.study.study import Study
 
     intake = Intake(arguments.study, arguments.photos, arguments.masks, arguments.details)
@@ -81,7 +81,7 @@ def train(arguments: Namespace) -> int:
 
 def segment(arguments: Namespace) -> int:
     """Write a mask and an overlay for each photograph, and a table."""
-    from drusenstudio.exchange.segmenting import segment_photos
+    from drusenstudio.exchange.batch.segmenting import segment_photos
     from drusenstudio.study.study import Study
 
     opened = Study.oversee(arguments.study) if arguments.study else nullcontext()
@@ -94,7 +94,7 @@ def segment(arguments: Namespace) -> int:
 
 def evaluate(arguments: Namespace) -> int:
     """Score the starter model, and learning split by subject, against your own masks."""
-    from drusenstudio.exchange.evaluating import evaluate_masks
+    from drusenstudio.exchange.batch.evaluating import evaluate_masks
 
     with progress_bar("Evaluating") as progress:
         result = evaluate_masks(arguments.photos, arguments.masks, arguments.subjects, progress)

@@ -19,7 +19,7 @@ from drusenstudio.cli.console import (
 from drusenstudio.glaucoma import PREVALENCE
 
 if TYPE_CHECKING:
-    from drusenstudio.exchange.cohorts import Measured
+    from drusenstudio.exchange.cohorts.measuring import Measured
 
 
 def add_commands(commands: Commands) -> None:
@@ -71,7 +71,7 @@ def _cohort_arguments(parser: ArgumentParser, out: str) -> ArgumentParser:
 
 def score(arguments: Namespace) -> int:
     """Write each photograph's risk, or the reason why it is withheld."""
-    from drusenstudio.exchange.scoring import score_photos
+    from drusenstudio.exchange.batch.scoring import score_photos
     from drusenstudio.glaucoma.model import SHIPPED, GlaucomaModel
 
     check_output_file(arguments.out, ".csv", arguments.model)
@@ -89,7 +89,7 @@ def score(arguments: Namespace) -> int:
 
 def calibrate(arguments: Namespace) -> int:
     """Make a model that knows your camera, from at least 30 eyes known to be healthy."""
-    from drusenstudio.exchange.scoring import calibrate_on_photos
+    from drusenstudio.exchange.batch.scoring import calibrate_on_photos
     from drusenstudio.glaucoma.model import SHIPPED, GlaucomaModel
 
     check_output_file(arguments.out, ".npz")
@@ -101,8 +101,8 @@ def calibrate(arguments: Namespace) -> int:
 
 
 def _measure(arguments: Namespace, whole_grid: bool = False) -> "Measured":
-    from drusenstudio.exchange.cohorts import measure_cohort
-    from drusenstudio.glaucoma.cohort import read_cohort
+    from drusenstudio.exchange.cohorts.cohort import read_cohort
+    from drusenstudio.exchange.cohorts.measuring import measure_cohort
 
     cohort = read_cohort(
         arguments.cohort, arguments.genotypes, arguments.snps, arguments.privileged
@@ -126,7 +126,7 @@ def train(arguments: Namespace) -> int:
 
 def evaluate(arguments: Namespace) -> int:
     """Compare SVM+ with the paper's baselines on a cohort, and draw the ROC curves."""
-    from drusenstudio.exchange.cohorts import write_results
+    from drusenstudio.exchange.cohorts.measuring import write_results
     from drusenstudio.glaucoma import evaluation
     from drusenstudio.render.wording import METHOD_HEADINGS, method_rows
 
@@ -146,7 +146,7 @@ def evaluate(arguments: Namespace) -> int:
 
 def simulate(arguments: Namespace) -> int:
     """Write simulated genotypes for a cohort, to try the method. They say nothing about genetics."""
-    from drusenstudio.glaucoma.simulation import write_simulated_genotypes
+    from drusenstudio.exchange.cohorts.simulation import write_simulated_genotypes
 
     check_output_file(arguments.out, ".csv", arguments.cohort)
     write_simulated_genotypes(arguments.cohort, arguments.out)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from drusenstudio.cli.console import Commands, add_command, check_output_file, finish, progress_bar
 from drusenstudio.cli.display import start_offscreen
-from drusenstudio.exchange.formats import FORMATS
+from drusenstudio.exchange.exporting.formats import FORMATS
 
 
 def _on_a_study(commands: Commands, name: str, run: Callable[[Namespace], int]) -> ArgumentParser:
@@ -51,8 +51,8 @@ def add_commands(commands: Commands) -> None:
 def export(arguments: Namespace) -> int:
     """Write the approved gradings, de-identified."""
     from drusenstudio import Study
-    from drusenstudio.exchange import exporting
-    from drusenstudio.exchange.dataset import Options
+    from drusenstudio.exchange.exporting import export as exporting
+    from drusenstudio.exchange.exporting.dataset import Options
 
     if arguments.format == "pdf":
         start_offscreen()
@@ -67,7 +67,7 @@ def export(arguments: Namespace) -> int:
 def key(arguments: Namespace) -> int:
     """Write the table that leads from an export's codes back to files and subjects."""
     from drusenstudio import Study
-    from drusenstudio.exchange.exporting import write_key
+    from drusenstudio.exchange.exporting.export import write_key
 
     check_output_file(arguments.out, ".csv")
 

@@ -37,8 +37,8 @@ def demo(arguments: Namespace) -> int:
         start_offscreen()
     else:
         require_qt()
+    from drusenstudio.exchange.batch.segmenting import segment_photos
     from drusenstudio.exchange.demo import PHOTOS, demo_study
-    from drusenstudio.exchange.segmenting import segment_photos
     from drusenstudio.gui.app import run, save_picture
     from drusenstudio.gui.window import MainWindow
 

@@ -17,9 +17,9 @@ from PySide6.QtWidgets import (
 )
 
 from drusenstudio.errors import DrusenStudioError
-from drusenstudio.exchange.cohorts import measure_cohort
+from drusenstudio.exchange.cohorts.cohort import read_cohort
+from drusenstudio.exchange.cohorts.measuring import measure_cohort
 from drusenstudio.glaucoma import PREVALENCE, evaluation
-from drusenstudio.glaucoma.cohort import read_cohort
 from drusenstudio.glaucoma.model import GlaucomaModel
 from drusenstudio.gui import theme
 from drusenstudio.gui.chores import Chores

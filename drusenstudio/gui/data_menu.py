@@ -6,9 +6,9 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
-from drusenstudio.exchange.adding import Added, add_details, add_photos
-from drusenstudio.exchange.exporting import export, write_key
-from drusenstudio.exchange.formats.pdf import write_report
+from drusenstudio.exchange.exporting.export import export, write_key
+from drusenstudio.exchange.exporting.formats.pdf import write_report
+from drusenstudio.exchange.importing.adding import Added, add_details, add_photos
 from drusenstudio.gui.actions import add_action
 from drusenstudio.gui.chores import Chores
 from drusenstudio.gui.export_dialog import ExportDialog

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QFormLayout, QWidget
 
-from drusenstudio.exchange.dataset import Options
-from drusenstudio.exchange.formats import FORMATS
+from drusenstudio.exchange.exporting.dataset import Options
+from drusenstudio.exchange.exporting.formats import FORMATS
 from drusenstudio.gui.fields import choice
 
 _SPLIT = 70, 15, 15

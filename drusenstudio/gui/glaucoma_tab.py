@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from drusenstudio.exchange.scoring import export_findings
+from drusenstudio.exchange.batch.scoring import export_findings
 from drusenstudio.fundus.disc import Outlines
 from drusenstudio.glaucoma.model import LEAST_HEALTHY_EYES, UNFAMILIAR, Finding, GlaucomaModel
 from drusenstudio.gui import theme

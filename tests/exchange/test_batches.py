@@ -4,8 +4,8 @@ import pytest
 from distributed import LocalCluster
 
 from drusenstudio import DrusenStudioError
-from drusenstudio.exchange import batches
-from drusenstudio.exchange.segmenting import segment_photos
+from drusenstudio.exchange.batch import batches
+from drusenstudio.exchange.batch.segmenting import segment_photos
 from tests.helpers import MASKS, SAMPLES
 
 FILES = list(SAMPLES.values())[:3]

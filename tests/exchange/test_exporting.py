@@ -10,10 +10,10 @@ from PIL import Image
 from pycocotools.coco import COCO
 
 from drusenstudio import DrusenStudioError, Study, read_photo
-from drusenstudio.exchange.adding import add_photos
-from drusenstudio.exchange.dataset import Dataset, Options
-from drusenstudio.exchange.exporting import export, write_key
-from drusenstudio.exchange.scoring import export_findings
+from drusenstudio.exchange.batch.scoring import export_findings
+from drusenstudio.exchange.exporting.dataset import Dataset, Options
+from drusenstudio.exchange.exporting.export import export, write_key
+from drusenstudio.exchange.importing.adding import add_photos
 from tests.helpers import SAMPLES, spot, table
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from drusenstudio.exchange.adding import add_details, add_photos
+from drusenstudio.exchange.importing.adding import add_details, add_photos
 from drusenstudio.exchange.inputs import find_photos, unique_stems
 from tests.helpers import MASKS, SAMPLES
 

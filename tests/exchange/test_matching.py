@@ -1,6 +1,6 @@
 import pytest
 
-from drusenstudio.exchange.matching import Matches, parts_of
+from drusenstudio.exchange.importing.matching import Matches, parts_of
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
+from drusenstudio.exchange.cohorts.simulation import simulate_dosages
 from drusenstudio.glaucoma.evaluation import evaluate
 from drusenstudio.glaucoma.methods import METHODS, Search, auc
 from drusenstudio.glaucoma.problem import Privileged, Sample
-from drusenstudio.glaucoma.simulation import simulate_dosages
 
 
 def cohort(subjects=120, signal=0.5, seed=0):

@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QEvent
 
-from drusenstudio.exchange.dataset import Options
-from drusenstudio.exchange.exporting import export
+from drusenstudio.exchange.exporting.dataset import Options
+from drusenstudio.exchange.exporting.export import export
 from drusenstudio.gui import crashes
 from drusenstudio.gui.app import wait_for
 from drusenstudio.gui.application import application

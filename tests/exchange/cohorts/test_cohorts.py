@@ -6,8 +6,8 @@ import pytest
 from bed_reader import to_bed
 
 from drusenstudio.errors import InputError
-from drusenstudio.glaucoma.cohort import read_cohort
-from drusenstudio.glaucoma.genotypes import read_genotypes
+from drusenstudio.exchange.cohorts.cohort import read_cohort
+from drusenstudio.exchange.cohorts.genotypes import read_genotypes
 
 DOSAGES = np.array([[0, 1, 2], [2, np.nan, 0]])
 VCF = (

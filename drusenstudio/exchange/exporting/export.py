@@ -3,7 +3,7 @@
 from importlib import import_module
 from pathlib import Path
 
-from drusenstudio.exchange.dataset import Dataset, Options, codes_for
+from drusenstudio.exchange.exporting.dataset import Dataset, Options, codes_for
 from drusenstudio.files import whole_folder
 from drusenstudio.parallel import Progress
 from drusenstudio.study.study import Study
@@ -22,7 +22,7 @@ def export(
     dataset = Dataset(study, options)
     with whole_folder(out) as draft:
         # Loaded on use, since Qt and highdicom are slow to.
-        module = import_module(f"drusenstudio.exchange.formats.{form.replace('-', '_')}")
+        module = import_module(f"drusenstudio.exchange.exporting.formats.{form.replace('-', '_')}")
         module.write(dataset, draft, progress)
     left_out = f", and {dataset.left_out} left out as unapproved" if dataset.left_out else ""
     return f"Photographs: {len(dataset.listed)} exported to {out}{left_out}"

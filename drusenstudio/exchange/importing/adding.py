@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from drusenstudio.errors import ApprovedError, InputError
-from drusenstudio.exchange.details import DetailsTable
+from drusenstudio.exchange.importing.details import DetailsTable
+from drusenstudio.exchange.importing.masks import MaskSource
 from drusenstudio.exchange.inputs import find_photos
-from drusenstudio.exchange.masks import MaskSource
 from drusenstudio.grading.geometry import revised
 from drusenstudio.labels import Mark
 from drusenstudio.names import folded, listed

@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 from pycocotools import mask as coco
 
-from drusenstudio.exchange.dataset import Dataset, Item
-from drusenstudio.exchange.manifest import Manifest
+from drusenstudio.exchange.exporting.dataset import Dataset, Item
+from drusenstudio.exchange.exporting.manifest import Manifest
 from drusenstudio.files import write_whole
 from drusenstudio.labels import Mark
 from drusenstudio.parallel import Progress

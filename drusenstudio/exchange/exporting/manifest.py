@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 from typing import Self
 
-from drusenstudio.exchange.dataset import Dataset, Item
+from drusenstudio.exchange.exporting.dataset import Dataset, Item
 from drusenstudio.files import write_whole
 from drusenstudio.render.wording import ANSWERS
 from drusenstudio.tables import Row, write_table

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from drusenstudio.errors import InputError
-from drusenstudio.glaucoma.genotypes import read_genotypes, read_snp_list
+from drusenstudio.exchange.cohorts.genotypes import read_genotypes, read_snp_list
 from drusenstudio.names import folded, listed
 from drusenstudio.tables import Record, heading, read_table
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from drusenstudio.exchange.dataset import Dataset
-from drusenstudio.exchange.manifest import GRADING_COLUMNS, grading_row
-from drusenstudio.exchange.measurements import (
+from drusenstudio.exchange.exporting.dataset import Dataset
+from drusenstudio.exchange.exporting.manifest import GRADING_COLUMNS, grading_row
+from drusenstudio.exchange.exporting.measurements import (
     DRUSE_COLUMNS,
     PHOTO_COLUMNS,
     SCORE_COLUMNS,

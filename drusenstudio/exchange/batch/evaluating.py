@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from drusenstudio.errors import InputError
-from drusenstudio.exchange.adding import add_photos
+from drusenstudio.exchange.importing.adding import add_photos
 from drusenstudio.labels import Mark
 from drusenstudio.learning.knowledge import Model
 from drusenstudio.learning.scores import Overlap

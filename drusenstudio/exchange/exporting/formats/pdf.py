@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from drusenstudio.exchange.dataset import Dataset, Item, Options
+from drusenstudio.exchange.exporting.dataset import Dataset, Item, Options
 from drusenstudio.files import write_whole
 from drusenstudio.parallel import Progress
 from drusenstudio.render.report import Report, report_pdf

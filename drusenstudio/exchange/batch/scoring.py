@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from drusenstudio.errors import InputError, NotAFundusError
-from drusenstudio.exchange.batches import Outcome, batch
+from drusenstudio.exchange.batch.batches import Outcome, batch
 from drusenstudio.exchange.inputs import find_photos
 from drusenstudio.fundus.field import read_fundus
 from drusenstudio.glaucoma.features import Examination, examine

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from drusenstudio.errors import DrusenStudioError, InputError
-from drusenstudio.exchange.batches import Outcome, batch
+from drusenstudio.exchange.batch.batches import Outcome, batch
+from drusenstudio.exchange.exporting.measurements import PHOTO_COLUMNS, photo_row
 from drusenstudio.exchange.inputs import (
     SEGMENT_JOURNAL,
     SEGMENT_TABLE,
@@ -15,7 +16,6 @@ from drusenstudio.exchange.inputs import (
     unique_stems,
     written_by_segment,
 )
-from drusenstudio.exchange.measurements import PHOTO_COLUMNS, photo_row
 from drusenstudio.files import write_whole
 from drusenstudio.fundus.field import Field, read_fundus
 from drusenstudio.fundus.reading import pixel_digest, read_tags

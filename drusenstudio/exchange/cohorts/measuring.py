@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from drusenstudio.errors import InputError
-from drusenstudio.exchange.scoring import examine_file
+from drusenstudio.exchange.batch.scoring import examine_file
+from drusenstudio.exchange.cohorts.cohort import Cohort
 from drusenstudio.files import write_whole
 from drusenstudio.fundus.field import read_fundus
 from drusenstudio.glaucoma import PREVALENCE
-from drusenstudio.glaucoma.cohort import Cohort
 from drusenstudio.glaucoma.evaluation import FALSE_POSITIVE_RATES, Figures, table_1
 from drusenstudio.glaucoma.features import WEIGHTS, Examination, whole_field_grid
 from drusenstudio.glaucoma.model import GlaucomaModel

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from drusenstudio.errors import InputError
-from drusenstudio.exchange.matching import Matches, Parts, parts_of
+from drusenstudio.exchange.importing.matching import Matches, Parts, parts_of
 from drusenstudio.grading.details import TEXTS, Details
 from drusenstudio.names import listed
 from drusenstudio.tables import Record, read_table

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from drusenstudio.errors import InputError
-from drusenstudio.exchange.annotations import Annotation, read_annotations
+from drusenstudio.exchange.importing.annotations import Annotation, read_annotations
+from drusenstudio.exchange.importing.matching import Matches, parts_of
 from drusenstudio.exchange.inputs import files_below, stem_of
-from drusenstudio.exchange.matching import Matches, parts_of
 from drusenstudio.fundus.masks import read_marks
 from drusenstudio.fundus.reading import SUFFIXES
 

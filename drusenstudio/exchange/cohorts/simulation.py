@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from drusenstudio.errors import InputError
-from drusenstudio.glaucoma.cohort import SIMULATED, subjects_ill
+from drusenstudio.exchange.cohorts.cohort import SIMULATED, subjects_ill
 from drusenstudio.tables import write_table
 
 SNPS, AUC = 178, 0.81  # as in the paper

@@ -12,8 +12,8 @@ from pydicom.sr.coding import Code
 from pydicom.uid import generate_uid
 
 from drusenstudio import __version__
-from drusenstudio.exchange.dataset import Dataset, Item
-from drusenstudio.exchange.manifest import Files, Manifest
+from drusenstudio.exchange.exporting.dataset import Dataset, Item
+from drusenstudio.exchange.exporting.manifest import Files, Manifest
 from drusenstudio.labels import Mark
 from drusenstudio.names import folded
 from drusenstudio.parallel import Progress

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from drusenstudio.exchange.dataset import Dataset, Item
-from drusenstudio.exchange.manifest import Files, Manifest
+from drusenstudio.exchange.exporting.dataset import Dataset, Item
+from drusenstudio.exchange.exporting.manifest import Files, Manifest
 from drusenstudio.fundus.masks import marks_as_png
 from drusenstudio.parallel import Progress
 from drusenstudio.render.overlay import encode

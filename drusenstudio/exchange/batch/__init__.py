@@ -1,0 +1,1 @@
+"""Runs over many photographs that need not be in a study."""

@@ -1,0 +1,1 @@
+"""Reads a glaucoma cohort's table and genotypes, and measures its photographs."""

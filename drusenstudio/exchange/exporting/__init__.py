@@ -1,0 +1,1 @@
+"""Writes a study's gradings as datasets, tables and reports."""

@@ -1,0 +1,1 @@
+"""Brings photographs, masks and tables of details into a study."""
