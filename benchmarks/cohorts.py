@@ -15,7 +15,7 @@ from drusenstudio.exchange.cohorts.simulation import write_simulated_genotypes
 from drusenstudio.glaucoma.evaluation import TABLE_1, evaluate
 from drusenstudio.glaucoma.features import SOURCES
 from drusenstudio.gui.application import application
-from drusenstudio.gui.cohort_dialog import CohortDialog
+from drusenstudio.gui.glaucoma.cohort_dialog import CohortDialog
 from drusenstudio.tables import read_table, write_table
 
 SIZES = 113, 1129  # the paper's training half, and a tenth of it

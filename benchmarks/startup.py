@@ -13,7 +13,7 @@ from drusenstudio import Study
 WATCHED = """
 import sys, time
 from drusenstudio.cli.main import main
-from drusenstudio.gui.canvas import Canvas
+from drusenstudio.gui.grading.canvas import Canvas
 from drusenstudio.gui.window import MainWindow
 draw = Canvas._draw
 def watched(canvas):

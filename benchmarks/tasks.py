@@ -22,7 +22,7 @@ from drusenstudio.exchange.exporting.export import export
 from drusenstudio.exchange.exporting.formats import FORMATS
 from drusenstudio.exchange.importing.adding import add_photos
 from drusenstudio.gui.application import application
-from drusenstudio.gui.export_dialog import ExportDialog
+from drusenstudio.gui.data.export_dialog import ExportDialog
 from drusenstudio.gui.window import MainWindow
 from drusenstudio.tables import write_table
 from tests.helpers import SAMPLES

@@ -2,9 +2,9 @@
 
 from PySide6.QtWidgets import QInputDialog, QMenu, QWidget
 
-from drusenstudio.gui.actions import add_action
 from drusenstudio.gui.chores import Chores
 from drusenstudio.gui.session import Session
+from drusenstudio.gui.widgets.actions import add_action
 
 
 class GradersMenu(QMenu):

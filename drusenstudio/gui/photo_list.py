@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QListView, QVBoxLayout, QWidget
 
 from drusenstudio.errors import StudyError
 from drusenstudio.gui import theme
-from drusenstudio.gui.fields import TextField
 from drusenstudio.gui.session import Session
+from drusenstudio.gui.widgets.fields import TextField
 from drusenstudio.study.grading.listing import Listing
 from drusenstudio.study.photos import Photo
 from drusenstudio.study.study import Study

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QMainWindow, QMenu
 
-from drusenstudio.gui.tables import Table
+from drusenstudio.gui.widgets.tables import Table
 
 _POINTER = [
     ("Canvas", "Hide the overlays", "hold Space"),

@@ -8,9 +8,9 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from drusenstudio.gui import theme
-from drusenstudio.gui.actions import action_button
 from drusenstudio.gui.settings import recent_studies
-from drusenstudio.gui.tables import Table
+from drusenstudio.gui.widgets.actions import action_button
+from drusenstudio.gui.widgets.tables import Table
 
 
 class StartScreen(QWidget):

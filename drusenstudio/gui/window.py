@@ -10,13 +10,13 @@ from PySide6.QtWidgets import QMainWindow, QSizePolicy, QVBoxLayout, QWidget
 from drusenstudio.errors import DrusenStudioError, StudyNotWritableError
 from drusenstudio.exchange.demo import demo_folder, demo_study
 from drusenstudio.gui import theme
-from drusenstudio.gui.actions import add_action
 from drusenstudio.gui.chores import Chores
-from drusenstudio.gui.file_dialogs import ask_folder, ask_new
-from drusenstudio.gui.messages import Banner
 from drusenstudio.gui.settings import remember_study, saved_layout, settings
 from drusenstudio.gui.shortcuts import show_shortcuts
 from drusenstudio.gui.start_screen import StartScreen
+from drusenstudio.gui.widgets.actions import add_action
+from drusenstudio.gui.widgets.file_dialogs import ask_folder, ask_new
+from drusenstudio.gui.widgets.messages import Banner
 from drusenstudio.gui.workspace import Workspace
 from drusenstudio.study.study import Study
 

@@ -5,19 +5,19 @@ from functools import partial
 from PySide6.QtWidgets import QMenu, QSplitter, QTabWidget
 
 from drusenstudio.gui import theme
-from drusenstudio.gui.actions import add_action
-from drusenstudio.gui.agreement_tab import AgreementTab
 from drusenstudio.gui.chores import Chores
-from drusenstudio.gui.clusters_tab import ClustersTab
-from drusenstudio.gui.data_menu import DataMenu
-from drusenstudio.gui.glaucoma_tab import GlaucomaTab
+from drusenstudio.gui.data.menu import DataMenu
+from drusenstudio.gui.glaucoma.tab import GlaucomaTab
 from drusenstudio.gui.graders_menu import GradersMenu
-from drusenstudio.gui.grading_tab import GradingTab
-from drusenstudio.gui.messages import confirm
+from drusenstudio.gui.grading.tab import GradingTab
+from drusenstudio.gui.learning.tab import ClustersTab
 from drusenstudio.gui.photo_list import PhotoList
+from drusenstudio.gui.review.agreement_tab import AgreementTab
+from drusenstudio.gui.review.visits_tab import VisitsTab
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.settings import saved_layout, settings
-from drusenstudio.gui.visits_tab import VisitsTab
+from drusenstudio.gui.widgets.actions import add_action
+from drusenstudio.gui.widgets.messages import confirm
 from drusenstudio.study.photos import Photo
 from drusenstudio.study.study import Study
 

@@ -9,7 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QInputDialog
 
 from drusenstudio.gui.app import wait_for
-from drusenstudio.gui.export_dialog import ExportDialog
+from drusenstudio.gui.data.export_dialog import ExportDialog
 from tests.gui.driving import press, stroke
 from tests.helpers import run, table
 

@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 from drusenstudio.exchange.exporting.export import export, write_key
 from drusenstudio.exchange.exporting.formats.pdf import write_report
 from drusenstudio.exchange.importing.adding import Added, add_details, add_photos
-from drusenstudio.gui.actions import add_action
 from drusenstudio.gui.chores import Chores
-from drusenstudio.gui.export_dialog import ExportDialog
-from drusenstudio.gui.file_dialogs import ask_file, ask_folder, ask_new
+from drusenstudio.gui.data.export_dialog import ExportDialog
 from drusenstudio.gui.session import Session
+from drusenstudio.gui.widgets.actions import add_action
+from drusenstudio.gui.widgets.file_dialogs import ask_file, ask_folder, ask_new
 
 
 class DataMenu(QMenu):

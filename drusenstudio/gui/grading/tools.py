@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QGraphicsEllipseItem, QGraphicsLineItem
 
 from drusenstudio.grading.brush import Dab, brush_patch, lasso_patch
 from drusenstudio.grading.outlining import component_at, outline_at
-from drusenstudio.gui.canvas import Canvas, Tool
-from drusenstudio.gui.guides import Guides
+from drusenstudio.gui.grading.canvas import Canvas, Tool
+from drusenstudio.gui.grading.guides import Guides
 from drusenstudio.labels import BRUSHES
 from drusenstudio.render.overlay import MARK_COLOURS
 

@@ -7,9 +7,9 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPointingDevice, QTabletEvent
 
 from drusenstudio.gui import theme
-from drusenstudio.gui.pane import Pane
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.sheet import Sheet
+from drusenstudio.gui.widgets.pane import Pane
 from drusenstudio.render.overlay import Style, draw_overlay
 from drusenstudio.render.viewport import Viewport
 from drusenstudio.render.views import VIEWS, apply_view

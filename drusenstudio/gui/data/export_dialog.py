@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QFormLayout,
 
 from drusenstudio.exchange.exporting.dataset import Options
 from drusenstudio.exchange.exporting.formats import FORMATS
-from drusenstudio.gui.fields import choice
+from drusenstudio.gui.widgets.fields import choice
 
 _SPLIT = 70, 15, 15
 

@@ -8,12 +8,12 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QListView, QMenu, QWidget
 
 from drusenstudio.gui import theme
-from drusenstudio.gui.actions import action_button, add_action
 from drusenstudio.gui.chores import Chores
 from drusenstudio.gui.photo_list import PhotoModel
-from drusenstudio.gui.plots import plot
 from drusenstudio.gui.session import Session
-from drusenstudio.gui.tables import Table
+from drusenstudio.gui.widgets.actions import action_button, add_action
+from drusenstudio.gui.widgets.plots import plot
+from drusenstudio.gui.widgets.tables import Table
 from drusenstudio.learning.assessment import THETAS
 from drusenstudio.study.learning.clusters import Cluster
 from drusenstudio.study.learning.versions import Version

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from drusenstudio.glaucoma.model import PERCENTILES, SPECIFICITY, Finding, GlaucomaModel
 from drusenstudio.gui import theme
-from drusenstudio.gui.plots import plot
+from drusenstudio.gui.widgets.plots import plot
 from drusenstudio.render.wording import sentence, verdict
 
 _BINS = 24

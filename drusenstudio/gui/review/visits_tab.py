@@ -12,12 +12,12 @@ from drusenstudio.errors import DrusenStudioError
 from drusenstudio.grading.result import status
 from drusenstudio.grading.visits import Comparison, Visit, count
 from drusenstudio.gui import theme
-from drusenstudio.gui.actions import action_button, add_action
 from drusenstudio.gui.chores import Chores
-from drusenstudio.gui.pane import Pane
-from drusenstudio.gui.plots import plot
 from drusenstudio.gui.session import Session
-from drusenstudio.gui.tables import Table
+from drusenstudio.gui.widgets.actions import action_button, add_action
+from drusenstudio.gui.widgets.pane import Pane
+from drusenstudio.gui.widgets.plots import plot
+from drusenstudio.gui.widgets.tables import Table
 from drusenstudio.parallel import Progress
 from drusenstudio.render.grid import grid_path
 from drusenstudio.render.overlay import GRID, draw_change

@@ -11,14 +11,14 @@ from drusenstudio.analysis.agreement import Agreement, compare_graders
 from drusenstudio.errors import DrusenStudioError
 from drusenstudio.grading.agreement import Keep
 from drusenstudio.gui import theme
-from drusenstudio.gui.actions import action_button, add_action
 from drusenstudio.gui.chores import Chores
-from drusenstudio.gui.fields import choice
 from drusenstudio.gui.jobs import Lane
-from drusenstudio.gui.pane import Pane
-from drusenstudio.gui.plots import plot
 from drusenstudio.gui.session import Session
-from drusenstudio.gui.tables import Table
+from drusenstudio.gui.widgets.actions import action_button, add_action
+from drusenstudio.gui.widgets.fields import choice
+from drusenstudio.gui.widgets.pane import Pane
+from drusenstudio.gui.widgets.plots import plot
+from drusenstudio.gui.widgets.tables import Table
 from drusenstudio.parallel import Progress
 from drusenstudio.render.overlay import draw_difference
 from drusenstudio.render.wording import agreement_rows

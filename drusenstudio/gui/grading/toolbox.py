@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QMenu, QSlider, QWidget
 
 from drusenstudio.grading.etdrs import LARGE_UM
 from drusenstudio.gui import theme
-from drusenstudio.gui.actions import add_action
-from drusenstudio.gui.canvas import Canvas
-from drusenstudio.gui.guides import Guides
-from drusenstudio.gui.tools import Brush, LandmarkMover, Lasso, Picker, Splitter
+from drusenstudio.gui.grading.canvas import Canvas
+from drusenstudio.gui.grading.guides import Guides
+from drusenstudio.gui.grading.tools import Brush, LandmarkMover, Lasso, Picker, Splitter
+from drusenstudio.gui.widgets.actions import add_action
 from drusenstudio.labels import Mark
 from drusenstudio.render.overlay import GRID, MARK_COLOURS
 

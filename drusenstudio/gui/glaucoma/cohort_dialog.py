@@ -23,7 +23,7 @@ from drusenstudio.glaucoma import PREVALENCE, evaluation
 from drusenstudio.glaucoma.model import GlaucomaModel
 from drusenstudio.gui import theme
 from drusenstudio.gui.chores import Chores
-from drusenstudio.gui.tables import Table
+from drusenstudio.gui.widgets.tables import Table
 from drusenstudio.parallel import Progress
 from drusenstudio.render.wording import METHOD_HEADINGS, method_rows
 

@@ -19,16 +19,16 @@ from drusenstudio.exchange.batch.scoring import export_findings
 from drusenstudio.fundus.disc import Outlines
 from drusenstudio.glaucoma.model import LEAST_HEALTHY_EYES, UNFAMILIAR, Finding, GlaucomaModel
 from drusenstudio.gui import theme
-from drusenstudio.gui.actions import action_button, add_action
-from drusenstudio.gui.canvas import NO_PHOTOGRAPHS
 from drusenstudio.gui.chores import Chores
-from drusenstudio.gui.disc_view import DiscView
-from drusenstudio.gui.file_dialogs import ask_file, ask_new
+from drusenstudio.gui.glaucoma.disc_view import DiscView
+from drusenstudio.gui.glaucoma.risk_panel import RiskPanel
+from drusenstudio.gui.grading.canvas import NO_PHOTOGRAPHS
 from drusenstudio.gui.jobs import Lane
-from drusenstudio.gui.messages import confirm
-from drusenstudio.gui.risk_panel import RiskPanel
 from drusenstudio.gui.session import Session
-from drusenstudio.gui.tables import Table
+from drusenstudio.gui.widgets.actions import action_button, add_action
+from drusenstudio.gui.widgets.file_dialogs import ask_file, ask_new
+from drusenstudio.gui.widgets.messages import confirm
+from drusenstudio.gui.widgets.tables import Table
 from drusenstudio.render.wording import verdict
 from drusenstudio.study.photos import Photo
 
@@ -192,7 +192,9 @@ class GlaucomaTab(QWidget):
             )
 
     def _train(self) -> None:
-        from drusenstudio.gui.cohort_dialog import CohortDialog  # scikit-learn is slow to load
+        from drusenstudio.gui.glaucoma.cohort_dialog import (
+            CohortDialog,  # scikit-learn is slow to load
+        )
 
         dialog = CohortDialog(self)
         dialog.chosen.connect(self._use)

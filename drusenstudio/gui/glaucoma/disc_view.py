@@ -5,7 +5,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Signal
 
 from drusenstudio.fundus.disc import Ellipse, Outlines
-from drusenstudio.gui.pane import Pane
+from drusenstudio.gui.widgets.pane import Pane
 from drusenstudio.render.overlay import APPROVED, PREDICTION
 
 

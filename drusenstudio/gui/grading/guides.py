@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QGraphicsPathItem
 from drusenstudio.grading.details import Point
 from drusenstudio.grading.etdrs import LARGE_UM, MEDIUM_UM
 from drusenstudio.grading.geometry import Geometry
-from drusenstudio.gui.canvas import Canvas
+from drusenstudio.gui.grading.canvas import Canvas
 from drusenstudio.render.grid import grid_path
 from drusenstudio.render.overlay import GRID
 

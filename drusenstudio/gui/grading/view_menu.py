@@ -5,10 +5,10 @@ from functools import partial
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QComboBox, QMenu, QWidget
 
-from drusenstudio.gui.actions import add_action
-from drusenstudio.gui.canvas import Canvas
-from drusenstudio.gui.fields import choice
-from drusenstudio.gui.guides import SIZE_CIRCLES_UM, Guides
+from drusenstudio.gui.grading.canvas import Canvas
+from drusenstudio.gui.grading.guides import SIZE_CIRCLES_UM, Guides
+from drusenstudio.gui.widgets.actions import add_action
+from drusenstudio.gui.widgets.fields import choice
 from drusenstudio.render.overlay import Style
 from drusenstudio.render.views import VIEWS
 

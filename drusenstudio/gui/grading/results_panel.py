@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QFormLayout, QFrame, QScrollArea, QVBoxLayout, QWi
 
 from drusenstudio.grading.result import Result
 from drusenstudio.gui import theme
-from drusenstudio.gui.details_form import DetailsForm
+from drusenstudio.gui.grading.details_form import DetailsForm
 from drusenstudio.gui.session import Session
-from drusenstudio.gui.tables import Table
+from drusenstudio.gui.widgets.tables import Table
 from drusenstudio.render.grid import draw_bulls_eye
 from drusenstudio.render.wording import (
     TALLY_HEADINGS,

@@ -12,15 +12,15 @@ from PySide6.QtWidgets import (
 )
 
 from drusenstudio.gui import theme
-from drusenstudio.gui.actions import action_button, add_action
-from drusenstudio.gui.canvas import Canvas
-from drusenstudio.gui.guides import Guides
+from drusenstudio.gui.grading.canvas import Canvas
+from drusenstudio.gui.grading.guides import Guides
+from drusenstudio.gui.grading.results_panel import ResultsPanel
+from drusenstudio.gui.grading.toolbox import BACKGROUND_ON_DARK, Toolbox
+from drusenstudio.gui.grading.view_menu import ViewMenu
 from drusenstudio.gui.photo_list import PhotoList
-from drusenstudio.gui.results_panel import ResultsPanel
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.settings import settings
-from drusenstudio.gui.toolbox import BACKGROUND_ON_DARK, Toolbox
-from drusenstudio.gui.view_menu import ViewMenu
+from drusenstudio.gui.widgets.actions import action_button, add_action
 from drusenstudio.labels import Mark
 from drusenstudio.render.overlay import APPROVED, MARK_COLOURS, PREDICTION
 

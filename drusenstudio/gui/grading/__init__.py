@@ -1,0 +1,1 @@
+"""The Grading tab: the canvas, its tools and the results beside it."""

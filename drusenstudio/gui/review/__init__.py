@@ -1,0 +1,1 @@
+"""The tabs that look across photographs: visits and agreement."""
