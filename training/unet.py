@@ -15,7 +15,7 @@ from torch.nn import functional
 Example = tuple[np.ndarray, ...]
 
 
-def _layer(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Module:
+def layer(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Module:
     return nn.Sequential(
         nn.Conv2d(inputs, outputs, size, stride, (size - 1) // 2, bias=False),
         nn.BatchNorm2d(outputs),
@@ -29,13 +29,13 @@ class UNet(nn.Module):
     def __init__(self, inputs: int, outputs: int, widths: Sequence[int]) -> None:
         super().__init__()
         steps = list(pairwise(widths))
-        self.stem = _layer(inputs, widths[0], size=4, stride=2)
+        self.stem = layer(inputs, widths[0], size=4, stride=2)
         self.down = nn.ModuleList(
-            nn.Sequential(_layer(fine, coarse, stride=2), _layer(coarse, coarse))
+            nn.Sequential(layer(fine, coarse, stride=2), layer(coarse, coarse))
             for fine, coarse in steps
         )
-        self.narrow = nn.ModuleList(_layer(coarse, fine, size=1) for fine, coarse in steps)
-        self.up = nn.ModuleList(_layer(fine, fine) for fine, _ in steps)
+        self.narrow = nn.ModuleList(layer(coarse, fine, size=1) for fine, coarse in steps)
+        self.up = nn.ModuleList(layer(fine, fine) for fine, _ in steps)
         self.head = nn.Conv2d(widths[0], outputs, 1)
 
     def forward(self, x: Tensor) -> Tensor:

@@ -42,3 +42,17 @@ def level(picture: np.ndarray, inside: np.ndarray) -> np.ndarray:
     unit = np.sqrt(2 * np.sum(np.minimum(green, 0) ** 2) / max(green.size, 1))
     levelled *= inside * np.float32(1 / (unit + _LEAST_CONTRAST))
     return levelled
+
+
+def relative_colour(picture: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    """Each pixel against the field's mean colour: float32 (3, rows, cols), and -1 outside the field.
+
+    Unlike `level`, this keeps the shading, so a dark macula or a large pale patch still shows.
+    """
+    mean = cv2.mean(picture, inside.view(np.uint8))
+    relative = np.full((3, *inside.shape), -1, np.float32)
+    for out, channel, own in zip(relative, cv2.split(picture), mean, strict=False):
+        gain = 1 / ((own + mean[1]) / 2 + 10)
+        scaled = cv2.addWeighted(channel, gain, channel, 0, -own * gain, dtype=cv2.CV_32F)
+        cv2.copyTo(scaled, inside.view(np.uint8), out)
+    return relative
