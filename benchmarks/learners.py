@@ -36,7 +36,7 @@ class Ours:
         for case in cases:
             Image.fromarray(case.pixels).save(folder / f"{case.name}.png", compress_level=1)
             self.photos[case] = self.study.add_photo(folder / f"{case.name}.png")
-        self.study.regroup()
+        self.study.learning.regroup()
 
     def open(self, case: Case) -> np.ndarray:
         return self.study.predict(self.photos[case]) > 0.5
@@ -48,7 +48,7 @@ class Ours:
         return self.open(case)
 
     def snapshot(self) -> dict[Case, Model]:
-        return {case: self.study.model_of(photo) for case, photo in self.photos.items()}
+        return {case: self.study.learning.model_of(photo) for case, photo in self.photos.items()}
 
     def answers(self, case: Case, snapshots: list[Any]) -> list[np.ndarray]:
         """The masks that each snapshot gives, with no marks laid over them."""
@@ -130,13 +130,13 @@ class Peer:
         for region, brush in strokes:
             self._marks[region] = BRUSHES[brush]
         painted = np.flatnonzero(self._marks)
-        self._labelled[case] = self._planes[:, painted].T, self._marks.flat[painted] == Mark.DRUSEN
+        self._labelled[case] = self._planes[:, painted].T, self._marks.flat[painted] == Mark.LESION
         planes, labels = (
             np.concatenate(part) for part in zip(*self._labelled.values(), strict=True)
         )
         self._model = self._classifier().fit(planes, labels.astype(int))
         return np.where(
-            self._marks > 0, self._marks == Mark.DRUSEN.value, self._mask(case, self._model)
+            self._marks > 0, self._marks == Mark.LESION.value, self._mask(case, self._model)
         )
 
     def snapshot(self) -> Any:

@@ -19,7 +19,7 @@ def main() -> None:
             own = [case for case in teach if case.camera == camera]
             site = sites[camera] = Ours(folder, own + test)
             for case in own:
-                site.study.import_mask(site.photos[case], case.truth)
+                site.study.grading.import_mask(site.photos[case], case.truth)
             site.study.packs.export(folder / "pack.npz")
         for camera, other in (cameras, cameras[::-1]):
             site, before = sites[camera], sites[camera].snapshot()

@@ -75,7 +75,7 @@ def main() -> None:
         for size in (10, 500):
             with Study.open_or_create(folder) as study:
                 for case in islice(cases, size - labelled):
-                    study.import_mask(study.add_photo(file), case.truth)
+                    study.grading.import_mask(study.add_photo(file), case.truth)
                 study.retrain()
                 labelled = size
                 next(cases)

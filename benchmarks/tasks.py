@@ -67,7 +67,7 @@ class Inputs:
             add_photos(study, [made.photos], details=made.subjects)
             for photo in study.photos:
                 for grader in GRADERS:
-                    with study.working_as(grader):
+                    with study.graders.working_as(grader):
                         study.approve(photo)
             study.packs.export(made.pack)
             export(study, "masks", made.masks.parent, Options(identified=True))
@@ -113,7 +113,7 @@ def tasks(given: Inputs, out: Path) -> dict[str, Task]:
         ),
         "train afresh": Task(
             graded,
-            lambda study: study.learn_afresh(),
+            lambda study: study.learning.learn_afresh(),
             ("train", "STUDY", "--afresh"),
             lambda window: choose(window, "Learn everything afresh"),
         ),

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from drusenstudio.errors import DrusenStudioError
     from drusenstudio.fundus.reading import read_photo
-    from drusenstudio.study.study import Study
+    from drusenstudio.study import Study
 
 __version__ = "0.1.0"
 __all__ = ["DrusenStudioError", "Study", "read_photo"]
 
-_HOMES = {"DrusenStudioError": "errors", "Study": "study.study", "read_photo": "fundus.reading"}
+_HOMES = {"DrusenStudioError": "errors", "Study": "study", "read_photo": "fundus.reading"}
 
 
 def __getattr__(name: str) -> object:

@@ -1,5 +1,6 @@
 """When two spellings are one name, and how to list many names."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 
@@ -9,6 +10,15 @@ _MOST_LISTED = 8
 def folded(name: str) -> str:
     """Equal for names that differ only in case, spacing, or how their accents are encoded."""
     return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def subject_key(subject: str) -> str:
+    """Equal for two ids of one subject, in a study, a cohort or a genotype file.
+
+    Spreadsheets drop leading zeros and add ".0", so ids that are whole numbers match by value.
+    """
+    number = re.fullmatch(r"0*(\d+)(\.0)?", subject.strip())
+    return number[1] if number else folded(subject)
 
 
 def listed(what: str, names: Iterable[object]) -> list[str]:

@@ -33,7 +33,7 @@ def dice(found, true):
 
 
 def ensemble_bytes(study, photo):
-    return study.model_of(photo).ensemble.to_bytes()
+    return study.learning.model_of(photo).ensemble.to_bytes()
 
 
 def python(code, *arguments):

@@ -12,6 +12,7 @@ from openpyxl import Workbook
 from PIL import Image
 
 from drusenstudio import read_photo
+from drusenstudio.archives import read_archive
 from drusenstudio.errors import InputError
 from drusenstudio.exchange.cohorts.cohort import read_cohort
 from drusenstudio.exchange.cohorts.genotypes import read_genotypes, read_snp_list
@@ -20,8 +21,8 @@ from drusenstudio.exchange.importing.details import DetailsTable
 from drusenstudio.fundus.masks import read_marks
 from drusenstudio.fundus.reading import read_tags
 from drusenstudio.glaucoma.model import GlaucomaModel
-from drusenstudio.learning.packs import read_pack
-from tests.glaucoma.test_cohorts import VCF
+from drusenstudio.learning.packs import pack_from_bytes
+from tests.exchange.cohorts.test_cohorts import VCF
 from tests.helpers import FIXTURES, HARD_DAY
 
 SHAPE = (8, 12)
@@ -97,7 +98,10 @@ PARSERS = {
     "mask.png": (picture, lambda file: read_marks(file, SHAPE)),
     "a.dcm": (dicom, lambda file: (read_photo(file), read_tags(file))),
     "model.npz": (partial(shutil.copy, FIXTURES / "model.npz"), GlaucomaModel.load),
-    "pack.npz": (partial(shutil.copy, FIXTURES / "pack.npz"), read_pack),
+    "pack.npz": (
+        partial(shutil.copy, FIXTURES / "pack.npz"),
+        partial(read_archive, from_bytes=pack_from_bytes),
+    ),
     "details.xlsx": (workbook, details),
     "a.bed": (plink, read_genotypes),
     "a.bim": (plink, lambda file: read_genotypes(file.with_suffix(".bed"))),

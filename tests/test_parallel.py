@@ -22,5 +22,5 @@ def test_little_more_is_started_once_the_caller_cancels():
 
 
 def test_the_threads_work_as_the_same_grader(study):
-    with study.working_as("B"):
+    with study.graders.working_as("B"):
         assert set(ahead(lambda _: study.grader, range(5))) == {"B"}

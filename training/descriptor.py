@@ -89,7 +89,9 @@ def draw(views: list[View], weights: list[np.ndarray], rng: np.random.Generator)
     view, weight = views[number], weights[number]
     chances = weight.astype(float).ravel() ** 1.5
     around = np.unravel_index(rng.choice(weight.size, p=chances / chances.sum()), weight.shape)
-    first = np.clip(around - rng.integers(2, _CROP_PATCHES - 2, 2), 1, len(weight) - 1 - _CROP_PATCHES)
+    first = np.clip(
+        around - rng.integers(2, _CROP_PATCHES - 2, 2), 1, len(weight) - 1 - _CROP_PATCHES
+    )
     corner = np.minimum(first * PATCH_PX - rng.integers(2, 15, 2), VIEW_PX - _CROP_PX)
     patches = tuple(slice(start, start + _CROP_PATCHES) for start in first)
     pixels = tuple(slice(start, start + _CROP_PX) for start in corner)

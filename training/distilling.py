@@ -70,7 +70,9 @@ def make_view(file: Path, plant: bool, teacher: Teacher, rng: np.random.Generato
         planting.plant_drusen(rng, picture[box], inside[box], 0.05, kinds)
     plain = cv2.convertScaleAbs(picture)
     inputs = [
-        np.dstack([*network_input(level(taken, inside), inside)[:3], *2 * relative_colour(taken, inside)])
+        np.dstack(
+            [*network_input(level(taken, inside), inside)[:3], *2 * relative_colour(taken, inside)]
+        )
         for taken in (plain, cameras.photograph(rng, picture, inside, 1.0))
     ]
     return View(

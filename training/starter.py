@@ -134,7 +134,7 @@ def main() -> None:
     model = unet.UNet(4, 3, (16, 24, 32, 48, 64))
     torch.nn.init.constant_(model.head.get_parameter("bias"), -3)
     unet.fit(model, partial(draw, retinas), loss, arguments.steps)
-    unet.export(model, 4, RESOURCES / "starter.onnx")
+    unet.export(model, 4, RESOURCES / "starter-2.onnx")
 
 
 if __name__ == "__main__":

@@ -10,8 +10,7 @@ from drusenstudio.grading import agreement
 from drusenstudio.grading.result import Result
 from drusenstudio.learning.scores import Overlap
 from drusenstudio.parallel import Progress, ahead
-from drusenstudio.study.photos import Photo
-from drusenstudio.study.study import Study
+from drusenstudio.study import Photo, Study
 
 
 @dataclass(frozen=True)
@@ -77,7 +76,7 @@ def compare_graders(
     study: Study, names: tuple[str, str], progress: Progress | None = None
 ) -> Agreement:
     """Over the photographs that both approved and could grade."""
-    graders = study.grader_named(names[0]), study.grader_named(names[1])
+    graders = study.graders.named(names[0]), study.graders.named(names[1])
     shared = [one for one in study.photos if all(study.approval(one, grader) for grader in graders)]
     if not shared or graders[0] == graders[1]:
         raise StudyError(

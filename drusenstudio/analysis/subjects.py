@@ -6,14 +6,12 @@ from drusenstudio.errors import StudyError
 from drusenstudio.grading.result import Result, SubjectScore
 from drusenstudio.grading.visits import Comparison, compare_visits
 from drusenstudio.parallel import Progress, counted
-from drusenstudio.study.grading.listing import Listing
-from drusenstudio.study.photos import Photo
-from drusenstudio.study.study import Study
+from drusenstudio.study import Listing, Photo, Study
 
 
 def _of_subject(study: Study, this: Listing) -> list[Listing]:
     """With no prediction, an eye that a blinded grader has yet to approve would look healthy."""
-    rows = study.listing(subject=this.subject) if this.subject else []
+    rows = study.library.listing(subject=this.subject) if this.subject else []
     return [row for row in rows if row.status == "approved"] if study.blinded else rows
 
 
@@ -28,7 +26,7 @@ def subject_score(
     `measure` gives the results of the visit's other photographs, or None for one to leave out.
     By default they are the present grader's.
     """
-    (this,) = study.listing(photo)
+    (this,) = study.library.listing(photo)
     fellows = [
         row for row in _of_subject(study, this) if row.date == this.date and row.photo != photo
     ]
@@ -40,7 +38,7 @@ def visits_of(
     study: Study, photo: Photo, progress: Progress | None = None
 ) -> tuple[list[Listing], Comparison]:
     """Every photograph of this one's eye, or of its subject and an unknown side, compared."""
-    (this,) = study.listing(photo)
+    (this,) = study.library.listing(photo)
     if not (this.subject and this.eye):
         raise StudyError(
             f"{photo.name}: enter its subject and eye, so that its other visits can be found"
@@ -50,5 +48,5 @@ def visits_of(
     pictures, answers = [], []
     for row in counted(rows, progress):
         answers.append(study.answer(row.photo))
-        pictures.append(answers[-1].field.to_working(study.pixels(row.photo)))
+        pictures.append(answers[-1].field.to_working(study.library.pixels(row.photo)))
     return rows, compare_visits(pictures, answers)

@@ -58,7 +58,7 @@ def _add_evaluate(commands: Commands) -> None:
 def add(arguments: Namespace) -> int:
     """Add photographs to a study, creating it if it is absent."""
     from drusenstudio.exchange.importing.adding import Intake
-    from drusenstudio.study.study import Study
+    from drusenstudio.study import Study
 
     intake = Intake(arguments.study, arguments.photos, arguments.masks, arguments.details)
     with (
@@ -71,10 +71,10 @@ def add(arguments: Namespace) -> int:
 
 def train(arguments: Namespace) -> int:
     """Retrain the clusters whose labels have changed."""
-    from drusenstudio.study.study import Study
+    from drusenstudio.study import Study
 
     with Study.open(arguments.study) as study, progress_bar("Sampling") as progress:
-        learn = study.learn_afresh if arguments.afresh else study.retrain
+        learn = study.learning.learn_afresh if arguments.afresh else study.retrain
         retrained = learn(print, progress)
     return finish(f"Clusters retrained: {len(retrained)}")
 
@@ -82,7 +82,7 @@ def train(arguments: Namespace) -> int:
 def segment(arguments: Namespace) -> int:
     """Write a mask and an overlay for each photograph, and a table."""
     from drusenstudio.exchange.batch.segmenting import segment_photos
-    from drusenstudio.study.study import Study
+    from drusenstudio.study import Study
 
     opened = Study.oversee(arguments.study) if arguments.study else nullcontext()
     with opened as study, progress_bar("Segmenting") as progress:

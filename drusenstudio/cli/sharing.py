@@ -78,7 +78,7 @@ def key(arguments: Namespace) -> int:
 def history(arguments: Namespace) -> int:
     """Write the record of who did what and when."""
     from drusenstudio import Study
-    from drusenstudio.study.grading.history import Event
+    from drusenstudio.study import Event
     from drusenstudio.tables import write_table
 
     check_output_file(arguments.out, ".csv")

@@ -8,8 +8,7 @@ import numpy as np
 from drusenstudio.bundled import SAMPLE_DATA, USER_FOLDERS
 from drusenstudio.fundus.masks import read_mask
 from drusenstudio.grading.brush import brush_patch
-from drusenstudio.study.photos import Photo
-from drusenstudio.study.study import Study
+from drusenstudio.study import Photo, Study
 
 PHOTOS = SAMPLE_DATA / "photos"
 _VISITS = (
@@ -30,7 +29,7 @@ def demo_folder() -> Path:
 def demo_study(folder: Path) -> Study:
     """Open the demonstration study. A new one gets strokes, visits, and two graders' masks."""
     study = Study.open_or_create(folder, grader="Demo")
-    if all(listed.status == "new" for listed in study.listing()):
+    if all(listed.status == "new" for listed in study.library.listing()):
         for number, file in enumerate(sorted(PHOTOS.iterdir())):
             photo, (subject, date) = study.add_photo(file), _VISITS[number]
             study.describe(photo, subject=subject, date=date)
@@ -47,8 +46,8 @@ def _grade_twice(study: Study, photo: Photo) -> None:
         cv2.morphologyEx(planted.view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5))) > 0
     )
     for grader, mask in (("Simulated grader", overlooking_the_smallest), (study.grader, planted)):
-        with study.working_as(grader):
-            study.import_mask(photo, mask)
+        with study.graders.working_as(grader):
+            study.grading.import_mask(photo, mask)
             study.observe(photo, pigment=False, late_amd=False)
 
 

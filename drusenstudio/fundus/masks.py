@@ -31,7 +31,7 @@ def check_mask_size(file: File, found: tuple[int, ...], shape: tuple[int, int]) 
 
 def read_mask(file: File, shape: tuple[int, int]) -> np.ndarray:
     """The drusen of `read_marks`, as bool."""
-    return read_marks(file, shape) == Mark.DRUSEN.value
+    return read_marks(file, shape) == Mark.LESION.value
 
 
 def read_marks(file: File, shape: tuple[int, int]) -> np.ndarray:

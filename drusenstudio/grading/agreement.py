@@ -6,7 +6,7 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from drusenstudio.grading.details import Observations
+from drusenstudio.grading.observations import Observations
 from drusenstudio.grading.result import Answer
 
 MATCHING_IOU = 0.3

@@ -14,7 +14,6 @@ Point = tuple[float, float]
 
 TEXTS = ("subject", "eye", "date")
 _POINTS = ("fovea", "disc")
-SIZES = ("none", "small", "medium", "large")
 _EYES = {
     "": "",
     **dict.fromkeys(("right", "r", "od", "re"), "right"),
@@ -77,23 +76,3 @@ def _iso_date(text: str) -> str:
             f"the date {text!r} is unclear. Write it as year-month-day, such as 2024-02-01."
         )
     return days.pop()
-
-
-@dataclass(frozen=True)
-class Observations:
-    """One grader's answers that a drusen mask cannot give. None is unknown, or automatic."""
-
-    pigment: bool | None = None
-    late_amd: bool | None = None
-    reticular: bool | None = None
-    drusen_size: str | None = None
-    gradable: bool | None = None
-
-    def __post_init__(self) -> None:
-        answers = self.pigment, self.late_amd, self.reticular, self.gradable
-        if self.drusen_size not in (None, *SIZES) or not all(
-            x is None or isinstance(x, bool) for x in answers
-        ):
-            raise InputError(
-                f"an answer is True, False or None, and a size is one of {', '.join(SIZES)}"
-            )

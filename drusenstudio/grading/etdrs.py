@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from drusenstudio.fundus.field import Field
-from drusenstudio.grading.details import SIZES
 from drusenstudio.grading.geometry import Geometry
+from drusenstudio.grading.observations import SIZES
 
 RADII_UM = (500.0, 1500.0, 3000.0)
 QUADRANTS = ("superior", "nasal", "inferior", "temporal")

@@ -7,9 +7,10 @@ import numpy as np
 
 from drusenstudio.fundus.field import Field
 from drusenstudio.grading import staging
-from drusenstudio.grading.details import Observations
 from drusenstudio.grading.etdrs import Grid, measure_grid
 from drusenstudio.grading.geometry import Geometry
+from drusenstudio.grading.observations import Observations
+from drusenstudio.labels import DRUSEN
 
 _LEAST_SEEN = 0.02  # a brush rarely reaches all of the field's rim
 
@@ -18,9 +19,19 @@ def status(approved: bool) -> str:
     return "approved" if approved else "unapproved"
 
 
+def why_ungradable(quality: str, observed: Observations) -> str:
+    """Why a photograph gives no numbers and teaches nothing, or "" if it is gradable.
+
+    `quality` is the automatic flag. The grader's word overrides it either way.
+    """
+    if observed.gradable is None:
+        return quality
+    return "" if observed.gradable else "flagged by the grader"
+
+
 @dataclass(frozen=True, eq=False)
 class Answer:
-    """A mask and what goes with it. `quality` is the automatic reason why it cannot be graded."""
+    """One lesion's mask and what goes with it. `quality` is the automatic flag of a poor picture."""
 
     mask: np.ndarray
     ungradable: np.ndarray
@@ -30,6 +41,7 @@ class Answer:
     quality: str = ""
     observed: Observations = Observations()
     approved: bool = False
+    lesion: str = DRUSEN
 
     @cached_property
     def seen_px(self) -> float:
@@ -38,12 +50,10 @@ class Answer:
 
     @property
     def problem(self) -> str:
-        """Why the photograph cannot be graded. The grader's word overrides the automatic flag."""
-        if self.observed.gradable is False:
-            return "flagged by the grader"
+        """Why the photograph cannot be graded, or "" if it can."""
         if self.seen_px < _LEAST_SEEN * self.field.area_px:
             return "all of it is marked cannot grade"
-        return "" if self.observed.gradable else self.quality
+        return why_ungradable(self.quality, self.observed)
 
 
 @dataclass(frozen=True)

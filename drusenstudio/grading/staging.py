@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
-from drusenstudio.grading.details import SIZES, Observations
 from drusenstudio.grading.etdrs import Tally
+from drusenstudio.grading.observations import SIZES, Observations
 
 STAGES = ("no ageing changes", "normal ageing", "early AMD", "intermediate AMD", "late AMD")
 MEDIUM, LARGE = SIZES.index("medium"), SIZES.index("large")

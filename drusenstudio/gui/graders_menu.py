@@ -29,7 +29,7 @@ class GradersMenu(QMenu):
             action.setEnabled(not busy and not self._study.read_only)
 
     def _ask_grader(self, blinded: bool) -> None:
-        study, names = self._study, self._study.graders
+        study, names = self._study, list(self._study.graders)
         name, chosen = QInputDialog.getItem(
             self._owner,
             "Work as",

@@ -12,9 +12,7 @@ from drusenstudio.errors import StudyError
 from drusenstudio.gui import theme
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.widgets.fields import TextField
-from drusenstudio.study.grading.listing import Listing
-from drusenstudio.study.photos import Photo
-from drusenstudio.study.study import Study
+from drusenstudio.study import Listing, Photo, Study
 
 Index = QModelIndex | QPersistentModelIndex
 _STATUS = {"new": "○ New", "painted": "◐ Painted", "approved": "● Approved"}
@@ -33,7 +31,7 @@ class PhotoModel(QAbstractListModel):
     def _read_thumbnail(self, photo: Photo) -> QIcon:
         picture, icon = QPixmap(), QIcon()
         with suppress(StudyError):  # removed a moment ago
-            picture.loadFromData(self._study.thumbnail(photo))
+            picture.loadFromData(self._study.library.thumbnail(photo))
         for mode in (QIcon.Mode.Normal, QIcon.Mode.Selected):  # no tint on the selected one
             icon.addPixmap(picture, mode)
         return icon
@@ -91,7 +89,7 @@ class PhotoList(QWidget):
 
     def reload(self) -> None:
         words, current = self.filter.text(), self._session.photo
-        rows = self._session.study.listing()
+        rows = self._session.study.library.listing()
         self.photos.show(
             [row for row in rows if not words or row.matches(words) or row.photo == current]
         )
@@ -101,7 +99,7 @@ class PhotoList(QWidget):
 
     def _update_row(self, photo: Photo) -> None:
         if (position := self.photos.places.get(photo.id)) is not None:
-            (self.photos.rows[position],) = self._session.study.listing(photo)
+            (self.photos.rows[position],) = self._session.study.library.listing(photo)
             self.view.update(self.photos.index(position))
 
     def _position(self) -> int | None:

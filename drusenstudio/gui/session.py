@@ -11,13 +11,10 @@ from drusenstudio.errors import DrusenStudioError
 from drusenstudio.grading.result import Result, SubjectScore
 from drusenstudio.gui.jobs import CancelledError, Lane
 from drusenstudio.gui.sheet import Sheet
-from drusenstudio.labels import BRUSHES
+from drusenstudio.labels import mark_of
 from drusenstudio.learning.knowledge import Prediction
 from drusenstudio.render.viewport import pyramid
-from drusenstudio.study.grading.regions import Region
-from drusenstudio.study.learning.teaching import Retraining
-from drusenstudio.study.photos import Photo
-from drusenstudio.study.study import Study
+from drusenstudio.study import Photo, Region, Retraining, Study
 
 
 class Session(QObject):
@@ -84,7 +81,10 @@ class Session(QObject):
 
     def _read(self, photo: Photo) -> Sheet:
         sheet = Sheet(
-            photo, pyramid(self.study.pixels(photo)), self.study.field(photo), np.empty(0)
+            photo,
+            pyramid(self.study.library.pixels(photo)),
+            self.study.library.field(photo),
+            np.empty(0),
         )
         sheet.read_grading(self.study)
         return sheet
@@ -104,7 +104,7 @@ class Session(QObject):
                     self.study.retrain(self.retrained.emit, self._stop_if_closing)
             if sheet is None or sheet is not self.sheet:
                 return None
-            prediction = self.study.prediction(sheet.photo)
+            prediction = self.study.learning.prediction(sheet.photo)
             return prediction, prediction.mask()
 
         def done(answer: tuple[Prediction, np.ndarray] | None) -> None:
@@ -135,7 +135,7 @@ class Session(QObject):
     def _fetch(self, photo: Photo) -> None:
         """Bring a photograph into the study's cache. A fault in it is told when it is opened."""
         with suppress(DrusenStudioError):
-            self.study.prediction(photo)
+            self.study.learning.prediction(photo)
 
     def tell(self, summary: object, notes: Sequence[str] = ()) -> None:
         """How a task went. Notes stay on screen until they are dismissed."""
@@ -144,10 +144,8 @@ class Session(QObject):
             self.warned.emit("\n".join(notes))
 
     def _after_retraining(self, retraining: Retraining) -> None:
-        self.tell(retraining, [str(retraining)] if retraining.moved else [])
-        if retraining.moved:
-            self.study_changed.emit()
-        elif self.photo and not self._closing:
+        self.tell(retraining)
+        if self.photo and not self._closing:
             self.graded.emit(self.photo)
 
     def _stop_if_closing(self, *_: int) -> None:
@@ -166,7 +164,7 @@ class Session(QObject):
         if sheet := self.sheet:
             with self._reporting():
                 self.study.paint(sheet.photo, patch, brush, origin)
-                Region(*origin, patch).fill(sheet.marks, BRUSHES[brush])
+                Region(*origin, patch).fill(sheet.marks, mark_of(brush))
             self._changed()
 
     def change(self, action: Callable[[Photo], object]) -> bool:

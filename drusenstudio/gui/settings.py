@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import QByteArray, QSettings
 
 from drusenstudio.bundled import USER_FOLDERS
-from drusenstudio.study.study import Study
+from drusenstudio.study import Study
 
 _MOST_RECENT = 8
 

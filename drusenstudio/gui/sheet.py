@@ -8,13 +8,13 @@ import numpy as np
 
 from drusenstudio.fundus.field import Field
 from drusenstudio.fundus.illumination import illumination
-from drusenstudio.grading.details import Details, Observations
+from drusenstudio.grading.details import Details
 from drusenstudio.grading.geometry import Geometry
+from drusenstudio.grading.observations import Observations
 from drusenstudio.grading.result import Result, SubjectScore
+from drusenstudio.labels import DRUSEN, Mark
 from drusenstudio.learning.knowledge import Prediction, obey_marks
-from drusenstudio.study.grading.gradings import Approval
-from drusenstudio.study.photos import Photo
-from drusenstudio.study.study import Study
+from drusenstudio.study import Approval, Origin, Photo, Study
 
 
 @dataclass(eq=False)
@@ -38,12 +38,15 @@ class Sheet:
     def read_grading(self, study: Study) -> None:
         self.approval = approval = study.approval(self.photo)
         self.approved_mask = approval.mask() if approval else None
-        if approval and not approval.painted_here:
-            self.marks = approval.ungradable_marks()
+        if approval and approval.lesions[DRUSEN].origin != Origin.PAINTED:
+            self.marks = approval.ungradable() * np.uint8(Mark.CANNOT_GRADE)
         else:
             self.marks = study.marks(self.photo)
-        self.geometry, self.details = study.geometry(self.photo), study.details(self.photo)
-        self.observed = study.observations(self.photo)
+        self.geometry, self.details = (
+            study.grading.geometry(self.photo),
+            study.library.details(self.photo),
+        )
+        self.observed = study.grading.observations(self.photo)
 
     @cached_property
     def background(self) -> np.ndarray:

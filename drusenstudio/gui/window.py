@@ -18,7 +18,7 @@ from drusenstudio.gui.widgets.actions import add_action
 from drusenstudio.gui.widgets.file_dialogs import ask_folder, ask_new
 from drusenstudio.gui.widgets.messages import Banner
 from drusenstudio.gui.workspace import Workspace
-from drusenstudio.study.study import Study
+from drusenstudio.study import Study
 
 
 class MainWindow(QMainWindow):

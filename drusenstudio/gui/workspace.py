@@ -18,8 +18,7 @@ from drusenstudio.gui.session import Session
 from drusenstudio.gui.settings import saved_layout, settings
 from drusenstudio.gui.widgets.actions import add_action
 from drusenstudio.gui.widgets.messages import confirm
-from drusenstudio.study.photos import Photo
-from drusenstudio.study.study import Study
+from drusenstudio.study import Photo, Study
 
 
 class Workspace(QSplitter):

@@ -7,13 +7,8 @@ import numpy as np
 from drusenstudio.labels import Mark
 from drusenstudio.learning import boosting
 from drusenstudio.learning.boosting import Ensemble
-from drusenstudio.learning.samples import is_anchor
 
 THETAS = np.linspace(-1, 1, 101)
-SPOILING_ERROR = 0.3
-"""A rise of this much in the other photographs' `sample_error` counts as spoiling them."""
-
-_SLIGHT_PX = 300  # so that a few wrong pixels on drusen-free photographs are not a total failure
 
 
 @dataclass(frozen=True)
@@ -27,11 +22,18 @@ class Assessment:
     features: list[tuple[str, float]]
 
 
+UNASSESSED = Assessment(0, 0.0, 0.0, [0.0] * len(THETAS), [])
+
+
 def assess(ensemble: Ensemble, samples: np.ndarray) -> Assessment:
     samples = samples[samples["mark"] != Mark.UNPAINTED]
     if not len(samples):  # a few tiny strokes can all fall outside the replayed part
         return Assessment(0, 0.0, 0.0, [0.0] * len(THETAS), ensemble.feature_use())
-    y, f, weights = boosting.signs(samples), ensemble.vote(samples["planes"].T), samples["weight"]
+    y, f, weights = (
+        boosting.signs(samples),
+        ensemble.vote_on(samples["planes"].T),
+        samples["weight"],
+    )
     shares = boosting.margin_distribution(boosting.margins(y, f, ensemble), weights, THETAS)
     return Assessment(
         len(samples),
@@ -40,11 +42,3 @@ def assess(ensemble: Ensemble, samples: np.ndarray) -> Assessment:
         shares.round(4).tolist(),
         ensemble.feature_use(),
     )
-
-
-def sample_error(ensemble: Ensemble, samples: np.ndarray) -> float:
-    """One less the Dice that the samples stand for. Unpainted candidates count for neither class."""
-    samples = samples[~is_anchor(samples)]
-    true, found = boosting.signs(samples) > 0, ensemble.vote(samples["planes"].T) > 0
-    wrong, right = (float(samples["weight"][one].sum()) for one in (true != found, true & found))
-    return wrong / (wrong + 2 * right + _SLIGHT_PX)

@@ -8,9 +8,11 @@ import numpy as np
 
 from drusenstudio.labels import Mark
 from drusenstudio.learning import trees
+from drusenstudio.learning.features import FEATURE_SET, NAMES, STARTER, compute_planes
+from drusenstudio.learning.retina import Retina
 from drusenstudio.learning.samples import SAMPLE, is_anchor
-from drusenstudio.parallel import cores, in_threads
-from drusenstudio.texture.vocabulary import LOGIT_STEP, NAMES, STARTER
+from drusenstudio.parallel import in_threads
+from drusenstudio.texture.vocabulary import LOGIT_STEP
 
 MEMBERS = 4
 _ROUNDS = 48
@@ -22,15 +24,6 @@ _SHRINKAGE_PX, _SHRINKAGE_SHARE = 30, 0.02
 # The starter model's say is capped, so that a few strokes can overturn it.
 _STARTER_VOTES = np.clip((np.arange(256, dtype=np.float32) - 128) * (LOGIT_STEP / 2), -2.5, 2.5)
 
-TREE = np.dtype(
-    [
-        ("features", "u1", trees.DEPTH),
-        ("thresholds", "u1", trees.DEPTH),
-        ("leaves", "<f4", trees.LEAVES),
-        ("gains", "<f4", trees.DEPTH),
-    ]
-)
-
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
@@ -40,43 +33,32 @@ class Ensemble:
     """
 
     trees: np.ndarray
+    has_starter: bool = True
+    feature_set = FEATURE_SET
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> "Ensemble":
-        found = np.frombuffer(stored, TREE).reshape(
-            MEMBERS, len(stored) // TREE.itemsize // MEMBERS
-        )
-        # The compiled loops check no index.
-        if (found["features"] >= len(NAMES)).any() or not np.isfinite(found["leaves"]).all():
-            raise ValueError("the ensemble is damaged")
-        return cls(found)
+        return cls(trees.from_bytes(stored[1:], len(NAMES)).reshape(MEMBERS, -1), bool(stored[0]))
 
     def to_bytes(self) -> bytes:
-        return self.trees.tobytes()
+        return bytes([self.has_starter]) + self.trees.tobytes()
 
-    def vote(self, planes: np.ndarray, member: int | None = None) -> np.ndarray:
+    def vote_on(self, planes: np.ndarray, member: int | None = None) -> np.ndarray:
         """Equation (3), f(x), for uint8 planes (features, ...): one member's, or their mean."""
         flat = np.ascontiguousarray(planes).reshape(len(planes), -1)
         total = cv2.LUT(flat[STARTER][None], _STARTER_VOTES)[0]
+        if not self.has_starter:
+            total[:] = -1.5
         chosen = self.trees.ravel() if member is None else self.trees[member]
         if len(chosen):
-            share = np.float32(1 / MEMBERS if member is None else 1)
-            parts = chosen["features"].copy(), chosen["thresholds"].copy(), chosen["leaves"] * share
-            step = max(-(-len(total) // cores()), 2**16)
-            in_threads(
-                lambda start: trees.add_trees(total[start : start + step], flat, start, *parts),
-                range(0, len(total), step),
-            )
+            trees.add_votes(total, flat, chosen, 1 / MEMBERS if member is None else 1)
         return total.reshape(planes.shape[1:])
 
-    def probability(self, planes: np.ndarray, member: int | None = None) -> np.ndarray:
-        """Float32. The exponential loss is least where f(x) is half the log-odds."""
-        vote = self.vote(planes, member)
-        return (np.tanh(vote, out=vote) + 1) / 2
+    def vote(self, retina: Retina) -> np.ndarray:
+        return self.vote_on(retina.get(compute_planes))
 
-    def spread(self, planes: np.ndarray) -> np.ndarray:
-        """The standard deviation of the members' probabilities."""
-        return np.std([self.probability(planes, member) for member in range(MEMBERS)], axis=0)
+    def member_votes(self, retina: Retina) -> list[np.ndarray]:
+        return [self.vote_on(retina.get(compute_planes), member) for member in range(MEMBERS)]
 
     @cached_property
     def total_alpha(self) -> float:
@@ -91,12 +73,12 @@ class Ensemble:
         return [(NAMES[i], float(gains[i] / gains.sum())) for i in np.argsort(-gains) if gains[i]]
 
 
-STARTER_MODEL = Ensemble(np.empty((MEMBERS, 0), TREE))
+STARTER_MODEL = Ensemble(np.empty((MEMBERS, 0), trees.TREE))
 
 
 def signs(samples: np.ndarray) -> np.ndarray:
     """y: 1 for drusen, and -1 otherwise."""
-    return np.where(samples["mark"] == Mark.DRUSEN, np.float32(1), np.float32(-1))
+    return np.where(samples["mark"] == Mark.LESION, np.float32(1), np.float32(-1))
 
 
 def exponential_loss(y: np.ndarray, f: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -129,18 +111,20 @@ def _with_anchors(samples: np.ndarray) -> np.ndarray:
     starter, anchored = samples["planes"][:, STARTER], is_anchor(samples)
     share = (np.tanh(_STARTER_VOTES[starter[anchored]]) + 1) / 2
     above, below = samples[anchored], samples[anchored]
-    above["mark"] = Mark.DRUSEN
+    above["mark"] = Mark.LESION
     above["weight"] *= share
     below["weight"] *= 1 - share
     return np.concatenate([samples[~anchored], above, below])
 
 
-def fit_ensemble(samples: np.ndarray) -> Ensemble:
+def fit_ensemble(samples: np.ndarray, has_starter: bool = True) -> Ensemble:
     """Boost each member on its own share of the samples. The same samples give the same bytes."""
-    samples = _with_anchors(samples)
+    samples = _with_anchors(samples) if has_starter else samples
     planes = np.ascontiguousarray(samples["planes"].T)
     y = signs(samples)
-    loss = exponential_loss(y, STARTER_MODEL.vote(planes), samples["weight"]).astype(float)
+    loss = exponential_loss(
+        y, Ensemble(STARTER_MODEL.trees, has_starter).vote_on(planes), samples["weight"]
+    ).astype(float)
     # Samples are kept in proportion to their loss, so that few are spent on plain background.
     chance = np.minimum(_SAMPLES_PER_MEMBER * (0.5 * loss / loss.sum() + 0.5 / len(loss)), 0.8)
     shrinkage = _SHRINKAGE_PX + _SHRINKAGE_SHARE * loss.sum()
@@ -150,19 +134,15 @@ def fit_ensemble(samples: np.ndarray) -> Ensemble:
         order = rng.random((_ROUNDS, trees.DEPTH, len(NAMES))).argsort()
         candidates = np.ascontiguousarray(order[..., :_FEATURES_TRIED])
         kept = np.flatnonzero(rng.random(len(loss)) < chance)
-        weights = (loss[kept] / chance[kept]).astype(np.float32)
-        positive = (y[kept] > 0).view(np.uint8)
-        fitted = trees.boost(
-            planes.take(kept, axis=1), positive, weights, candidates, _RATE, shrinkage
+        weights = loss[kept] / chance[kept]
+        return trees.grow(
+            planes.take(kept, axis=1), y[kept] > 0, weights, candidates, _RATE, shrinkage
         )
-        member = np.empty(_ROUNDS, TREE)
-        member["features"], member["thresholds"], member["leaves"], member["gains"] = fitted
-        return member
 
-    return Ensemble(np.stack(in_threads(fit_member, range(MEMBERS))))
+    return Ensemble(np.stack(in_threads(fit_member, range(MEMBERS))), has_starter)
 
 
 def warm_up() -> None:
     """Compile the loops, or load them from the cache, before the first stroke needs them."""
     samples = np.ones(8, SAMPLE)
-    fit_ensemble(samples).vote(samples["planes"].T)
+    fit_ensemble(samples).vote_on(samples["planes"].T)

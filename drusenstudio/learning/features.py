@@ -1,58 +1,41 @@
 """Turns a photograph into what the learner sees: feature planes, and a signature."""
 
-from dataclasses import dataclass
-
-import cv2
 import numpy as np
 
-from drusenstudio.fundus.field import Field, resize
+from drusenstudio.fundus.field import resize
 from drusenstudio.fundus.illumination import level
-from drusenstudio.fundus.landmarks import Landmarks, find_landmarks
 from drusenstudio.fundus.network import network_input, run_network
-from drusenstudio.parallel import in_threads
+from drusenstudio.learning.retina import Retina
 from drusenstudio.texture import vocabulary, wavelets
-from drusenstudio.texture.vocabulary import NAMES, Named
+from drusenstudio.texture.vocabulary import Named
+
+FEATURE_SET = "planes-2"
+NETWORKS = ("starter-1",)
+NAMES = (
+    *("starter model", "starter model, nearby peak", "starter model, surroundings"),
+    *("distance from disc", "distance from fovea", "distance from rim"),
+    *vocabulary.NAMES,
+)
+STARTER = 0
 
 
-@dataclass(frozen=True, eq=False)
-class Features:
-    """`planes` is uint8 (len(NAMES), rows, cols) and `inside` bool, both at the working scale."""
-
-    field: Field
-    planes: np.ndarray
-    inside: np.ndarray
-
-
-def compute_features(photo: np.ndarray, field: Field) -> Features:
-    picture, inside = field.to_working(photo), field.working_mask()
-    corrected = network_input(level(picture, inside), inside)
-    landmarks = find_landmarks(picture, inside)
-    logits = run_network("starter", corrected)
-    planes = np.empty((len(NAMES), *inside.shape), np.uint8)
-
-    def store(group: Named) -> None:
-        for name, plane in group:
-            cv2.resize(plane, inside.shape[::-1], dst=planes[NAMES.index(name)])
-
+def compute_planes(retina: Retina) -> np.ndarray:
+    """Uint8 (len(NAMES), rows, cols) at the working scale."""
+    corrected = network_input(level(retina.picture, retina.inside), retina.inside)
     groups = [
-        vocabulary.local_planes(picture, corrected[:3]),
+        vocabulary.local_planes(retina.picture, corrected[:3]),
         vocabulary.regional_planes(corrected[1]),
-        vocabulary.network_planes(logits),
-        _place_planes(inside, landmarks),
+        vocabulary.logit_planes("starter model", run_network("starter-1", corrected)[0]),
+        _place_planes(retina),
     ]
-    in_threads(store, groups)
-    return Features(field, planes, inside)
+    return vocabulary.stack_planes(NAMES, groups, retina.inside.shape)
 
 
-def _place_planes(inside: np.ndarray, landmarks: Landmarks) -> Named:
-    yield "distance from rim", vocabulary.rim_plane(inside)
-    for name, spot in (("disc", landmarks.disc), ("fovea", landmarks.fovea)):
-        if spot is None:
-            plane = np.full((1, 1), 255, np.uint8)
-        else:
-            full_px = 4 * spot.radius_px if name == "disc" else 700
-            plane = vocabulary.distance_plane(inside.shape, spot.row, spot.col, full_px)
-        yield f"distance from {name}", plane
+def _place_planes(retina: Retina) -> Named:
+    shape = retina.inside.shape
+    yield "distance from rim", vocabulary.rim_plane(retina.inside)
+    yield "distance from disc", vocabulary.distance_plane(shape, retina.disc, 300)
+    yield "distance from fovea", vocabulary.distance_plane(shape, retina.fovea, 700)
 
 
 def compute_signature(picture: np.ndarray, inside: np.ndarray) -> np.ndarray:

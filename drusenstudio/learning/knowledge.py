@@ -1,44 +1,70 @@
 """What a study knows at one moment, and the predictions made from it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
 
 from drusenstudio.fundus.field import Field
-from drusenstudio.labels import Mark
-from drusenstudio.learning.boosting import STARTER_MODEL, Ensemble
+from drusenstudio.labels import DRUSEN, Mark
+from drusenstudio.learning.boosting import STARTER_MODEL
 from drusenstudio.learning.clustering import Profile, cluster_to_join, most_similar
-from drusenstudio.learning.features import Features
+from drusenstudio.learning.lessons import Voter
+from drusenstudio.learning.retina import Retina
 
 THRESHOLD = 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """The ensemble that answers for a photograph. The starter model has no cluster or version."""
+    """What answers for one lesion in a photograph.
 
-    ensemble: Ensemble = STARTER_MODEL
+    With no `taught` ensemble it has no cluster or version: drusen then have the starter model,
+    and any other lesion has nothing. If it `lends`, it may answer for untaught clusters.
+    """
+
+    lesion: str = DRUSEN
+    taught: Voter | None = None
     cluster: int | None = None
     version: int | None = None
+    lends: bool = False
     borrowed: bool = False
     hidden: bool = False
 
+    @property
+    def ensemble(self) -> Voter | None:
+        return self.taught or (STARTER_MODEL if self.lesion == DRUSEN else None)
+
+    def spread(self, retina: Retina) -> np.ndarray:
+        """The standard deviation of the members' probabilities, at the photograph's size."""
+        if self.taught is None:
+            return np.zeros(retina.field.shape, np.float32)
+        spread = np.std([as_probability(one) for one in self.taught.member_votes(retina)], axis=0)
+        return retina.field.to_photo(spread * retina.inside)
+
     def __str__(self) -> str:
+        if self.hidden:
+            return "none (blinded)"
         if self.cluster is None:
-            return "none (blinded)" if self.hidden else "starter model"
+            return "starter model" if self.lesion == DRUSEN else "none (not taught yet)"
         name = f"cluster {self.cluster}, version {self.version}"
         return f"{name} (borrowed)" if self.borrowed else name
 
 
+def as_probability(vote: np.ndarray) -> np.ndarray:
+    """The exponential loss is least where the vote f(x) is half the log-odds."""
+    return (np.tanh(vote) + 1) / 2
+
+
 @dataclass(frozen=True)
 class Knowledge:
-    """Every cluster's profile, and the taught ones' models. Empty, it is the starter model."""
+    """Every cluster's profile, and the taught ones' models of one lesion. Empty, it is the starter model."""
 
     profiles: Mapping[int, Profile] = field(default_factory=dict)
     models: Mapping[int, Model] = field(default_factory=dict)
     apart: frozenset[int] = frozenset()
+    lesion: str = DRUSEN
 
     @property
     def open_profiles(self) -> dict[int, Profile]:
@@ -54,11 +80,13 @@ class Knowledge:
         return self._borrow(signature) if cluster is None else self.model_of(cluster)
 
     def _borrow(self, signature: np.ndarray) -> Model:
-        lenders = {key: one for key, one in self.open_profiles.items() if key in self.models}
+        lenders = {
+            key: profile
+            for key, profile in self.open_profiles.items()
+            if key in self.models and self.models[key].lends
+        }
         lender = most_similar(signature, lenders)
-        if lender is None:
-            return Model()
-        return Model(self.models[lender].ensemble, lender, self.models[lender].version, True)
+        return Model(self.lesion) if lender is None else replace(self.models[lender], borrowed=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,15 +98,16 @@ class Prediction:
     model: Model
 
     @classmethod
-    def make(cls, features: Features, model: Model) -> "Prediction":
-        working = model.ensemble.probability(features.planes)
-        working *= features.inside
-        return cls(features.field, working, model)
+    def make(cls, retina: Retina, model: Model) -> "Prediction":
+        if model.ensemble is None:
+            return cls.empty(retina.field, model)
+        working = as_probability(model.ensemble.vote(retina))
+        working *= retina.inside
+        return cls(retina.field, working, model)
 
     @classmethod
-    def hidden(cls, field: Field) -> "Prediction":
-        """What a blinded grader sees: nothing."""
-        return cls(field, np.zeros(field.working_shape, np.float32), Model(hidden=True))
+    def empty(cls, field: Field, model: Model) -> "Prediction":
+        return cls(field, np.zeros(field.working_shape, np.float32), model)
 
     def probability(self) -> np.ndarray:
         """Float32, at the photograph's size."""
@@ -107,5 +136,5 @@ def obey_marks(answer: np.ndarray, marks: np.ndarray) -> np.ndarray:
     """Lay marks over a probability or a mask, in place."""
     col, row, cols, rows = cv2.boundingRect(marks)
     box = np.s_[row : row + rows, col : col + cols]
-    np.copyto(answer[box], marks[box] == Mark.DRUSEN.value, where=marks[box] > 0)
+    np.copyto(answer[box], marks[box] == Mark.LESION.value, where=marks[box] > 0)
     return answer

@@ -1,89 +1,120 @@
-"""A knowledge pack: clusters, their ensembles and their samples, with no picture or identifier."""
+"""A knowledge pack: the samples that taught a study's clusters, with no picture or identifier."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from drusenstudio.archives import pack, read_archive, unpack
-from drusenstudio.bundled import RESOURCES
-from drusenstudio.labels import Mark
-from drusenstudio.learning.boosting import Ensemble
+from drusenstudio.archives import pack, unpack
+from drusenstudio.labels import DRUSEN
+from drusenstudio.learning import format_1, samples
 from drusenstudio.learning.clustering import Profile
-from drusenstudio.learning.samples import SAMPLE
-from drusenstudio.texture.vocabulary import NAMES
+from drusenstudio.learning.features import FEATURE_SET
 
-KIND, FORMAT_VERSION = "knowledge pack", 1
+KIND, FORMAT_VERSION = "knowledge pack", 2
+
+_SOUNDNESS = {FEATURE_SET: samples.are_sound, format_1.FEATURE_SET: format_1.are_sound}
 
 
 @dataclass(frozen=True, eq=False)
-class PackedCluster:
-    """`samples` has one store of SAMPLE for each photograph that taught it."""
+class PackedSource:
+    """One photograph's samples of one lesion, with the profile of the cluster that they taught.
 
-    profile: Profile
-    ensemble: Ensemble
-    samples: list[bytes]
+    `source` is a random code, and a higher `revision` of it replaces a lower one. With no samples
+    and no profile, it withdraws the source. Only samples of format 1 come with an `ensemble`.
+    """
 
-
-@cache
-def vocabulary_id() -> str:
-    """Samples mean the same only under the same planes and the same networks behind them."""
-    networks = ((RESOURCES / f"{name}.onnx").read_bytes() for name in ("starter", "landmarks"))
-    return hashlib.sha256(" ".join(NAMES).encode() + b"".join(networks)).hexdigest()
-
-
-def pack_to_bytes(clusters: list[PackedCluster]) -> bytes:
-    parts = {}
-    for number, cluster in enumerate(clusters):
-        parts[f"profile_{number}"] = cluster.profile.to_bytes()
-        parts[f"ensemble_{number}"] = cluster.ensemble.to_bytes()
-        # Sorted, so that their order says nothing of when each was graded.
-        parts |= {f"samples_{number}_{i}": store for i, store in enumerate(sorted(cluster.samples))}
-    about = {"vocabulary": vocabulary_id(), "photographs": [len(one.samples) for one in clusters]}
-    return pack(
-        {name: np.frombuffer(part, np.uint8) for name, part in parts.items()},
-        about,
-        KIND,
-        FORMAT_VERSION,
-    )
+    source: str
+    revision: int
+    lesion: str
+    feature_set: str
+    samples: bytes
+    profile: Profile | None = None
+    ensemble: bytes | None = None
 
 
-def read_pack(file: Path) -> list[PackedCluster]:
-    return read_archive(file, _from_bytes)
+def pack_to_bytes(sources: list[PackedSource]) -> bytes:
+    """Sources are written in the order of their codes, which says nothing of when each was graded."""
+    blobs: dict[bytes, str] = {}
+
+    def stored(blob: bytes | None) -> str | None:
+        return blobs.setdefault(blob, f"part_{len(blobs)}") if blob else None
+
+    listed = [
+        vars(one)
+        | {
+            "samples": stored(one.samples),
+            "profile": stored(one.profile.to_bytes() if one.profile else None),
+            "ensemble": stored(one.ensemble),
+        }
+        for one in sorted(sources, key=lambda one: one.source)
+    ]
+    arrays = {name: np.frombuffer(blob, np.uint8) for blob, name in blobs.items()}
+    return pack(arrays, {"sources": listed}, KIND, FORMAT_VERSION)
 
 
-def _from_bytes(stored: bytes) -> list[PackedCluster]:
+def pack_from_bytes(stored: bytes) -> list[PackedSource]:
     """Raises ValueError, with the cause, for a pack that is damaged or incompatible."""
     arrays, about = unpack(stored, KIND, FORMAT_VERSION)
-    if about.get("vocabulary") != vocabulary_id():
-        raise ValueError("incompatible: the pack was made with other features than this version's")
+    blobs = {name: array.tobytes() for name, array in arrays.items()}
     try:
-        clusters = [
-            PackedCluster(
-                Profile.from_bytes(arrays[f"profile_{number}"].tobytes()),
-                Ensemble.from_bytes(arrays[f"ensemble_{number}"].tobytes()),
-                [arrays[f"samples_{number}_{i}"].tobytes() for i in range(count)],
-            )
-            for number, count in enumerate(about["photographs"])
-        ]
-        sound = all(map(_is_sound, clusters))
+        read = _read_format_1 if "vocabulary" in about else _read
+        sources = list(read(blobs, about))
+        known = all(one.feature_set in _SOUNDNESS for one in sources if one.samples)
+        sound = known and all(map(_is_sound, sources))
     except (KeyError, TypeError, ValueError):
-        sound = False
+        known, sound = True, False
+    if not known:
+        raise ValueError("incompatible: the pack was made with features that this version lacks")
     if not sound:
         raise ValueError("the knowledge pack is damaged")
-    return clusters
+    return sources
 
 
-def _is_sound(cluster: PackedCluster) -> bool:
-    profile, stores = cluster.profile, [np.frombuffer(store, SAMPLE) for store in cluster.samples]
+def _read(blobs: dict[str, bytes], about: dict[str, Any]) -> Iterator[PackedSource]:
+    for one in about["sources"]:
+        yield PackedSource(
+            one["source"],
+            one["revision"],
+            one["lesion"],
+            one["feature_set"],
+            blobs[one["samples"]] if one["samples"] else b"",
+            Profile.from_bytes(blobs[one["profile"]]) if one["profile"] else None,
+            blobs[one["ensemble"]] if one["ensemble"] else None,
+        )
+
+
+def _read_format_1(blobs: dict[str, bytes], about: dict[str, Any]) -> Iterator[PackedSource]:
+    known = about["vocabulary"] == format_1.PACK_VOCABULARY
+    for cluster, count in enumerate(about["photographs"]):
+        for store in (blobs[f"samples_{cluster}_{number}"] for number in range(count)):
+            yield PackedSource(
+                hashlib.sha256(store).hexdigest(),
+                0,
+                DRUSEN,
+                format_1.FEATURE_SET if known else "unknown",
+                store,
+                Profile.from_bytes(blobs[f"profile_{cluster}"]),
+                blobs[f"ensemble_{cluster}"],
+            )
+
+
+def _is_sound(one: PackedSource) -> bool:
+    texts = one.source, one.lesion, one.feature_set
+    if not (all(isinstance(text, str) for text in texts) and isinstance(one.revision, int)):
+        return False
+    if not 0 <= one.revision < 2**62:
+        return False
+    if one.profile is None:
+        return not one.samples
+    if one.ensemble:
+        format_1.Ensemble.from_bytes(one.ensemble)
+    values = np.r_[one.profile.mean, one.profile.variance, one.profile.weight]
     return bool(
-        np.isfinite(np.r_[profile.mean, profile.variance, profile.weight]).all()
-        and min(profile.variance.min(), profile.weight) > 0
-    ) and all(
-        len(one)
-        and (one["mark"] <= Mark.BACKGROUND).all()
-        and ((one["weight"] > 0) & (one["weight"] < 1e9)).all()
-        for one in stores
+        one.samples
+        and np.isfinite(values).all()
+        and min(one.profile.variance.min(), one.profile.weight) > 0
+        and _SOUNDNESS[one.feature_set](one.samples)
     )

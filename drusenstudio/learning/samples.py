@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from drusenstudio.labels import Mark
-from drusenstudio.texture.vocabulary import NAMES, STARTER
+from drusenstudio.learning.features import NAMES, STARTER, compute_planes
+from drusenstudio.learning.retina import Retina
 
 SAMPLE = np.dtype([("weight", "<f4"), ("mark", "u1"), ("planes", "u1", len(NAMES))])
 """One pixel. A photograph's samples are shuffled, so that any first few stand for them all.
@@ -15,12 +16,10 @@ SAMPLE = np.dtype([("weight", "<f4"), ("mark", "u1"), ("planes", "u1", len(NAMES
 """
 
 OWN_BUDGET = 7000
-BORROWED_BUDGET = 5000
 
 _CANDIDATE_LEVEL = 112
 """From this value of the starter plane (probability 0.17), an unpainted pixel may be a druse."""
 
-_NEWEST_SHARE = 0.5
 # Evidence for each pixel of a kind, against 1 for painted background.
 _WEAK_BACKGROUND = 0.25
 _MISSED_DRUSEN = 1.7
@@ -40,7 +39,7 @@ def _evidence(region: np.ndarray, knee_px: int) -> float:
 def _approved_strata(drusen: np.ndarray, rest: np.ndarray, bright: np.ndarray) -> list[_Stratum]:
     hard = bright | cv2.dilate(drusen.view(np.uint8), np.ones((5, 5), np.uint8)).view(bool)
     parts = (
-        (drusen, Mark.DRUSEN, 900),
+        (drusen, Mark.LESION, 900),
         (rest & hard, Mark.BACKGROUND, 1300),
         (rest & ~hard, Mark.BACKGROUND, 300),
     )
@@ -66,7 +65,7 @@ def _painted_strata(
         _UNTOUCHED_AT_FIRST_PX + _UNTOUCHED_PER_CORRECTION * worked,
     )
     return [
-        (drusen, Mark.DRUSEN, 800, _MISSED_DRUSEN * _evidence(drusen, 300)),
+        (drusen, Mark.LESION, 800, _MISSED_DRUSEN * _evidence(drusen, 300)),
         (background, Mark.BACKGROUND, 700, _evidence(background, 300)),
         (untouched, Mark.UNPAINTED, 500, left_alone),
         *(
@@ -77,20 +76,20 @@ def _painted_strata(
 
 
 def draw_samples(
-    planes: np.ndarray, inside: np.ndarray, marks: np.ndarray, approved: bool
+    retina: Retina, marks: np.ndarray, approved: bool, has_starter: bool
 ) -> np.ndarray:
     """Samples from uint8 `marks` at the working scale. All of an approved mask is a label."""
+    planes, inside = retina.get(compute_planes), retina.inside
     drusen, background, rest = (
-        (marks == mark.value) & inside for mark in (Mark.DRUSEN, Mark.BACKGROUND, Mark.UNPAINTED)
+        (marks == mark.value) & inside for mark in (Mark.LESION, Mark.BACKGROUND, Mark.UNPAINTED)
     )
     # Most of a retina is plain and teaches little, so bright pixels are drawn more often.
     bright = (planes[STARTER] > 88) | (planes[_TOP_HAT] > 70)
     if approved:
         strata = _approved_strata(drusen, rest, bright)
     elif drusen.any() or background.any():
-        strata = _painted_strata(
-            drusen, background, rest, bright, planes[STARTER] >= _CANDIDATE_LEVEL
-        )
+        candidate = (planes[STARTER] >= _CANDIDATE_LEVEL) & has_starter
+        strata = _painted_strata(drusen, background, rest, bright, candidate)
     else:
         return np.empty(0, SAMPLE)
     rng, parts = np.random.default_rng(0), []
@@ -111,9 +110,16 @@ def is_anchor(samples: np.ndarray) -> np.ndarray:
     return (samples["mark"] == Mark.UNPAINTED) & (samples["planes"][:, STARTER] >= _CANDIDATE_LEVEL)
 
 
-def quota(budget: int, photographs: int) -> int:
-    """How many samples each photograph may bring."""
-    return max(budget // max(photographs, 1), 2)
+def bytes_to_replay(photographs: int) -> int:
+    """How much of each photograph's stored samples a fit reads."""
+    return max(OWN_BUDGET // photographs, 2) * SAMPLE.itemsize
+
+
+def are_sound(stored: bytes) -> bool:
+    """Whether stored samples hold only marks and weights that could have been drawn."""
+    samples = np.frombuffer(stored, SAMPLE)
+    weights = samples["weight"]
+    return bool(((samples["mark"] <= Mark.BACKGROUND) & (weights > 0) & (weights < 1e9)).all())
 
 
 def join(stored: Sequence[bytes], share: float = 1.0) -> np.ndarray:
@@ -122,10 +128,3 @@ def join(stored: Sequence[bytes], share: float = 1.0) -> np.ndarray:
     joined = np.frombuffer(bytearray().join(stored), SAMPLE)
     joined["weight"] *= np.repeat(share / counts, counts)
     return joined
-
-
-def replay(newest: bytes, earlier: Sequence[bytes], borrowed: Sequence[bytes]) -> np.ndarray:
-    """A cluster's training set, from its newest photograph, its others, and other clusters'."""
-    # However large the study, the photograph under the brush has a say that shows.
-    say = max(1, _NEWEST_SHARE * (len(earlier) + len(borrowed)))
-    return np.concatenate([join([newest], say), join(earlier), join(borrowed)])

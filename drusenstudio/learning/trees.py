@@ -7,11 +7,65 @@ Leaf number bit k is set where plane `features[k]` exceeds `thresholds[k]`.
 import numpy as np
 from numba import njit
 
+from drusenstudio.parallel import cores, in_threads
+
 DEPTH = 4
 LEAVES = 2**DEPTH
 _BIN_WIDTH = 4
 _BINS = 256 // _BIN_WIDTH
 _BLOCK = 2048  # pixels whose running sum stays in the first-level cache
+
+TREE = np.dtype(
+    [
+        ("features", "u1", DEPTH),
+        ("thresholds", "u1", DEPTH),
+        ("leaves", "<f4", LEAVES),
+        ("gains", "<f4", DEPTH),
+    ]
+)
+
+
+def from_bytes(stored: bytes, features: int) -> np.ndarray:
+    """Read trees, and raise ValueError if they are damaged, since the loops check no index."""
+    found = np.frombuffer(stored, TREE)
+    if (found["features"] >= features).any() or not np.isfinite(found["leaves"]).all():
+        raise ValueError("the ensemble is damaged")
+    return found
+
+
+def grow(
+    planes: np.ndarray,
+    positive: np.ndarray,
+    loss: np.ndarray,
+    candidates: np.ndarray,
+    rate: float,
+    shrinkage: float,
+) -> np.ndarray:
+    """Trees of dtype TREE that lower each sample's `loss`. See `boost` for the arguments."""
+    grown = np.empty(len(candidates), TREE)
+    grown["features"], grown["thresholds"], grown["leaves"], grown["gains"] = boost(
+        planes,
+        positive.view(np.uint8),
+        loss.astype(np.float32),
+        np.ascontiguousarray(candidates),
+        rate,
+        float(shrinkage),
+    )
+    return grown
+
+
+def add_votes(total: np.ndarray, planes: np.ndarray, trees: np.ndarray, share: float) -> None:
+    """Add a share of the trees' votes on uint8 `planes` (features, n) to float32 `total` (n,)."""
+    parts = (
+        trees["features"].copy(),
+        trees["thresholds"].copy(),
+        trees["leaves"] * np.float32(share),
+    )
+    step = max(-(-len(total) // cores()), 2**16)
+    in_threads(
+        lambda start: add_trees(total[start : start + step], planes, start, *parts),
+        range(0, len(total), step),
+    )
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

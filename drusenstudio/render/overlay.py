@@ -15,7 +15,7 @@ APPROVED: Colour = (255, 255, 255)
 GRID: Colour = (240, 228, 66)
 VANISHED: Colour = (255, 60, 220)
 MARK_COLOURS: dict[Mark, Colour] = {
-    Mark.DRUSEN: (0, 255, 120),
+    Mark.LESION: (0, 255, 120),
     Mark.BACKGROUND: (40, 80, 255),
     Mark.CANNOT_GRADE: (150, 150, 150),
 }
@@ -56,7 +56,7 @@ def draw_change(
     """A visit's outlines, with the drusen that it `gained`, or will lose, filled in."""
     drawn = draw_overlay(picture, mask, None, approved, Style(opacity=0.7))
     if changed is not None:
-        _tint(drawn, changed, MARK_COLOURS[Mark.DRUSEN] if gained else VANISHED, 0.9)
+        _tint(drawn, changed, MARK_COLOURS[Mark.LESION] if gained else VANISHED, 0.9)
     return drawn
 
 

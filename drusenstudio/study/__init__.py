@@ -1,1 +1,29 @@
-"""The study folder, and `Study`: the one door to it."""
+"""The study folder, and `Study`: the one door to it. Other packages import from here only."""
+
+from drusenstudio.study.events import Event
+from drusenstudio.study.grading.approvals import Approval, FrozenMask, Origin
+from drusenstudio.study.grading.listing import Listing
+from drusenstudio.study.grading.merging import Merged
+from drusenstudio.study.grading.regions import Region
+from drusenstudio.study.learning.clusters import Cluster
+from drusenstudio.study.learning.teaching import Retraining
+from drusenstudio.study.learning.versions import Reason, Version
+from drusenstudio.study.photos import Arrival, Photo
+from drusenstudio.study.study import Study
+
+__all__ = [
+    "Approval",
+    "Arrival",
+    "Cluster",
+    "Event",
+    "FrozenMask",
+    "Listing",
+    "Merged",
+    "Origin",
+    "Photo",
+    "Reason",
+    "Region",
+    "Retraining",
+    "Study",
+    "Version",
+]

@@ -12,6 +12,8 @@ from drusenstudio.fundus.disc import Ellipse, Outlines
 from drusenstudio.glaucoma.features import Examination, examine
 from drusenstudio.glaucoma.model import SHIPPED, Finding, GlaucomaModel
 from drusenstudio.parallel import Progress, ahead
+from drusenstudio.study.events import Events
+from drusenstudio.study.graders import Graders
 from drusenstudio.study.photos import Photo, Photos
 from drusenstudio.study.storage.store import Store
 
@@ -20,16 +22,11 @@ def _outlines(stored: dict[str, dict[str, float]] | None) -> Outlines | None:
     return Outlines(Ellipse(**stored["disc"]), Ellipse(**stored["cup"])) if stored else None
 
 
-def keep_outlines(store: Store, photo: int, stored: str) -> None:
-    store.replace("disc_outlines", photo=photo, outlines=stored)
-    store.change("DELETE FROM examinations WHERE photo = ?", photo)
-
-
 class Discs:
     """Reached as `study.glaucoma`."""
 
-    def __init__(self, store: Store, photos: Photos) -> None:
-        self._store, self._photos = store, photos
+    def __init__(self, store: Store, graders: Graders, events: Events, photos: Photos) -> None:
+        self._store, self._graders, self._events, self._photos = store, graders, events, photos
         self._load = lru_cache(1)(self._read_model)
 
     def _read_model(self, model_id: int | None) -> GlaucomaModel:
@@ -43,7 +40,7 @@ class Discs:
     def use_model(self, model: GlaucomaModel | None) -> None:
         """Keep a copy in the study. None goes back to the shipped model."""
         with self._store.transaction():
-            event = self._store.record("use glaucoma model")
+            event = self._events.record("use glaucoma model")
             self._store.insert("glaucoma_models", id=event, model=model and model.to_bytes())
 
     def calibrate(self, healthy: Sequence[Photo], progress: Progress | None = None) -> None:
@@ -51,7 +48,7 @@ class Discs:
         self.use_model(self.model.calibrated(list(ahead(self._examination, healthy, progress))))
 
     def finding(self, photo: Photo) -> Finding:
-        if self._store.blinded:
+        if self._graders.blinded:
             return Finding("the grader is blinded")
         return self.model.assess(self._examination(photo))
 
@@ -60,7 +57,7 @@ class Discs:
 
     def known_findings(self) -> dict[int, Finding]:
         """By photograph id, for those already examined."""
-        if self._store.blinded:
+        if self._graders.blinded:
             return {}
         model, rows = self.model, self._store.rows("SELECT photo, examination FROM examinations")
         return {photo: model.assess(_from_json(stored)) for photo, stored in rows}
@@ -78,8 +75,13 @@ class Discs:
             raise InputError(f"{photo.name}: an outline must be at least a pixel across")
         with self._store.transaction():
             self._photos.require(photo)
-            self._store.record("outline disc", photo.id)
-            keep_outlines(self._store, photo.id, json.dumps(outlines and asdict(outlines)))
+            self._events.record("outline disc", photo.id)
+            self.keep_outlines(photo.id, json.dumps(outlines and asdict(outlines)))
+
+    def keep_outlines(self, photo: int, stored: str) -> None:
+        """Store outlines that have been checked and recorded, here or in a copy of the study."""
+        self._store.replace("disc_outlines", photo=photo, outlines=stored)
+        self._store.change("DELETE FROM examinations WHERE photo = ?", photo)
 
     def _examination(self, photo: Photo) -> Examination:
         """It is kept, unless the photograph's outlines were corrected while it was examined."""
@@ -94,7 +96,9 @@ class Discs:
             with self._store.transaction():
                 self._photos.require(photo)
                 if self.corrected(photo) == corrected:
-                    self._store.replace("examinations", photo=photo.id, examination=stored)
+                    self._store.replace(
+                        "examinations", photo=photo.id, features="disc-1", examination=stored
+                    )
         return examination
 
 

@@ -19,8 +19,14 @@ from drusenstudio.files import write_whole
 from drusenstudio.fundus.field import Field, read_fundus, resize
 from drusenstudio.fundus.reading import SUFFIXES, pixel_digest, read_photo, read_tags
 from drusenstudio.fundus.survey import Survey, take_survey
-from drusenstudio.grading.details import Details
-from drusenstudio.learning.features import Features, compute_features, compute_signature
+from drusenstudio.grading.details import Details, Point
+from drusenstudio.grading.geometry import Geometry, resolve_geometry
+from drusenstudio.learning.features import compute_signature
+from drusenstudio.learning.retina import Retina
+from drusenstudio.names import subject_key
+from drusenstudio.study.changes import Changes
+from drusenstudio.study.codes import Codes
+from drusenstudio.study.events import Events
 from drusenstudio.study.storage.store import Store
 
 _THUMBNAIL_PX = 112
@@ -87,11 +93,11 @@ def _as_text(path: Path | str) -> str:
 
 
 class Photos:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, events: Events, changes: Changes, codes: Codes) -> None:
+        self._store, self._events, self._changes, self._codes = store, events, changes, codes
         # Enough for the photograph on screen, the next one, and the fellow eye.
         self.pixels = lru_cache(2)(self._read)
-        self.features = lru_cache(3)(self._compute)
+        self._retina = lru_cache(3)(self._new_retina)
 
     def all(self) -> list[Photo]:
         return [Photo.from_row(row) for row in self._store.rows("SELECT * FROM photos ORDER BY id")]
@@ -133,17 +139,14 @@ class Photos:
         return file
 
     def _note(self, action: str, photo: Photo, **detail: object) -> None:
-        """Record something that changes what the photograph teaches, if it has ever had labels."""
+        """Record something that changes what the photograph teaches."""
         with self._store.transaction():
-            event = self._store.record(action, photo.id, **detail)
-            if self._store.value("SELECT changed FROM photos WHERE id = ?", photo.id):
-                self._store.labels_changed(photo.id, event)
+            self._changes.labels_changed(photo.id, self._events.record(action, photo.id, **detail))
 
-    def insert(self, arrival: Arrival, file: str, cluster: int) -> Photo:
+    def insert(self, arrival: Arrival, file: str) -> Photo:
         rows, cols = arrival.field.shape
         photo_id = self._store.insert(
             "photos",
-            cluster=cluster,
             file=file,
             pixels_sha256=arrival.pixels_sha256,
             name=_as_text(arrival.path.name),
@@ -160,14 +163,40 @@ class Photos:
             field=arrival.field.outline.astype("<f8").tobytes(),
             thumbnail=arrival.thumbnail,
         )
-        self._store.record("add", photo_id)
-        return self.by_id(photo_id)
+        self._events.record("add", photo_id)
+        self._index(photo := self.by_id(photo_id))
+        return photo
+
+    def keep_details(self, photo: Photo, details: Details) -> None:
+        """Store details that have been checked and recorded, here or in a copy of the study."""
+        before = self.details(photo)
+        self._store.change(
+            "UPDATE appearances SET details = ? WHERE photo = ?",
+            json.dumps(vars(details)),
+            photo.id,
+        )
+        self._index(photo)
+        if (before.fovea, before.disc) != (details.fovea, details.disc):  # features follow them
+            self._changes.labels_changed(photo.id, self._events.clock())
+
+    def _index(self, photo: Photo) -> None:
+        """Copy what the list shows and filters on to the photograph's own row."""
+        details = self.details(photo)
+        self._store.change(
+            "UPDATE photos SET subject = ?, subject_key = ?, eye = ?, date = ? WHERE id = ?",
+            details.subject,
+            subject_key(details.subject),
+            self.geometry(photo).eye,
+            details.date,
+            photo.id,
+        )
 
     def remove(self, photo: Photo) -> None:
         with self._store.transaction():
+            self.require(photo)
             digest = self._store.value("SELECT pixels_sha256 FROM photos WHERE id = ?", photo.id)
-            self._store.change("UPDATE events SET detail = '{}' WHERE photo = ?", photo.id)
-            self._note("remove", photo, code=self._store.code("removed", digest))
+            self._events.forget_details(photo.id)
+            self._note("remove", photo, code=self._codes.of("removed", digest))
             self._store.change("DELETE FROM photos WHERE id = ?", photo.id)
         self.path(photo.file).unlink(missing_ok=True)
 
@@ -176,7 +205,7 @@ class Photos:
         rows = self._store.rows("SELECT detail FROM events WHERE action = 'remove'")
         codes = {json.loads(row[0]).get("code") for row in rows}
         absent = set(digests) - self.digests().keys()
-        return {digest for digest in absent if self._store.code("removed", digest) in codes}
+        return {digest for digest in absent if self._codes.of("removed", digest) in codes}
 
     def column(self, photo: Photo, name: str) -> Any:
         """A value from the photograph's appearance."""
@@ -196,6 +225,19 @@ class Photos:
     def field(self, photo: Photo) -> Field:
         return Field(photo.shape, np.frombuffer(self.column(photo, "field"), "<f8").reshape(-1, 2))
 
+    def geometry(self, photo: Photo) -> Geometry:
+        """Where the disc and fovea are, with the side and scale: as entered, or else as found.
+
+        The grid, the learner and the glaucoma side all take their landmarks from here.
+        """
+        with self._store.transaction(write=False):
+            return resolve_geometry(self.survey(photo), self.details(photo), self.field(photo))
+
+    def retina(self, photo: Photo) -> Retina:
+        """The photograph as the learner takes it, which keeps the features computed for it."""
+        geometry = self.geometry(photo)
+        return self._retina(photo, geometry.disc, geometry.fovea)
+
     def arrival(self, photo: Photo) -> Arrival:
         """For adding it to another study under its own name."""
         content = self._checked_content(photo)
@@ -213,7 +255,7 @@ class Photos:
 
     def forget(self) -> None:
         self.pixels.cache_clear()
-        self.features.cache_clear()
+        self._retina.cache_clear()
 
     def _checked_content(self, photo: Photo) -> bytes:
         path = self.path(photo.file)
@@ -231,5 +273,5 @@ class Photos:
         pixels.flags.writeable = False
         return pixels
 
-    def _compute(self, photo: Photo) -> Features:
-        return compute_features(self.pixels(photo), self.field(photo))
+    def _new_retina(self, photo: Photo, disc: Point | None, fovea: Point | None) -> Retina:
+        return Retina(self.pixels(photo), self.field(photo), disc, fovea)

@@ -1,90 +1,87 @@
 """`Study`: the one door for the window, the command line and scripts."""
 
-from contextlib import AbstractContextManager, closing
+from collections.abc import Collection, Iterable
+from contextlib import closing
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from drusenstudio.errors import InputError
-from drusenstudio.fundus.field import Field
 from drusenstudio.grading.agreement import Keep
-from drusenstudio.grading.details import Details, Observations
-from drusenstudio.grading.geometry import Geometry
 from drusenstudio.grading.result import Answer, Result
-from drusenstudio.labels import BRUSHES
-from drusenstudio.learning.knowledge import Knowledge, Model, Prediction, obey_marks
+from drusenstudio.labels import DRUSEN
+from drusenstudio.learning.knowledge import Prediction, obey_marks
 from drusenstudio.parallel import Progress
-from drusenstudio.study.discs import Discs
-from drusenstudio.study.grading.answers import Answers
-from drusenstudio.study.grading.gradings import Approval, Gradings
-from drusenstudio.study.grading.history import Event, list_events
-from drusenstudio.study.grading.listing import Listing, list_photos
+from drusenstudio.study.events import Event
+from drusenstudio.study.grading.approvals import Approval
 from drusenstudio.study.grading.merging import Merged, merge_copy
-from drusenstudio.study.grading.records import Records
-from drusenstudio.study.grading.regions import Region
-from drusenstudio.study.learning.clusters import Cluster, Clusters
-from drusenstudio.study.learning.packs import Packs
-from drusenstudio.study.learning.samples import Samples
-from drusenstudio.study.learning.teaching import Report, Teacher
-from drusenstudio.study.learning.versions import Version, Versions
-from drusenstudio.study.photos import Arrival, Photo, Photos
+from drusenstudio.study.learning.teaching import Report
+from drusenstudio.study.learning.versions import Version
+from drusenstudio.study.parts import Parts
+from drusenstudio.study.photos import Arrival, Photo
 from drusenstudio.study.storage.store import Store, is_study
+
+Folder = str | PathLike[str]
 
 
 class Study:
     """A folder of photographs, gradings and ensembles. Every change is on disk when it returns.
 
-    Arrays have the upright photograph's size. Threads may share one Study.
+    Arrays have the upright photograph's size, and `lesion` is drusen wherever it is left out.
+    Threads may share one Study. The everyday calls are here, and the rest are in groups:
+
+    - `library`: the list of photographs, with their pixels, fields and details
+    - `grading`: approvals, observations, geometry and imported masks
+    - `learning`: clusters, models and predictions
+    - `lesions`, `graders`, `codes`, `packs` and `glaucoma`
     """
 
     def __init__(self, store: Store, grader: str | None) -> None:
-        self._store = store
-        self._photos = photos = Photos(store)
-        self._gradings = gradings = Gradings(store)
-        self._clusters = clusters = Clusters(store)
-        self._versions = versions = Versions(store)
-        self._records = records = Records(store, photos, gradings)
-        self._answers = Answers(store, photos, gradings, records, clusters)
-        samples = Samples(store, photos, gradings, records)
-        self._teacher = Teacher(store, photos, samples, clusters, versions)
-        self.glaucoma = Discs(store, photos)
-        self.packs = Packs(store, samples, clusters, versions, self._teacher)
-        if grader is not None:
-            # A visitor does not become the default while the usual grader has work here.
-            self._work_as(grader, remember=not self._gradings.has_work())
+        self._parts = parts = Parts(store)
+        self.library, self.grading, self.learning = parts.library, parts.grading, parts.learning
+        self.lesions, self.graders, self.codes = parts.lesions, parts.graders, parts.codes
+        self.packs, self.glaucoma = parts.packs, parts.discs
+        try:
+            parts.teacher.follow_feature_set()
+            if grader is not None:
+                # A visitor does not become the default while the usual grader has work here.
+                self.graders.switch(grader, remember=not self.graders.present_has_work())
+        except BaseException:
+            store.close()
+            raise
 
     @classmethod
-    def create(cls, folder: str | PathLike[str], grader: str | None = None) -> Self:
+    def create(cls, folder: Folder, grader: str | None = None) -> Self:
         return cls(Store(Path(folder), read_only=False, create=True), grader)
 
     @classmethod
-    def open(
-        cls, folder: str | PathLike[str], grader: str | None = None, read_only: bool = False
-    ) -> Self:
-        """A study has one writer at a time, and any number of readers."""
+    def open(cls, folder: Folder, grader: str | None = None, read_only: bool = False) -> Self:
+        """Open a study, which has one writer at a time and any number of readers.
+
+        A writer upgrades a study of an earlier format. A reader leaves it as it is.
+        """
         return cls(Store(Path(folder), read_only), grader)
 
     @classmethod
-    def oversee(cls, folder: str | PathLike[str]) -> Self:
+    def oversee(cls, folder: Folder) -> Self:
         """Read a study as none of its graders, so that nobody's blinding hides anything."""
-        store = Store(Path(folder), read_only=True)
-        store.usual_grader = ""
-        return cls(store, None)
+        study = cls.open(folder, read_only=True)
+        study.graders.oversee()
+        return study
 
     @staticmethod
-    def exists(folder: str | PathLike[str]) -> bool:
+    def exists(folder: Folder) -> bool:
         return is_study(Path(folder))
 
     @classmethod
-    def open_or_create(cls, folder: str | PathLike[str], grader: str | None = None) -> Self:
+    def open_or_create(cls, folder: Folder, grader: str | None = None) -> Self:
         return (cls.open if cls.exists(folder) else cls.create)(folder, grader)
 
     def close(self) -> None:
-        with self._teacher.turn:
-            self._store.close()
-        self._photos.forget()
+        with self._parts.teacher.turn:
+            self._parts.store.close()
+        self._parts.photos.forget()
 
     def __enter__(self) -> Self:
         return self
@@ -94,288 +91,175 @@ class Study:
 
     @property
     def folder(self) -> Path:
-        return self._store.folder
+        return self._parts.store.folder
 
     @property
     def read_only(self) -> bool:
-        return self._store.read_only
+        return self._parts.store.read_only
 
     @property
     def grader(self) -> str:
         """Whose marks and approvals these are. It starts as the last grader to work here."""
-        return self._store.grader
+        return self.graders.present
 
     @grader.setter
     def grader(self, name: str) -> None:
-        self._work_as(name, remember=True)
-
-    def _work_as(self, name: str, remember: bool) -> None:
-        name = self.grader_named(name)
-        if remember and not self.read_only:
-            self._store.set_setting("grader", name)
-        self._store.usual_grader = name
-
-    def grader_named(self, name: str) -> str:
-        """The name as this study spells it."""
-        if not (name := name.strip()):
-            raise InputError("a grader's name cannot be empty")
-        return self._gradings.spelling(name)
-
-    @property
-    def graders(self) -> list[str]:
-        return self._gradings.graders()
-
-    def working_as(self, grader: str) -> AbstractContextManager[None]:
-        """Within it, this thread sees and acts as another grader."""
-        return self._store.working_as(self.grader_named(grader))
+        self.graders.switch(name, remember=True)
 
     @property
     def blinded(self) -> bool:
         """Whether the model and other graders are hidden from the present grader."""
-        return self._store.blinded
+        return self.graders.blinded
 
     @blinded.setter
     def blinded(self, value: bool) -> None:
-        with self._store.transaction():
-            self._store.record("blind" if value else "unblind")
-            self._store.set_blinded(self.grader, bool(value))
+        with self._parts.store.transaction():
+            self._parts.events.record("blind" if value else "unblind")
+            self.graders.set_blinded(self.grader, bool(value))
 
     @property
     def revision(self) -> int:
-        """Grows with everything that enters the history."""
-        return self._store.clock()
+        """A number that grows with everything that enters the history."""
+        return self._parts.events.clock()
 
     def history(self, photo: Photo | None = None) -> list[Event]:
-        """Who did what and when."""
-        return list_events(self._store, photo)
+        """Who did what and when, oldest first."""
+        return self._parts.events.history(photo.id if photo else None)
 
-    def merge(self, copy: str | PathLike[str], progress: Progress | None = None) -> Merged:
+    def merge(self, copy: Folder, progress: Progress | None = None) -> Merged:
         """Bring in a copy's photographs and gradings."""
         with closing(Store(Path(copy), read_only=True)) as theirs:
-            return merge_copy(self._store, theirs, self._records, self.add_photo, progress)
+            return merge_copy(self._parts, Parts(theirs), progress)
 
     # Photographs
 
     @property
     def photos(self) -> list[Photo]:
-        return self._photos.all()
-
-    def listing(self, photo: Photo | None = None, subject: str | None = None) -> list[Listing]:
-        """Status, cluster, subject, eye and date: of all, of one photograph or of one subject's."""
-        return list_photos(self._store, photo and self._mine(photo), subject)
+        return self._parts.photos.all()
 
     def add_photo(self, file: str | PathLike[str] | Arrival) -> Photo:
         """Copy a photograph in and give it a cluster. A duplicate returns the existing one."""
-        arrival = file if isinstance(file, Arrival) else Arrival.read(Path(file))
-        copy = self._photos.keep_copy(arrival)
-        with self._store.transaction():
-            if known := self._photos.with_pixels(arrival.pixels_sha256):
-                return known
-            photo = self._photos.insert(arrival, copy, self._clusters.place(arrival.signature))
-            self._records.index(photo)
-        if self._clusters.untaught_photos().bit_count() == 1:  # at each doubling: linear overall
-            self.regroup()
-        return photo
-
-    def find_photo(self, pixels_sha256: str) -> Photo | None:
-        return self._photos.with_pixels(pixels_sha256)
-
-    def pixel_digests(self) -> frozenset[str]:
-        return frozenset(self._photos.digests())
+        return self.library.add(file if isinstance(file, Arrival) else Arrival.read(Path(file)))
 
     def remove_photo(self, photo: Photo) -> None:
         """Delete its copy, marks, approvals and samples, for good."""
-        with self._teacher.turn:
-            self._photos.remove(self._mine(photo))
-
-    def pixels(self, photo: Photo) -> np.ndarray:
-        """Read-only RGB uint8, (rows, cols, 3)."""
-        return self._photos.pixels(self._mine(photo))
-
-    def thumbnail(self, photo: Photo) -> bytes:
-        """A small JPEG."""
-        return self._photos.thumbnail(photo)
-
-    def field(self, photo: Photo) -> Field:
-        return self._photos.field(photo)
-
-    def code(self, kind: str, name: str) -> str:
-        """The stand-in that exports give a "photo" (by its `file`) or a "subject"."""
-        return self._store.code(kind, name)
-
-    # Details and measurements
-
-    def details(self, photo: Photo) -> Details:
-        return self._photos.details(photo)
+        with self._parts.teacher.turn:
+            self._parts.photos.remove(photo)
 
     def describe(self, photo: Photo, **details: Any) -> None:
         """Set subject, eye, date, fovea, disc, um_per_px or field_angle_deg."""
-        self._records.describe(photo, **details)
-
-    def observations(self, photo: Photo) -> Observations:
-        return self._records.observations(photo)
+        self._parts.records.describe(photo, **details)
 
     def observe(self, photo: Photo, **observations: Any) -> None:
         """Set this grader's pigment, late_amd, reticular, drusen_size or gradable."""
-        self._records.observe(photo, **observations)
-
-    def geometry(self, photo: Photo) -> Geometry:
-        """The landmarks, eye and scale in force: entered, found, or frozen by approval."""
-        return self._records.geometry(photo)
-
-    def answer(
-        self, photo: Photo, shown: Prediction | None = None, grader: str | None = None
-    ) -> Answer:
-        """The approved mask, or else the marks over `shown`, by default the present prediction."""
-        return self._answers.answer(photo, shown, grader)
-
-    def measure(self, photo: Photo, shown: Prediction | None = None) -> Result:
-        """The answer's ETDRS grid and stage."""
-        return Result.of(self.answer(photo, shown))
+        self._parts.records.observe(photo, **observations)
 
     # Grading
 
+    def add_lesion(self, name: str) -> str:
+        """Turn on a built-in lesion or one of your own. It is harmless if the study has it."""
+        return self.lesions.add(name)
+
     def paint(
-        self, photo: Photo, region: np.ndarray, brush: str, origin: tuple[int, int] | None = None
+        self,
+        photo: Photo,
+        region: np.ndarray,
+        brush: str,
+        origin: tuple[int, int] | None = None,
+        lesion: str | None = None,
     ) -> None:
-        """One stroke of "drusen", "background", "cannot grade" or "erase".
+        """Make one stroke. The brush is a lesion's name, "background", "erase" or "cannot grade".
 
         `region` is bool (rows, cols). With `origin`, it is a patch whose corner is that (row, col).
+        Background and erase act on `lesion` alone. Cannot grade holds for every lesion.
         """
-        if brush not in BRUSHES:
-            raise InputError(f"unknown brush {brush!r}: use one of {', '.join(BRUSHES)}")
-        stroke = Region.within(photo, region, origin)
-        if stroke.pixels.size:
-            self._gradings.paint(self._mine(photo), stroke, BRUSHES[brush])
+        self.grading.paint(photo, region, brush, origin, lesion)
 
     def undo(self, photo: Photo) -> bool:
-        """Take back the photograph's last stroke. False if there is none."""
-        return self._gradings.step(self._mine(photo), redo=False)
+        """Take back the photograph's last stroke, of any lesion. False if there is none."""
+        return self.grading.step(photo, redo=False)
 
     def redo(self, photo: Photo) -> bool:
-        return self._gradings.step(self._mine(photo), redo=True)
+        return self.grading.step(photo, redo=True)
 
-    def can_undo(self, photo: Photo) -> bool:
-        return self._gradings.next_step(photo, redo=False) is not None
+    def marks(self, photo: Photo, lesion: str = DRUSEN) -> np.ndarray:
+        """Uint8: 0 unpainted, 1 the lesion, 2 background, 3 cannot grade."""
+        return self.grading.marks(photo, lesion)
 
-    def can_redo(self, photo: Photo) -> bool:
-        return self._gradings.next_step(photo, redo=True) is not None
-
-    def marks(self, photo: Photo) -> np.ndarray:
-        """Uint8: 0 unpainted, 1 drusen, 2 background, 3 cannot grade."""
-        return self._gradings.marks(self._mine(photo))
-
-    def approve(self, photo: Photo, shown: Prediction | None = None) -> None:
-        """Freeze the marks over `shown`, by default the present prediction, as the answer."""
-        self._answers.approve(photo, shown)
-
-    def import_mask(
-        self, photo: Photo, mask: np.ndarray, ungradable: np.ndarray | None = None
+    def approve(
+        self,
+        photo: Photo,
+        shown: Prediction | Iterable[Prediction] | None = None,
+        lesions: Collection[str] | None = None,
     ) -> None:
-        """Take a finished bool mask as the approved answer. An earlier approval is kept."""
-        self._answers.import_mask(photo, mask, ungradable)
+        """Freeze the marks over the predictions `shown`, by default the present ones.
+
+        It grades `lesions`, by default all that are turned on. Any already approved stay as they are.
+        """
+        self.grading.approve(
+            photo, [shown] if isinstance(shown, Prediction) else shown or [], lesions
+        )
 
     def settle(self, photo: Photo, graders: tuple[str, str], keep: Keep) -> None:
-        """Approve, as a third grader, the drusen of the "first", "second", "both" or "either"."""
-        self._answers.settle(photo, graders, keep)
+        """Approve, as a third grader, the masks of the "first", "second", "both" or "either"."""
+        self.grading.settle(photo, graders, keep)
 
     def reopen(self, photo: Photo, keep_mask: bool | None = None) -> None:
-        """Let an approved photograph be changed again. The approval stays in `approvals`.
+        """Let an approved photograph be changed again. The approval stays in its history.
 
-        `keep_mask` turns its mask into marks. That is the default for an imported one, which
-        has no marks to fall back on.
+        `keep_mask` turns its masks into marks. That is the default for an imported or settled
+        one, which has no marks to fall back on.
         """
-        self._answers.reopen(photo, keep_mask)
+        self.grading.reopen(photo, keep_mask)
 
     def approval(self, photo: Photo, grader: str | None = None) -> Approval | None:
         """A grader's standing approval: by default, the present one's."""
-        return self._answers.approval(photo, grader)
+        return self.grading.approval(photo, grader)
 
-    def approvals(self, photo: Photo) -> list[Approval]:
-        """Every approval by any grader, oldest first."""
-        return self._gradings.approvals(self._mine(photo))
+    def answer(
+        self,
+        photo: Photo,
+        shown: Prediction | None = None,
+        grader: str | None = None,
+        lesion: str = DRUSEN,
+    ) -> Answer:
+        """The approved mask, or else the marks over `shown`, by default the present prediction."""
+        return self.grading.answer(photo, shown, grader, lesion)
 
-    def deciding_grader(self, photo: Photo) -> str | None:
-        """Whose grading stands for the photograph. A blinded grader is shown only their own."""
-        return self.grader if self.blinded else self._gradings.deciding_grader(photo)
-
-    # Predicting
-
-    def predict(self, photo: Photo) -> np.ndarray:
-        """Float32, with marks laid over it; above 0.5 is drusen. Or the approved mask."""
-        if approval := self.approval(photo):
-            return approval.mask().astype(np.float32)
-        return obey_marks(self.prediction(photo).probability(), self.marks(photo))
-
-    def prediction(self, photo: Photo, model: Model | None = None) -> Prediction:
-        """A model's answer alone: by default, its cluster's. It is empty for a blinded grader."""
-        return self._answers.prediction(photo, model)
-
-    def spread(self, photo: Photo) -> np.ndarray:
-        """Float32: the standard deviation of the ensemble's members."""
-        return self._answers.spread(photo)
-
-    def model_of(self, photo: Photo) -> Model:
-        return self._answers.model_of(photo)
-
-    def knowledge(self) -> Knowledge:
-        """A snapshot of the clusters, which can answer for photographs outside the study."""
-        return self._clusters.knowledge()
+    def measure(
+        self, photo: Photo, shown: Prediction | None = None, lesion: str = DRUSEN
+    ) -> Result:
+        """The answer's ETDRS grid and, for drusen, its stage."""
+        return Result.of(self.answer(photo, shown, lesion=lesion))
 
     # Learning
 
+    def predict(self, photo: Photo, lesion: str = DRUSEN) -> np.ndarray:
+        """Float32, with marks laid over it; above 0.5 is the lesion. Or the approved mask."""
+        lesion, approval = self.lesions.named(lesion), self.approval(photo)
+        if approval and lesion in approval.lesions:
+            return approval.mask(lesion).astype(np.float32)
+        probability = self.learning.prediction(photo, lesion).probability()
+        return obey_marks(probability, self.marks(photo, lesion))
+
+    def spread(self, photo: Photo, lesion: str = DRUSEN) -> np.ndarray:
+        """Float32: the standard deviation of the ensemble's members."""
+        return self.learning.spread(photo, lesion)
+
     def retrain(self, report: Report | None = None, progress: Progress | None = None) -> list[int]:
-        """Retrain the clusters whose labels changed, and return their ids."""
-        return self._teacher.retrain(report, progress)
+        """Retrain the ensembles whose labels changed, and return their clusters' ids."""
+        return self._parts.teacher.retrain(report, progress)
 
     def cluster_of(self, photo: Photo) -> int:
-        return self._clusters.of(self._mine(photo).id)
+        return self.learning.cluster_of(photo)
 
-    @property
-    def clusters(self) -> list[Cluster]:
-        return self._clusters.all()
-
-    def most_useful_photo(self, besides: Photo | None = None) -> Photo | None:
-        """The unlabelled photograph that would teach the most."""
-        found = self._clusters.most_useful(besides.id if besides else None)
-        return None if found is None else self._photos.by_id(found)
-
-    def regroup(self) -> None:
-        """Partition afresh the clusters that have never had a label."""
-        self._clusters.regroup_untaught()
-
-    def versions(self, cluster: int) -> list[Version]:
-        """Newest first."""
-        return self._versions.of(cluster)
+    def versions(self, cluster: int, lesion: str = DRUSEN) -> list[Version]:
+        """The versions of a cluster's ensemble, newest first."""
+        return self.learning.versions(cluster, lesion)
 
     def restore(self, version: int) -> None:
         """Go back to a version. Its cluster's later labels stay, but teach nothing until let in."""
-        with self._teacher.turn:
-            self._versions.restore(version)
+        self.learning.restore(version)
 
-    def labels_aside(self, cluster: int) -> int:
-        return len(self._versions.labels_aside(cluster))
-
-    def let_labels_back_in(self, cluster: int) -> None:
-        with self._teacher.turn:
-            self._versions.let_back_in(cluster)
-
-    def learn_afresh(
-        self, report: Report | None = None, progress: Progress | None = None
-    ) -> list[int]:
-        """Partition every photograph anew, and train the new clusters."""
-        with self._teacher.turn:
-            self._clusters.start_afresh()
-            return self.retrain(report, progress)
-
-    @property
-    def can_undo_learn_afresh(self) -> bool:
-        return self._clusters.last_fresh_start() is not None
-
-    def undo_learn_afresh(self) -> None:
-        with self._teacher.turn:
-            self._clusters.undo_fresh_start()
-
-    def _mine(self, photo: Photo) -> Photo:
-        self._photos.require(photo)
-        return photo
+    def let_labels_back_in(self, cluster: int, lesion: str = DRUSEN) -> None:
+        self.learning.let_labels_back_in(cluster, lesion)

@@ -1,14 +1,15 @@
 """The texture vocabulary: every feature plane, by name, on a fixed scale of 0 to 255.
 
 The scales never depend on a study, so stored samples and ensembles stay valid in any study.
-Changing a plane's meaning or the order of `NAMES` changes the study format.
+Released ensembles depend on these planes, so none may change its meaning or its place in `NAMES`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import cv2
 import numpy as np
 
+from drusenstudio.parallel import in_threads
 from drusenstudio.texture import measures
 from drusenstudio.texture.measures import local_mean, morph
 
@@ -21,17 +22,6 @@ _TOP_HAT_RADII_PX = (2, 4, 8, 16, 32)
 _EDGE_KINDS = ("vertical", "horizontal", "45°", "135°", "undirected")
 
 NAMES = (
-    "starter model",
-    "starter model, nearby peak",
-    "starter model, surroundings",
-    "glistening",
-    "glistening, nearby peak",
-    "glistening, surroundings",
-    "sheen",
-    "sheen, surroundings",
-    "distance from disc",
-    "distance from fovea",
-    "distance from rim",
     "green contrast",
     "green contrast, smoothed",
     "red contrast",
@@ -64,7 +54,6 @@ NAMES = (
     "Gabor 16 px, strongest",
     "Gabor 16 px, weakest",
 )
-STARTER = NAMES.index("starter model")
 
 
 def _bytes(plane: np.ndarray, gain: float, offset: float = 0) -> np.ndarray:
@@ -81,21 +70,38 @@ def _ratio(above: np.ndarray, below: np.ndarray, floor: int, gain: float) -> np.
     return cv2.divide(above, cv2.add(below, (floor,)), scale=gain)
 
 
-def network_planes(logits: np.ndarray) -> Named:
-    """From the starter network's three outputs, (3, rows / 2, cols / 2)."""
-    for name, logit in zip(("starter model", "glistening", "sheen"), logits, strict=True):
-        plane = _bytes(logit, 1 / LOGIT_STEP, 128)
-        yield name, plane
-        if name != "sheen":
-            yield f"{name}, nearby peak", cv2.dilate(plane, measures.disk(3))
-        found = local_mean(local_mean(np.clip(logit / 4 + 0.5, 0, 1), 25), 25)
-        yield f"{name}, surroundings", _root_bytes(found, 0.5)
+def stack_planes(
+    names: Sequence[str], groups: Sequence[Named], shape: tuple[int, ...]
+) -> np.ndarray:
+    """Compute groups of planes on every core, as uint8 (len(names), rows, cols)."""
+    planes = np.empty((len(names), *shape), np.uint8)
+
+    def store(group: Named) -> None:
+        for name, plane in group:
+            cv2.resize(plane, shape[::-1], dst=planes[names.index(name)])
+
+    in_threads(store, groups)
+    return planes
 
 
-def distance_plane(shape: tuple[int, ...], row: float, col: float, full_px: float) -> np.ndarray:
-    """Distance from a point, reaching 255 at `full_px`. Coarse, as it is smooth."""
+def logit_planes(name: str, logit: np.ndarray) -> Named:
+    """One output of a network, with its peak nearby and its mean over the surroundings."""
+    plane = _bytes(logit, 1 / LOGIT_STEP, 128)
+    yield name, plane
+    yield f"{name}, nearby peak", cv2.dilate(plane, measures.disk(3))
+    found = local_mean(local_mean(np.clip(logit / 4 + 0.5, 0, 1), 25), 25)
+    yield f"{name}, surroundings", _root_bytes(found, 0.5)
+
+
+def distance_plane(
+    shape: tuple[int, ...], point: tuple[float, float] | None, full_px: float
+) -> np.ndarray:
+    """Distance from a (row, col), reaching 255 at `full_px`, or 255 throughout if there is none."""
+    if point is None:
+        return np.full((1, 1), 255, np.uint8)
     rows, cols = (np.linspace(0, side, 128, dtype=np.float32) for side in shape)
-    return _bytes(np.hypot(rows[:, None] - row, cols - col).astype(np.float32), 255 / full_px)
+    distance = np.hypot(rows[:, None] - point[0], cols - point[1]).astype(np.float32)
+    return _bytes(distance, 255 / full_px)
 
 
 def rim_plane(inside: np.ndarray) -> np.ndarray:

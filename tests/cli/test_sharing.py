@@ -7,7 +7,7 @@ from tests.helpers import planted, run, table
 def graded(study, photo):
     for grader in ("Ann", "Bo"):
         study.grader = grader
-        study.import_mask(photo, planted(photo))
+        study.grading.import_mask(photo, planted(photo))
     study.observe(photo, pigment=True)
     study.close()
     return study.folder
@@ -25,8 +25,8 @@ def test_history_says_who_did_what(graded, tmp_path):
     assert [
         (row["grader"], row["action"], row["detail"]) for row in table(tmp_path / "history.csv")
     ][1:] == [
-        ("Ann", "approve", "model: imported"),
-        ("Bo", "approve", "model: imported"),
+        ("Ann", "approve", "drusen: imported"),
+        ("Bo", "approve", "drusen: imported"),
         ("Bo", "observe", "pigment: True"),
     ]
 

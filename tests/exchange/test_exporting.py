@@ -24,13 +24,16 @@ def graded(study, clinic_file):
     study.add_photo(SAMPLES["hard"])
     mask = spot(photo.shape, 440, 560, 30) & ~spot(photo.shape, 440, 560, 9)
     mask[[0, 500, 501, -1], [0, 600, 601, -1]] = True
-    study.import_mask(photo, mask, spot(photo.shape, 700, 500, 40))
+    study.grading.import_mask(photo, mask, spot(photo.shape, 700, 500, 40))
     return photo
 
 
 def test_dicom_brings_its_subject_eye_date_and_spacing(study, graded):
-    assert study.listing(graded)[0][3:] == ("SECRET7", "left", "1999-08-17")
-    assert (study.geometry(graded).um_per_px, study.geometry(graded).scale_method) == (
+    assert study.library.listing(graded)[0][-3:] == ("SECRET7", "left", "1999-08-17")
+    assert (
+        study.grading.geometry(graded).um_per_px,
+        study.grading.geometry(graded).scale_method,
+    ) == (
         12.5,
         "DICOM spacing",
     )
@@ -45,7 +48,7 @@ def test_no_identifier_leaves_by_default(study, graded, tmp_path, form):
         if file.parent.name == "images":
             assert not read_photo(file)[:40, :150].any()
             assert np.array_equal(
-                read_photo(file)[300:600, 300:800], study.pixels(graded)[300:600, 300:800]
+                read_photo(file)[300:600, 300:800], study.library.pixels(graded)[300:600, 300:800]
             )
     write_key(study, tmp_path / "key.csv")
     (row,) = table(tmp_path / "out" / ("measurements.csv" if form == "csv" else "manifest.csv"))
@@ -108,7 +111,7 @@ def test_a_flagged_photograph_never_leaves_as_background(study, graded, tmp_path
 
 def test_a_split_keeps_subjects_whole(study, tmp_path):
     for number, file in enumerate(SAMPLES.values()):
-        study.import_mask(photo := study.add_photo(file), np.zeros(photo.shape, bool))
+        study.grading.import_mask(photo := study.add_photo(file), np.zeros(photo.shape, bool))
         study.describe(photo, subject=str(number // 2))
     export(study, "csv", tmp_path / "out", Options(split=(1, 1, 1)))
     pairs = {(row["subject"], row["split"]) for row in table(tmp_path / "out/measurements.csv")}

@@ -38,7 +38,7 @@ def test_a_neighbouring_patients_mask_and_details_are_not_borrowed(study, tmp_pa
     put(MASKS / f"{SAMPLES['soft'].stem}.png", tmp_path / "masks/soft/eye.png")
     (tmp_path / "who.csv").write_text("photo,subject\nsoft/eye.jpg,7\n")
     add_photos(study, [tmp_path / "in/healthy"], tmp_path / "masks", details=tmp_path / "who.csv")
-    assert [(row.status, row.subject) for row in study.listing()] == [("new", "")]
+    assert [(row.status, row.subject) for row in study.library.listing()] == [("new", "")]
 
 
 def test_one_mask_is_not_given_to_two_photographs(study, tmp_path):
@@ -55,7 +55,7 @@ def test_the_same_picture_filed_under_another_subject_is_refused(study, tmp_path
     (tmp_path / "who.csv").write_text("photo,subject\na,1\nb,2\n")
     (failure,) = add_photos(study, [tmp_path / "in"], details=tmp_path / "who.csv").failures
     assert "another subject" in failure
-    assert [row.subject for row in study.listing()] == ["1"]
+    assert [row.subject for row in study.library.listing()] == ["1"]
 
 
 def test_a_table_goes_on_past_a_refused_row_and_names_what_it_did_not_use(study, photo, tmp_path):
@@ -64,7 +64,7 @@ def test_a_table_goes_on_past_a_refused_row_and_names_what_it_did_not_use(study,
     rows = f"photo,um_per_px,patient\n{photo.name},11,1\n{other.name},12,2\nabsent.jpg,13,3\n"
     (tmp_path / "scales.csv").write_text(rows)
     added = add_details(study, tmp_path / "scales.csv")
-    assert study.details(other).um_per_px == 12
+    assert study.library.details(other).um_per_px == 12
     assert ["Reopen" in one for one in added.failures] == [True]
     assert [note.rpartition(": ")[2] for note in added.notes] == ["absent.jpg", "patient"]
 
@@ -73,7 +73,7 @@ def test_a_mask_does_not_replace_a_grading_that_was_approved_here(study, photo):
     study.approve(photo)
     (failure,) = add_photos(study, [SAMPLES["soft"]], MASKS).failures
     assert "Reopen" in failure
-    assert len(study.approvals(photo)) == 1
+    assert len(study.grading.approvals(photo)) == 1
 
 
 def test_a_folder_gives_unreadable_pictures_to_be_named_but_no_earlier_results(tmp_path):
@@ -94,4 +94,4 @@ def test_a_coco_file_in_one_patients_folder_is_not_for_another(study, tmp_path):
     for patient, name in (("43", "soft"), ("42", "healthy")):
         put(SAMPLES[name], tmp_path / "in" / patient / "eye.jpg")
         add_photos(study, [tmp_path / "in" / patient], tmp_path / "masks")
-    assert [row.status for row in study.listing()] == ["new", "approved"]
+    assert [row.status for row in study.library.listing()] == ["new", "approved"]

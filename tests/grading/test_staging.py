@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from drusenstudio.grading import staging
-from drusenstudio.grading.details import SIZES, Observations
 from drusenstudio.grading.etdrs import Tally
+from drusenstudio.grading.observations import SIZES, Observations
 from drusenstudio.grading.staging import STAGES, Range, areds_range, beckman_range, possible_eyes
 
 

@@ -98,7 +98,7 @@ class Day:
         wait_for(self.window)
         session = self.space.session
         assert np.array_equal(session.sheet.mask(), session.study.predict(photo) > 0.5)
-        assert np.array_equal(session.sheet.tiers[0], session.study.pixels(photo))
+        assert np.array_equal(session.sheet.tiers[0], session.study.library.pixels(photo))
 
     def check(self, photo):
         study, expected = (

@@ -32,7 +32,7 @@ def test_two_graders_are_compared_settled_and_exported(window, monkeypatch, tmp_
     work_as(window, monkeypatch, "C")
     assert tab.figures.item(0, 1).text() == "0.000 (n=1)"
     press(window, "Alt+4")
-    first, second, settled = (one.mask() for one in session.study.approvals(photo))
+    first, second, settled = (one.mask() for one in session.study.grading.approvals(photo))
     assert np.array_equal(settled, first | second)
     monkeypatch.setattr(ExportDialog, "exec", lambda _: True)
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "out"), ""))
@@ -76,7 +76,7 @@ def test_agreement_follows_the_study_but_does_nothing_while_hidden(window):
 
     def grade(_):
         for grader in "AB":
-            with study.working_as(grader):
+            with study.graders.working_as(grader):
                 study.approve(last)
 
     press(window, "Ctrl+5")
@@ -92,6 +92,6 @@ def test_agreement_follows_the_study_but_does_nothing_while_hidden(window):
 def test_the_demo_has_something_to_show_in_every_tab(window):
     press(window, "Ctrl+Shift+D", "Ctrl+3")
     space = window.workspace
-    assert (space.visits.table.rowCount(), len(space.session.study.clusters)) == (2, 2)
+    assert (space.visits.table.rowCount(), len(space.session.study.learning.clusters())) == (2, 2)
     press(window, "Ctrl+5")
     assert space.agreement.pairs.rowCount() == 3

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from drusenstudio.grading.details import Observations
+from drusenstudio.grading.observations import Observations
 from tests.gui.driving import press
 from tests.helpers import planted, spot
 
@@ -11,7 +11,7 @@ from tests.helpers import planted, spot
 def test_answer_keys_work_only_on_an_open_photograph_in_the_grading_tab(window):
     study, photo = window.workspace.session.study, window.workspace.session.photo
     press(window, "Ctrl+2", "J", "Ctrl+1", "I", "Return", "Left", "J", "Q", "Ctrl+4", "R")
-    assert study.observations(photo) == Observations(pigment=False)
+    assert study.grading.observations(photo) == Observations(pigment=False)
     assert study.approval(photo)
 
 
@@ -31,5 +31,5 @@ def test_escape_drops_what_was_typed(window):
 
 def test_an_imported_masks_ungradable_part_is_on_screen(window):
     session, unseen = window.workspace.session, spot((896, 1152), 700, 500, 40)
-    session.change(lambda photo: session.study.import_mask(photo, planted(photo), unseen))
+    session.change(lambda photo: session.study.grading.import_mask(photo, planted(photo), unseen))
     assert (session.sheet.marks == 3 * unseen).all()

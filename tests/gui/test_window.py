@@ -27,7 +27,7 @@ def test_a_stroke_lands_under_the_pointer_and_is_there_after_reopening(window, f
     press(window, "B")
     stroke(window, (200, 800), (260, 800))
     wait_for(window)
-    assert window.status.text().startswith("Retrained cluster 1 in")
+    assert window.status.text().startswith("Retrained cluster 1 for drusen in")
     shown = window.workspace.session.sheet.mask()
     press(window, "Ctrl+W")
     window.open_study(folder)
@@ -79,9 +79,9 @@ def test_the_brush_does_not_wait_and_a_late_overlay_stays_off_the_next_photograp
     window, monkeypatch
 ):
     session, go = window.workspace.session, threading.Event()
-    prediction = session.study.prediction
+    prediction = session.study.learning.prediction
     monkeypatch.setattr(
-        session.study, "prediction", lambda photo: go.wait(20) and prediction(photo)
+        session.study.learning, "prediction", lambda *given: go.wait(20) and prediction(*given)
     )
     for col in (400, 450, 500):
         stroke(window, (700, col))

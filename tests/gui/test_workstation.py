@@ -95,7 +95,7 @@ def test_dragging_the_fovea_moves_the_grid(window):
     press(window, "K")
     stroke(window, session.sheet.geometry.fovea, (480, 620))
     wait_for(window)
-    assert session.study.geometry(session.photo).fovea == pytest.approx((480, 620), abs=2)
+    assert session.study.grading.geometry(session.photo).fovea == pytest.approx((480, 620), abs=2)
     centre = window.workspace.grading.guides.grid.boundingRect().center()
     assert (centre.y(), centre.x()) == pytest.approx((480, 620), abs=2)
 
@@ -107,11 +107,11 @@ def test_typing_a_subject_approves_nothing_and_can_be_filtered_on(window):
     QTest.keyClick(application().focusWidget(), Qt.Key.Key_Return)
     press(window, "W", "Right", "Ctrl+4", "Return")
     study = workspace.session.study
-    assert [(row.subject, row.status) for row in study.listing()[:2]] == [
+    assert [(row.subject, row.status) for row in study.library.listing()[:2]] == [
         ("<b>Ward 7", "new"),
         ("", "new"),
     ]
-    assert study.observations(study.photos[0]).late_amd is False
+    assert study.grading.observations(study.photos[0]).late_amd is False
     workspace.photos.filter.setText("ward left")
     assert [row.photo for row in workspace.photos.photos.rows] == study.photos[
         :2

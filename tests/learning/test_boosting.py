@@ -7,8 +7,8 @@ from drusenstudio.labels import Mark
 from drusenstudio.learning import boosting
 from drusenstudio.learning.assessment import assess
 from drusenstudio.learning.boosting import STARTER_MODEL, Ensemble, fit_ensemble
+from drusenstudio.learning.features import NAMES, STARTER
 from drusenstudio.learning.samples import SAMPLE
-from drusenstudio.texture.vocabulary import NAMES, STARTER
 
 
 def made_samples(seed, count=1500, noise=0.0):
@@ -18,7 +18,7 @@ def made_samples(seed, count=1500, noise=0.0):
     samples["planes"] = rng.integers(256, size=(count, len(NAMES)))
     samples["planes"][:, STARTER] = 128
     drusen = (samples["planes"][:, [20, 30]] > 99).all(axis=1) ^ (rng.random(count) < noise)
-    samples["mark"] = np.where(drusen, Mark.DRUSEN, Mark.BACKGROUND)
+    samples["mark"] = np.where(drusen, Mark.LESION, Mark.BACKGROUND)
     samples["weight"] = rng.uniform(1, 5, count)
     return samples
 
@@ -35,7 +35,7 @@ def test_the_error_stays_under_its_bound_and_margins_within_one(seed, noise):
     ensemble = fit_ensemble(samples)
     fit = assess(ensemble, samples)
     assert fit.training_error <= fit.error_bound < 1
-    y, f = boosting.signs(samples), ensemble.vote(samples["planes"].T)
+    y, f = boosting.signs(samples), ensemble.vote_on(samples["planes"].T)
     assert np.abs(boosting.margins(y, f, ensemble)).max() <= 1
     assert fit.margin_shares[50] == pytest.approx(fit.training_error, abs=1e-3)
     assert fit.margin_shares == sorted(fit.margin_shares)
@@ -43,21 +43,15 @@ def test_the_error_stays_under_its_bound_and_margins_within_one(seed, noise):
 
 def test_the_compiled_vote_is_the_sum_of_the_leaves():
     ensemble, planes = fit_ensemble(made_samples(0)), made_samples(1, 70_001)["planes"].T
-    expected = STARTER_MODEL.vote(planes)
+    expected = STARTER_MODEL.vote_on(planes)
     for tree in ensemble.trees.ravel():
         leaf = 2 ** np.arange(4) @ (planes[tree["features"]] > tree["thresholds"][:, None])
         expected += tree["leaves"][leaf] / boosting.MEMBERS
-    assert np.allclose(ensemble.vote(planes), expected, atol=1e-4)
-
-
-def test_members_disagree_more_on_noisy_labels():
-    planes = made_samples(2)["planes"].T
-    clean, noisy = (fit_ensemble(made_samples(0, noise=n)).spread(planes).mean() for n in (0, 0.4))
-    assert noisy > 2 * clean > 0
+    assert np.allclose(ensemble.vote_on(planes), expected, atol=1e-4)
 
 
 def test_a_damaged_ensemble_is_refused():
     stored = fit_ensemble(made_samples(0)).to_bytes()
     assert Ensemble.from_bytes(stored).to_bytes() == stored
     with pytest.raises(ValueError, match="damaged"):
-        Ensemble.from_bytes(b"\xff" + stored[1:])
+        Ensemble.from_bytes(stored[:1] + b"\xff" + stored[2:])

@@ -3,14 +3,14 @@ import numpy as np
 
 from drusenstudio import read_photo
 from drusenstudio.fundus.field import find_field
-from drusenstudio.learning.features import compute_features
+from drusenstudio.learning.features import NAMES, compute_planes
 from drusenstudio.learning.knowledge import Model, Prediction
-from drusenstudio.texture.vocabulary import NAMES
+from drusenstudio.learning.retina import Retina
 from tests.helpers import SAMPLES, dice, planted
 
 
 def features_of(pixels):
-    return compute_features(pixels, find_field(pixels))
+    return Retina(pixels, find_field(pixels), (410, 230), (440, 600))
 
 
 def test_one_eye_gives_one_answer_at_1400_and_4000_px():
@@ -25,9 +25,9 @@ def test_one_eye_gives_one_answer_at_1400_and_4000_px():
 
 
 def test_every_plane_is_filled_afresh_and_varies():
-    first, second = (features_of(read_photo(SAMPLES["soft"])) for _ in range(2))
-    assert np.array_equal(first.planes, second.planes)
-    flat = [name for name, plane in zip(NAMES, first.planes, strict=True) if np.ptp(plane) < 16]
+    first, second = (compute_planes(features_of(read_photo(SAMPLES["soft"]))) for _ in range(2))
+    assert np.array_equal(first, second)
+    flat = [name for name, plane in zip(NAMES, first, strict=True) if np.ptp(plane) < 16]
     assert flat == []
 
 

@@ -54,7 +54,7 @@ def test_a_killed_writer_loses_no_finished_stroke_and_leaves_no_lock(folder, pho
             assert np.count_nonzero(reader.marks(photo)) in (finished, finished + 1)
     with Study.open(folder) as again:
         again.retrain()
-        assert again.model_of(photo).version
+        assert again.learning.model_of(photo).version
 
 
 def test_a_second_writer_is_refused_and_a_reader_let_in(folder, photo):

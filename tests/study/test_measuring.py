@@ -18,17 +18,17 @@ def add(study, tmp_path, pixels, name="made"):
 
 
 def test_the_most_trusted_plausible_scale_is_used(study, photo):
-    found = study.geometry(photo)
+    found = study.grading.geometry(photo)
     assert (found.eye, found.scale_method) == ("left", "disc-to-fovea distance")
-    assert study.geometry(study.add_photo(SAMPLES["hard"])).eye == "right"
+    assert study.grading.geometry(study.add_photo(SAMPLES["hard"])).eye == "right"
     study.describe(
         photo, fovea=(400, 700), disc=(400, 224), field_angle_deg=45, dicom_um_per_px=1000
     )
-    assert study.geometry(photo).um_per_px == pytest.approx(10)
+    assert study.grading.geometry(photo).um_per_px == pytest.approx(10)
     study.describe(photo, disc=(400, 690))
-    assert study.geometry(photo).scale_method == "field angle"
+    assert study.grading.geometry(photo).scale_method == "field angle"
     study.describe(photo, um_per_px=12)
-    assert study.geometry(photo).scale_method == "entered"
+    assert study.grading.geometry(photo).scale_method == "entered"
 
 
 @pytest.mark.parametrize(
@@ -49,7 +49,7 @@ def test_an_implausible_detail_is_refused(study, photo, wrong):
 @pytest.mark.parametrize("date", ["13.02.2024", "2/13/2024", "13 Feb 2024", "2024-02-13 00:00:00"])
 def test_a_date_that_can_mean_one_day_only_is_read(study, photo, date):
     study.describe(photo, date=date)
-    assert study.details(photo).date == "2024-02-13"
+    assert study.library.details(photo).date == "2024-02-13"
 
 
 def test_approval_freezes_landmarks_and_scale(study, photo):
@@ -59,7 +59,7 @@ def test_approval_freezes_landmarks_and_scale(study, photo):
         study.describe(photo, um_per_px=12)
     study.describe(photo, subject="7", date="2024/02/01")
     assert study.measure(photo).status == "approved"
-    assert study.listing(photo)[0][3:] == ("7", "left", "2024-02-01")
+    assert study.library.listing(photo)[0][-3:] == ("7", "left", "2024-02-01")
 
 
 def test_without_a_disc_the_numbers_are_empty_until_there_is_a_scale(study, tmp_path):
@@ -85,7 +85,7 @@ def test_an_ungradable_photograph_never_reads_as_healthy(study, tmp_path, fault)
 def test_cannot_grade_is_left_out_of_totals_and_learning(study, photo):
     study.paint(photo, spot(photo.shape, 440, 580, 400), "cannot grade")
     study.retrain()
-    assert study.model_of(photo).version is None
+    assert study.learning.model_of(photo).version is None
     study.approve(photo)
     assert study.measure(photo).grid.total.area_mm2 is None
 
@@ -115,8 +115,10 @@ def test_visits_share_one_scale_and_show_what_changed(study, photo, tmp_path):
     )
     later = add(study, tmp_path, cv2.warpAffine(read_photo(SAMPLES["soft"]), move, size), "tilted")
     stranger = study.add_photo(SAMPLES["confluent"])
-    study.import_mask(photo, kept | lost)
-    study.import_mask(later, cv2.warpAffine((kept | gained) * np.uint8(255), move, size) > 127)
+    study.grading.import_mask(photo, kept | lost)
+    study.grading.import_mask(
+        later, cv2.warpAffine((kept | gained) * np.uint8(255), move, size) > 127
+    )
     for year, one in enumerate((photo, later, stranger)):
         study.describe(one, subject="a", eye="left", date=f"202{year}-01-01")
     first, second, third = visits_of(study, later)[1].visits
@@ -137,9 +139,9 @@ def test_the_most_useful_photograph_is_unlike_the_labelled_ones(study, photo):
     added = [study.add_photo(SAMPLES[name]) for name in ("confluent", "other", "other_too")]
     study.paint(photo, planted(photo), "drusen")
     study.retrain()
-    assert study.most_useful_photo() in added[1:]
+    assert study.learning.most_useful_photo() in added[1:]
 
 
 def test_subject_number_zero_is_a_subject(study, photo):
     study.describe(photo, subject=0)
-    assert study.details(photo).subject == "0"
+    assert study.library.details(photo).subject == "0"

@@ -5,7 +5,8 @@ import pytest
 
 from drusenstudio import Study
 from drusenstudio.fundus.disc import Ellipse, Outlines
-from drusenstudio.grading.details import Details, Observations
+from drusenstudio.grading.details import Details
+from drusenstudio.grading.observations import Observations
 from tests.helpers import SAMPLES, spot
 
 
@@ -25,7 +26,7 @@ def test_copies_merge_without_losing_a_stroke_and_only_once(study, photo, tmp_pa
         copy.grader = "B"
         copy.describe(photo, subject="7")
         copy.observe(photo, pigment=True)
-        copy.import_mask(photo, others)
+        copy.grading.import_mask(photo, others)
         copy.approve(copy.add_photo(SAMPLES["hard"]))
     assert vars(study.merge(tmp_path / "copy")) == {
         "photos": 2,
@@ -33,12 +34,15 @@ def test_copies_merge_without_losing_a_stroke_and_only_once(study, photo, tmp_pa
         "removed": [],
     }
     assert study.glaucoma.corrected(photo) == outlines
-    assert study.observations(photo).late_amd
+    assert study.grading.observations(photo).late_amd
     assert np.array_equal(study.marks(photo), here | there)
     assert [one.name for one in study.photos] == [photo.name, SAMPLES["hard"].name]
-    with study.working_as("B"):
+    with study.graders.working_as("B"):
         assert np.array_equal(study.approval(photo).mask(), others)
-        assert (study.observations(photo).pigment, study.details(photo).subject) == (True, "7")
+        assert (
+            study.grading.observations(photo).pigment,
+            study.library.details(photo).subject,
+        ) == (True, "7")
     assert study.retrain()
     assert (study.merge(tmp_path / "copy").photos, study.retrain()) == (0, [])
 
@@ -65,8 +69,8 @@ def test_a_merge_keeps_each_sides_own_edits_to_details_and_observations(study, p
     copy.describe(photo, subject="typo", date="2024-02-01")
     copy.observe(photo, reticular=False)
     study.merge(copy.folder)
-    assert study.details(photo) == Details(subject="fixed", date="2024-02-01")
-    assert study.observations(photo) == Observations(late_amd=True, reticular=False)
+    assert study.library.details(photo) == Details(subject="fixed", date="2024-02-01")
+    assert study.grading.observations(photo) == Observations(late_amd=True, reticular=False)
 
 
 def test_a_grader_comes_through_a_merge_with_one_name_and_still_blinded(study, photo, copy):
@@ -76,7 +80,7 @@ def test_a_grader_comes_through_a_merge_with_one_name_and_still_blinded(study, p
     copy.paint(photo, mark := spot(photo.shape, 440, 500), "drusen")
     study.paint(photo, spot(photo.shape, 440, 600), "drusen")
     study.merge(copy.folder)
-    assert (study.graders, study.deciding_grader(photo)) == (["A", "Bea"], "A")
+    assert (list(study.graders), study.grading.deciding_grader(photo)) == (["A", "Bea"], "A")
     study.grader = "BEA"
     assert study.blinded
     assert np.array_equal(study.marks(photo), mark)

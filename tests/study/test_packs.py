@@ -12,20 +12,22 @@ def pack(tmp_path):
     """From a site with both cameras, where nothing counts as a druse."""
     with Study.create(tmp_path / "site", grader="SECRET") as site:
         for name in ("confluent", "other"):
-            site.import_mask(photo := site.add_photo(SAMPLES[name]), np.zeros(photo.shape, bool))
+            site.grading.import_mask(
+                photo := site.add_photo(SAMPLES[name]), np.zeros(photo.shape, bool)
+            )
         assert site.packs.export(tmp_path / "pack.npz") == 2
         assert site.packs.merge(tmp_path / "pack.npz") == []
     return tmp_path / "pack.npz"
 
 
 def test_a_pack_merges_by_similarity_once_and_can_be_undone(study, photo, pack):
-    study.import_mask(photo, planted(photo))
+    study.grading.import_mask(photo, planted(photo))
     study.retrain()
     before, home = ensemble_bytes(study, photo), study.cluster_of(photo)
     assert len(study.packs.merge(pack)) == 2
     assert study.versions(home)[0].reason == "merge"
     other, merged = study.add_photo(SAMPLES["other_too"]), ensemble_bytes(study, photo)
-    assert study.prediction(other).mask().sum() < 0.1 * planted(other).sum()
+    assert study.learning.prediction(other).mask().sum() < 0.1 * planted(other).sum()
     assert (study.packs.merge(pack), study.retrain(), ensemble_bytes(study, photo)) == (
         [],
         [],
@@ -33,13 +35,13 @@ def test_a_pack_merges_by_similarity_once_and_can_be_undone(study, photo, pack):
     )
     study.packs.undo()
     assert (study.retrain(), ensemble_bytes(study, photo)) == ([], before)
-    assert study.model_of(other).borrowed
+    assert study.learning.model_of(other).borrowed
 
 
 def test_a_merged_pack_outlasts_learning_afresh(study, photo, pack):
     study.packs.merge(pack)
-    study.learn_afresh()
-    assert study.prediction(photo).mask().sum() < 0.1 * planted(photo).sum()
+    study.learning.learn_afresh()
+    assert study.learning.prediction(photo).mask().sum() < 0.1 * planted(photo).sum()
 
 
 def test_a_pack_names_nobody_and_a_bad_one_is_refused(study, pack, monkeypatch):
@@ -49,28 +51,21 @@ def test_a_pack_names_nobody_and_a_bad_one_is_refused(study, pack, monkeypatch):
         )
     assert b"SECRET" not in content
     assert b"simulated" not in content
-    monkeypatch.setattr(packs, "vocabulary_id", lambda: "another")
+    monkeypatch.delitem(packs._SOUNDNESS, packs.FEATURE_SET)
     with pytest.raises(InputError, match="incompatible"):
         study.packs.merge(pack)
     pack.write_bytes(pack.read_bytes()[:999] + b"?" + pack.read_bytes()[1000:])
     with pytest.raises(InputError, match="damaged"):
         study.packs.merge(pack)
-    assert study.clusters == []
+    assert study.learning.clusters() == []
 
 
 def test_undoing_a_pack_does_not_bring_back_a_removed_photographs_ensemble(study, photo, pack):
-    study.import_mask(photo, planted(photo))
+    study.grading.import_mask(photo, planted(photo))
     study.packs.merge(pack)
     study.remove_photo(photo)
     study.packs.undo()
-    assert not study.knowledge().models
-
-
-def test_no_photograph_leaves_its_cluster_for_a_packs_sake(study, photo, pack):
-    study.packs.merge(pack)
-    study.import_mask(photo, planted(photo))
-    study.retrain()
-    assert not study.knowledge().apart
+    assert not study.learning.knowledge().models
 
 
 def test_a_restored_cluster_can_still_be_packed(study, photo, tmp_path):

@@ -7,8 +7,6 @@ from scipy import ndimage
 
 from drusenstudio import Study, read_photo
 from drusenstudio.errors import StudyError
-from drusenstudio.learning import samples
-from drusenstudio.study.learning import teaching
 from tests.helpers import SAMPLES, dice, ensemble_bytes, planted, spot
 
 
@@ -36,17 +34,20 @@ def other(study, photo):
 def test_1_a_stroke_retrains_the_one_cluster_of_its_photograph(study, photo, other):
     assert teach(study, other) == [study.cluster_of(other)]
     assert study.retrain() == []
-    assert sorted(i for one in study.clusters for i in one.photo_ids) == [photo.id, other.id]
+    assert sorted(i for one in study.learning.clusters() for i in one.photo_ids) == [
+        photo.id,
+        other.id,
+    ]
 
 
 def test_2_adding_photographs_changes_no_taught_cluster(study, photo):
     teach(study, photo)
     home, before = study.cluster_of(photo), study.predict(photo)
-    profile = study.knowledge().profiles[home].to_bytes()
+    profile = study.learning.knowledge().profiles[home].to_bytes()
     added = {name: study.add_photo(file) for name, file in SAMPLES.items()}
-    study.regroup()
+    study.learning.regroup()
     assert study.retrain() == []
-    assert study.knowledge().profiles[home].to_bytes() == profile
+    assert study.learning.knowledge().profiles[home].to_bytes() == profile
     assert np.array_equal(study.predict(photo), before)
     assert study.cluster_of(added["confluent"]) == study.cluster_of(photo) == home
     assert study.cluster_of(added["other"]) == study.cluster_of(added["other_too"]) != home
@@ -59,64 +60,13 @@ def test_3_teaching_leaves_other_clusters_byte_identical(study, photo, other):
 
 
 def test_3_an_untaught_cluster_borrows_and_says_so(study, photo, other):
-    assert str(study.model_of(other)) == f"cluster {study.cluster_of(photo)}, version 1 (borrowed)"
+    assert (
+        str(study.learning.model_of(other))
+        == f"cluster {study.cluster_of(photo)}, version 1 (borrowed)"
+    )
     study.remove_photo(photo)
     study.retrain()
-    assert str(study.model_of(other)) == "starter model"
-
-
-def test_4_a_cluster_stands_on_what_the_others_know(study, photo):
-    other = study.add_photo(SAMPLES["other"])
-    untaught = (study.predict(other) > 0.5).sum()
-    study.paint(photo, planted(photo), "background")  # this study does not count such spots
-    study.retrain()
-    study.paint(other, spot(other.shape, 700, 600), "background")
-    study.retrain()
-    assert not study.model_of(other).borrowed
-    assert (study.predict(other) > 0.5).sum() < 0.5 * untaught
-
-
-def test_5_a_retrain_replays_a_bounded_store_from_every_photograph(study, tmp_path, monkeypatch):
-    seen = []
-    replay = samples.replay
-    monkeypatch.setattr(teaching, "replay", lambda *parts: seen.append(parts) or replay(*parts))
-    for brightness in np.linspace(0.9, 1, 7):
-        photo = twin(study, "soft", tmp_path, brightness)
-        study.import_mask(photo, planted(photo))
-    study.retrain()
-    _, earlier, _ = seen[-1]
-    assert len(earlier) == 6
-    assert sum(map(len, earlier)) <= samples.OWN_BUDGET * samples.SAMPLE.itemsize
-
-
-def test_5_a_photograph_that_would_spoil_its_cluster_moves_out(study, photo, tmp_path):
-    teach(study, photo)
-    before, told = ensemble_bytes(study, photo), []
-    rebel = twin(study, "soft", tmp_path, 0.97)
-    assert study.cluster_of(rebel) == study.cluster_of(photo)
-    study.import_mask(rebel, np.zeros(rebel.shape, bool))
-    retrained = study.retrain(told.append)
-    assert retrained == [study.cluster_of(photo), study.cluster_of(rebel)]
-    assert len(set(retrained)) == 2
-    assert told[-1].moved == rebel
-    assert "cluster of its own" in str(told[-1])
-    assert ensemble_bytes(study, photo) == before
-    assert study.prediction(rebel).mask()[planted(rebel)].mean() < 0.1
-    assert study.retrain() == []
-
-
-def test_5_in_a_batch_it_is_the_spoiler_that_moves_and_it_returns_once_withdrawn(
-    study, photo, tmp_path
-):
-    rebel, good = (twin(study, "soft", tmp_path, brightness) for brightness in (0.97, 0.98))
-    for one, mask in ((photo, planted(photo)), (rebel, ~planted(photo)), (good, planted(photo))):
-        study.import_mask(one, mask)
-    study.retrain()
-    assert study.cluster_of(good) == study.cluster_of(photo) != study.cluster_of(rebel)
-    assert dice(study.prediction(photo).mask(), planted(photo)) > 0.8
-    study.reopen(rebel, keep_mask=False)
-    study.retrain()
-    assert study.cluster_of(rebel) == study.cluster_of(photo)
+    assert str(study.learning.model_of(other)) == "starter model"
 
 
 def test_6_an_unapproved_prediction_teaches_nothing(study, photo):
@@ -157,7 +107,7 @@ def test_7_approval_freezes_the_mask_until_it_is_reopened(study, photo):
     study.reopen(photo)
     study.paint(photo, on_screen, "background")
     study.approve(photo)
-    first, last = study.approvals(photo)
+    first, last = study.grading.approvals(photo)
     assert (first.reopened, last.reopened) == (True, False)
     assert np.array_equal(first.mask(), on_screen)
     assert not (last.mask() & on_screen).any()
@@ -165,16 +115,16 @@ def test_7_approval_freezes_the_mask_until_it_is_reopened(study, photo):
 
 
 def test_7_reopening_an_imported_mask_keeps_it(study, photo):
-    study.import_mask(photo, planted(photo))
+    study.grading.import_mask(photo, planted(photo))
     study.reopen(photo)
     study.retrain()
     assert np.array_equal(study.predict(photo) > 0.5, planted(photo))
 
 
 def test_7_an_empty_approved_mask_is_a_full_label(study, photo):
-    study.import_mask(photo, np.zeros(photo.shape, bool))
+    study.grading.import_mask(photo, np.zeros(photo.shape, bool))
     study.retrain()
-    assert study.prediction(photo).mask().sum() < 0.02 * planted(photo).sum()
+    assert study.learning.prediction(photo).mask().sum() < 0.02 * planted(photo).sum()
 
 
 def test_8_versions_are_kept_at_approvals_and_for_twenty_retrains(study, photo):
@@ -196,34 +146,34 @@ def test_8_restoring_sets_later_labels_aside_until_they_are_let_in(study, photo)
     marks, second = study.marks(photo), ensemble_bytes(study, photo)
     study.restore(study.versions(home)[-1].id)
     assert study.retrain() == []
-    assert (ensemble_bytes(study, photo), study.labels_aside(home)) == (first, 1)
+    assert (ensemble_bytes(study, photo), study.learning.labels_aside(home)) == (first, 1)
     assert np.array_equal(study.marks(photo), marks)
     study.paint(photo, spot(photo.shape, 750, 500), "background")
     study.retrain()
-    assert dice(study.prediction(photo).mask(), planted(photo)) > 0.7
+    assert dice(study.learning.prediction(photo).mask(), planted(photo)) > 0.7
     study.undo(photo)
     study.let_labels_back_in(home)
     assert study.retrain() == [home]
     assert ensemble_bytes(study, photo) == second
     study.restore(study.versions(home)[1].id)  # it was trained while a stroke was set aside
-    assert study.labels_aside(home) == 1
+    assert study.learning.labels_aside(home) == 1
 
 
 def test_8_learning_afresh_can_be_undone_even_after_reopening(study, photo, other):
     teach(study, other)
     before = [(study.cluster_of(one), ensemble_bytes(study, one)) for one in (photo, other)]
-    assert study.learn_afresh()
-    assert ensemble_bytes(study, photo) != before[0][1]
+    assert study.learning.learn_afresh()
+    assert study.cluster_of(photo) != before[0][0]
     late = study.add_photo(SAMPLES["confluent"])
     study.close()
     with Study.open(study.folder) as again:
-        again.undo_learn_afresh()
+        again.learning.undo_learn_afresh()
         assert again.retrain() == []
         assert [
             (again.cluster_of(one), ensemble_bytes(again, one)) for one in (photo, other)
         ] == before
         assert again.cluster_of(late) == before[0][0]
-        assert not again.can_undo_learn_afresh
+        assert not again.learning.can_undo_learn_afresh
 
 
 @pytest.mark.parametrize("brush", ["drusen", "background"])
@@ -242,30 +192,21 @@ def test_a_few_strokes_outweigh_the_starter_model(study, photo):
     assert (study.predict(photo) > 0.5).sum() < 0.5 * before
 
 
-def test_5_a_new_photograph_never_joins_one_that_was_set_apart(study, photo, tmp_path):
-    teach(study, photo)
-    rebel = twin(study, "soft", tmp_path, 0.8)
-    study.import_mask(rebel, np.zeros(rebel.shape, bool))
-    study.retrain(lambda _: None)
-    assert [one.photo_ids for one in study.clusters if one.apart] == [[rebel.id]]
-    assert study.cluster_of(twin(study, "soft", tmp_path, 0.801)) == study.cluster_of(photo)
-
-
 def test_6_a_photograph_that_its_grader_flags_teaches_nothing(study, photo):
     teach(study, photo)
     before = ensemble_bytes(study, photo)
     study.observe(photo, gradable=False)
     study.retrain()
-    assert study.model_of(photo).cluster is None
+    assert study.learning.model_of(photo).cluster is None
     study.observe(photo, gradable=None)
     study.retrain()
     assert ensemble_bytes(study, photo) == before
 
 
 def test_6_a_mended_copy_teaches_again(study, photo):
-    study.import_mask(photo, planted(photo))
+    study.grading.import_mask(photo, planted(photo))
     (study.folder / "photos" / photo.file).write_bytes(b"damaged")
     with pytest.raises(StudyError, match="mend"):
         study.retrain()
     study.add_photo(SAMPLES["soft"])
-    assert study.retrain() == [study.cluster_of(photo)] == [study.model_of(photo).cluster]
+    assert study.retrain() == [study.cluster_of(photo)] == [study.learning.model_of(photo).cluster]

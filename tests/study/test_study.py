@@ -8,10 +8,10 @@ from PIL import Image
 
 from drusenstudio import Study, read_photo
 from drusenstudio.errors import InputError, StudyError
-from drusenstudio.labels import BRUSHES
+from drusenstudio.labels import BRUSHES, mark_of
 from tests.helpers import SAMPLES, planted, spot
 
-STROKES = st.tuples(st.sampled_from(list(BRUSHES)), st.integers(0, 40), st.integers(0, 60))
+STROKES = st.tuples(st.sampled_from(["drusen", *BRUSHES]), st.integers(0, 40), st.integers(0, 60))
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=15)
@@ -28,7 +28,7 @@ def test_marks_follow_any_run_of_strokes_undos_and_redos(study, photo, steps):
         else:
             region = spot(photo.shape, *step[1:])
             study.paint(photo, region, step[0])
-            history[at + 1 :] = [np.where(region, BRUSHES[step[0]], history[at])]
+            history[at + 1 :] = [np.where(region, mark_of(step[0]), history[at])]
             at += 1
         assert np.array_equal(study.marks(photo), history[at])
 
@@ -97,7 +97,7 @@ def test_one_missing_copy_does_not_stop_the_others_being_learnt(study, photo):
     (study.folder / "photos" / photo.file).unlink()
     with pytest.raises(StudyError, match="missing"):
         study.retrain()
-    assert study.model_of(other).cluster == study.cluster_of(other)
+    assert study.learning.model_of(other).cluster == study.cluster_of(other)
 
 
 def test_a_visiting_grader_does_not_hide_the_usual_ones_work(study, photo):

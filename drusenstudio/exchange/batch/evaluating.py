@@ -11,10 +11,9 @@ from drusenstudio.exchange.importing.adding import add_photos
 from drusenstudio.labels import Mark
 from drusenstudio.learning.knowledge import Model
 from drusenstudio.learning.scores import Overlap
-from drusenstudio.names import folded
+from drusenstudio.names import subject_key
 from drusenstudio.parallel import Progress, ahead
-from drusenstudio.study.photos import Photo
-from drusenstudio.study.study import Study
+from drusenstudio.study import Photo, Study
 from drusenstudio.tables import write_table
 
 _FOLDS = 5
@@ -61,9 +60,9 @@ def _pooled(overlaps: dict[Photo, Overlap]) -> str:
 
 
 def _subject(study: Study, photo: Photo, table: Path) -> str:
-    if not (subject := study.details(photo).subject):
+    if not (subject := study.library.details(photo).subject):
         raise InputError(f"{table}: no subject is given for {photo.name}")
-    return folded(subject)
+    return subject_key(subject)
 
 
 def evaluate_masks(
@@ -84,9 +83,9 @@ def evaluate_masks(
 
         def score(photo: Photo) -> list[Overlap]:
             marks = truths[photo].marks()
-            true, gradable = marks == Mark.DRUSEN.value, marks != Mark.CANNOT_GRADE.value
+            true, gradable = marks == Mark.LESION.value, marks != Mark.CANNOT_GRADE.value
             return [
-                Overlap.of(study.prediction(photo, model).mask() & gradable, true)
+                Overlap.of(study.learning.prediction(photo, model=model).mask() & gradable, true)
                 for model in ([Model(), models[photo]] if models else [Model()])
             ]
 
@@ -111,7 +110,7 @@ def _held_out_models(
         with Study.open(copy) as blind:
             for photo in held_out:
                 blind.reopen(photo, keep_mask=False)
-            blind.learn_afresh(lambda _: None, progress)
-            models |= {photo: blind.model_of(photo) for photo in held_out}
+            blind.learning.learn_afresh(lambda _: None, progress)
+            models |= {photo: blind.learning.model_of(photo) for photo in held_out}
         shutil.rmtree(copy)
     return models

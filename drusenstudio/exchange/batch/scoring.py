@@ -11,7 +11,7 @@ from drusenstudio.fundus.field import read_fundus
 from drusenstudio.glaucoma.features import Examination, examine
 from drusenstudio.glaucoma.model import Finding, GlaucomaModel
 from drusenstudio.parallel import Progress, ahead, or_refusal
-from drusenstudio.study.study import Study
+from drusenstudio.study import Study
 from drusenstudio.tables import Row, write_table
 
 COLUMNS = (
@@ -74,7 +74,7 @@ def export_findings(
     """The same table for a study's photographs, with its model and its graders' outlines."""
     discs = study.glaucoma
     names = {
-        one: one.source if identified else study.code("photo", one.file) for one in study.photos
+        one: one.source if identified else study.codes.of("photo", one.file) for one in study.photos
     }
     photos = sorted(names, key=names.__getitem__)  # the order of adding can tell who is who
     found = zip(photos, discs.findings(photos, progress), strict=True)

@@ -23,11 +23,12 @@ from drusenstudio.fundus.survey import take_survey
 from drusenstudio.grading.details import Details
 from drusenstudio.grading.geometry import resolve_geometry
 from drusenstudio.grading.result import Answer, Result
-from drusenstudio.learning.features import compute_features, compute_signature
+from drusenstudio.learning.features import compute_signature
 from drusenstudio.learning.knowledge import Knowledge, Model, Prediction
+from drusenstudio.learning.retina import Retina
 from drusenstudio.parallel import Progress, streamed
 from drusenstudio.render.overlay import Style, draw_overlay, encode
-from drusenstudio.study.study import Study
+from drusenstudio.study import Study
 from drusenstudio.tables import table_writer
 
 COLUMNS = (*PHOTO_COLUMNS, "mask")
@@ -53,10 +54,10 @@ def segment_photos(
         raise DrusenStudioError(
             f"{out}: it holds masks or measurements that segment did not write. Choose another folder."
         )
-    knowledge = study.knowledge() if study else Knowledge()
-    known = study.pixel_digests() if study else frozenset()
+    knowledge = study.learning.knowledge() if study else Knowledge()
+    known = study.library.pixel_digests() if study else frozenset()
     recipe = (
-        b"".join(one.ensemble.to_bytes() for one in knowledge.models.values())
+        b"".join(one.taught.to_bytes() for one in knowledge.models.values() if one.taught)
         + "".join(sorted(known)).encode()
     )
     job = partial(_segment_new, out.absolute(), knowledge, known)
@@ -81,9 +82,9 @@ def predicted_answer(
     picture, model = field.to_working(pixels), Model()
     if knowledge.models:
         model = knowledge.model_for(compute_signature(picture, field.working_mask()))
-    mask = Prediction.make(compute_features(pixels, field), model).mask()
     survey = take_survey(picture, field)
     geometry = resolve_geometry(survey, details, field)
+    mask = Prediction.make(Retina(pixels, field, geometry.disc, geometry.fovea), model).mask()
     return Answer(mask, np.zeros_like(mask), field, geometry, str(model), survey.quality)
 
 
@@ -106,11 +107,11 @@ def _from_study(study: Study, out: Path, outcome: Outcome) -> Outcome:
     if "known" not in outcome:
         return outcome
     digest, stem = outcome["known"]
-    if (photo := study.find_photo(digest)) is None:
+    if (photo := study.library.find(digest)) is None:
         return {"failure": f"{stem}: just removed from the study"}
     try:
-        answer = study.answer(photo, grader=study.deciding_grader(photo))
-        return _write(study.pixels(photo), answer, out, stem)
+        answer = study.answer(photo, grader=study.grading.deciding_grader(photo))
+        return _write(study.library.pixels(photo), answer, out, stem)
     except InputError as error:
         return {"failure": str(error)}
 

@@ -1,6 +1,5 @@
 """Reads a cohort's table, and joins it to genotypes or other privileged data."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ import numpy as np
 
 from drusenstudio.errors import InputError
 from drusenstudio.exchange.cohorts.genotypes import read_genotypes, read_snp_list
-from drusenstudio.names import folded, listed
+from drusenstudio.names import listed, subject_key
 from drusenstudio.tables import Record, heading, read_table
 
 SIMULATED = "simulated_"
@@ -97,7 +96,7 @@ def read_cohort(
         table,
         photos,
         np.array([_label(record) for record in records], float),
-        np.array([_key(name) for name in names]),
+        np.array([subject_key(name) for name in names]),
         iop if np.isfinite(iop).any() else None,
         np.hstack(parts),
         " and ".join(teachers),
@@ -125,20 +124,14 @@ def _subject(record: Record, photo: Path) -> str:
     return record["subject"]
 
 
-def _key(subject: str) -> str:
-    """Spreadsheets drop leading zeros and add ".0", so ids that are whole numbers match by value."""
-    number = re.fullmatch(r"0*(\d+)(\.0)?", subject.strip())
-    return number[1] if number else folded(subject.strip())
-
-
 def _join(names: list[str], file: Path, snp_list: Path | None) -> tuple[np.ndarray, str, list[str]]:
     """Dosages for each name, what they are, and notes on what did not match."""
     snps = read_snp_list(snp_list) if snp_list else None
     genotypes = read_genotypes(file, snps)
-    rows = {_key(name): row for row, name in enumerate(genotypes.subjects)}
-    keys = [_key(name) for name in names]
+    rows = {subject_key(name): row for row, name in enumerate(genotypes.subjects)}
+    keys = [subject_key(name) for name in names]
     for row, name in enumerate(genotypes.subjects):
-        if rows[_key(name)] != row and _key(name) in keys:
+        if rows[subject_key(name)] != row and subject_key(name) in keys:
             raise InputError(f"{file}: the subject {name} appears twice")
     padded = np.vstack([genotypes.dosages, np.full(len(genotypes.snps), np.nan)])
     dosages = padded[[rows.get(key, -1) for key in keys]]
@@ -146,11 +139,11 @@ def _join(names: list[str], file: Path, snp_list: Path | None) -> tuple[np.ndarr
     notes = [
         *listed(
             "Subjects without genotypes, who train on their photographs alone",
-            (n for n in names if _key(n) not in rows),
+            (n for n in names if subject_key(n) not in rows),
         ),
         *listed(
             "Genotyped subjects who are not in the cohort",
-            (n for n in genotypes.subjects if _key(n) not in in_cohort),
+            (n for n in genotypes.subjects if subject_key(n) not in in_cohort),
         ),
         *listed(
             f"Listed SNPs that {file.name} lacks",
@@ -169,6 +162,6 @@ def subjects_ill(table: Path) -> dict[str, bool]:
     ill: dict[str, bool] = {}
     for record in read_table(table, "photo", "label"):
         if not record.missing("label"):
-            subject = _key(_subject(record, _photo(record)))
+            subject = subject_key(_subject(record, _photo(record)))
             ill[subject] = ill.get(subject, False) or _label(record) > 0
     return ill

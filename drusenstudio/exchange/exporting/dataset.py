@@ -11,13 +11,9 @@ from drusenstudio.errors import DrusenStudioError, InputError, StudyError
 from drusenstudio.exchange.inputs import unique_stems
 from drusenstudio.grading.result import Answer, Result, SubjectScore, status
 from drusenstudio.labels import Mark
-from drusenstudio.names import folded
 from drusenstudio.parallel import Progress, ahead
 from drusenstudio.parallel import Result as Made
-from drusenstudio.study.grading.gradings import Approval
-from drusenstudio.study.grading.listing import Listing
-from drusenstudio.study.photos import Photo
-from drusenstudio.study.study import Study
+from drusenstudio.study import Approval, Listing, Photo, Study
 
 
 @dataclass(frozen=True)
@@ -61,12 +57,12 @@ class Dataset:
         if options.unapproved and study.blinded:
             raise StudyError(f"{study.grader} is blinded, so predictions cannot be exported")
         self.study, self.options = study, options
-        self._only = options.grader and study.grader_named(options.grader)
+        self._only = options.grader and study.graders.named(options.grader)
         if self._only and self._only not in study.graders:
             raise InputError(
                 f"{study.folder}: no grader is named {self._only}. Its graders: {', '.join(study.graders)}"
             )
-        listed = study.listing() if listed is None else listed
+        listed = study.library.listing() if listed is None else listed
         self.listed = [row for row in listed if self._goes_out(row.photo)]
         self.left_out = len(listed) - len(self.listed)
         if not self.listed:
@@ -75,11 +71,11 @@ class Dataset:
                 f"{study.folder}: nothing to export, as no photograph is approved{by}"
             )
         if not options.identified:  # the order of adding can tell who is who
-            self.listed.sort(key=lambda row: study.code("photo", row.photo.file))
+            self.listed.sort(key=lambda row: study.codes.of("photo", row.photo.file))
         self.splits = self._split(options.split) if options.split else {}
 
     def _grader(self, photo: Photo) -> str | None:
-        return self._only or self.study.deciding_grader(photo)
+        return self._only or self.study.grading.deciding_grader(photo)
 
     def _goes_out(self, photo: Photo) -> bool:
         return self.options.unapproved or bool(self.study.approval(photo, self._grader(photo)))
@@ -128,7 +124,7 @@ class Dataset:
 
     def pixels(self, item: Item) -> np.ndarray:
         """Cameras burn names in around the field, so that is blanked unless identifiers may go."""
-        pixels = self.study.pixels(item.listed.photo)
+        pixels = self.study.library.pixels(item.listed.photo)
         return pixels if self.options.identified else item.answer.field.blanked(pixels)
 
     def measured(self, item: Item) -> tuple[Result, SubjectScore]:
@@ -145,5 +141,5 @@ class Dataset:
 
 def codes_for(study: Study, row: Listing) -> tuple[str, str]:
     """What stands for a photograph's name and its subject in a de-identified export."""
-    subject = row.subject and study.code("subject", folded(row.subject))
-    return study.code("photo", row.photo.file), subject
+    subject = row.subject and study.codes.subject(row.subject)
+    return study.codes.of("photo", row.photo.file), subject

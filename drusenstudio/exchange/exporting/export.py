@@ -6,7 +6,7 @@ from pathlib import Path
 from drusenstudio.exchange.exporting.dataset import Dataset, Options, codes_for
 from drusenstudio.files import whole_folder
 from drusenstudio.parallel import Progress
-from drusenstudio.study.study import Study
+from drusenstudio.study import Study
 from drusenstudio.tables import write_table
 
 
@@ -32,7 +32,8 @@ def write_key(study: Study, file: Path) -> str:
     """Write the table that leads from codes back to files and subjects, and say so."""
     columns = "photo_code", "subject_code", "photo", "subject", "date"
     rows = (
-        (*codes_for(study, row), row.photo.source, row.subject, row.date) for row in study.listing()
+        (*codes_for(study, row), row.photo.source, row.subject, row.date)
+        for row in study.library.listing()
     )
     write_table(file, columns, (dict(zip(columns, row, strict=True)) for row in rows))
     return f"Key: {file}. It identifies patients, so keep it apart from the export."

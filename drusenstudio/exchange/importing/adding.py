@@ -14,12 +14,10 @@ from drusenstudio.exchange.importing.details import DetailsTable
 from drusenstudio.exchange.importing.masks import MaskSource
 from drusenstudio.exchange.inputs import find_photos
 from drusenstudio.grading.geometry import revised
-from drusenstudio.labels import Mark
-from drusenstudio.names import folded, listed
+from drusenstudio.labels import DRUSEN, Mark
+from drusenstudio.names import listed, subject_key
 from drusenstudio.parallel import Progress, ahead, counted, or_refusal
-from drusenstudio.study.grading.gradings import IMPORTED
-from drusenstudio.study.photos import Arrival, Photo
-from drusenstudio.study.study import Study
+from drusenstudio.study import Arrival, Origin, Photo, Study
 
 
 @dataclass
@@ -82,7 +80,7 @@ class Intake:
                 if isinstance(found, InputError):
                     raise found
                 self._add(study, added, *found)
-        study.regroup()
+        study.learning.regroup()
         added.notes += self._table.notes if self._table else []
         added.notes += listed("Already in the study", added.duplicates)
         added.notes += listed("Added without a mask, as none has their stem", added.without_mask)
@@ -96,7 +94,7 @@ class Intake:
         marks: np.ndarray | None,
         details: dict[str, Any],
     ) -> None:
-        if known := study.find_photo(arrival.pixels_sha256):
+        if known := study.library.find(arrival.pixels_sha256):
             _check_same_subject(study, known, arrival, details)
             added.duplicates.append(arrival.path)
         photo = study.add_photo(arrival)
@@ -116,9 +114,12 @@ def _check_same_subject(
     study: Study, known: Photo, arrival: Arrival, details: dict[str, Any]
 ) -> None:
     """Only the file that a photograph came from may correct its subject."""
-    here, offered = study.details(known).subject, details.get("subject", arrival.details.subject)
+    here, offered = (
+        study.library.details(known).subject,
+        details.get("subject", arrival.details.subject),
+    )
     same_file = os.path.abspath(arrival.path) == known.source
-    if here and offered and folded(here) != folded(offered) and not same_file:
+    if here and offered and subject_key(here) != subject_key(offered) and not same_file:
         raise InputError(
             f"{arrival.path}: it is the same picture as {known.source}, which has another subject"
         )
@@ -126,11 +127,17 @@ def _check_same_subject(
 
 def _import_mask(study: Study, photo: Photo, marks: np.ndarray) -> None:
     approval = study.approval(photo)
-    if approval and approval.model != IMPORTED and not np.array_equal(approval.marks(), marks):
+    drusen = approval and approval.lesions.get(DRUSEN)
+    if (
+        approval
+        and drusen
+        and drusen.origin != Origin.IMPORTED
+        and not np.array_equal(approval.marks(), marks)
+    ):
         raise ApprovedError(
             f"{photo.name} is approved by {approval.grader}. Reopen it, or import its mask as another grader."
         )
-    study.import_mask(photo, marks == Mark.DRUSEN.value, marks == Mark.CANNOT_GRADE.value)
+    study.grading.import_mask(photo, marks == Mark.LESION.value, marks == Mark.CANNOT_GRADE.value)
 
 
 def add_photos(

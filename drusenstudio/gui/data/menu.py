@@ -105,7 +105,7 @@ class DataMenu(QMenu):
 
     def _ask_export(self) -> None:
         study = self._study
-        dialog = ExportDialog([study.grader] if study.blinded else study.graders, self._owner)
+        dialog = ExportDialog([study.grader] if study.blinded else list(study.graders), self._owner)
         if dialog.exec() and (out := ask_new(self._owner, "Name a new folder", "Export")):
             form, options = dialog.chosen()
             self._start("Exporting", partial(export, study, form, out, options), self._tell)

@@ -30,7 +30,7 @@ from drusenstudio.gui.widgets.file_dialogs import ask_file, ask_new
 from drusenstudio.gui.widgets.messages import confirm
 from drusenstudio.gui.widgets.tables import Table
 from drusenstudio.render.wording import verdict
-from drusenstudio.study.photos import Photo
+from drusenstudio.study import Photo
 
 
 class GlaucomaTab(QWidget):
@@ -134,7 +134,7 @@ class GlaucomaTab(QWidget):
         if self.isVisible() and (photo := self._session.photo):
             study = self._session.study
             self._examining.submit(
-                lambda: (study.pixels(photo), self._discs.finding(photo)), self._show
+                lambda: (study.library.pixels(photo), self._discs.finding(photo)), self._show
             )
 
     def _show_list(self, listed: tuple[list[Photo], dict[int, Finding]]) -> None:

@@ -6,13 +6,14 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QComboBox, QGridLayout, QMenu, QWidget
 
 from drusenstudio.errors import InputError
-from drusenstudio.grading.details import SIZES, TEXTS
+from drusenstudio.grading.details import TEXTS
+from drusenstudio.grading.observations import SIZES
 from drusenstudio.gui import theme
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.widgets.actions import add_action
 from drusenstudio.gui.widgets.fields import TextField, choice
 from drusenstudio.render.wording import ANSWERS
-from drusenstudio.study.photos import Photo
+from drusenstudio.study import Photo
 from drusenstudio.tables import parse_number
 
 _TEXTS = {

@@ -131,7 +131,7 @@ class GradingTab(QWidget):
         for text, colour in (
             ("○ Predicted", PREDICTION),
             ("○ Approved", APPROVED),
-            ("■ Drusen", MARK_COLOURS[Mark.DRUSEN]),
+            ("■ Drusen", MARK_COLOURS[Mark.LESION]),
             ("■ Background", BACKGROUND_ON_DARK),
             ("■ Cannot grade", MARK_COLOURS[Mark.CANNOT_GRADE]),
         ):
@@ -154,7 +154,7 @@ class GradingTab(QWidget):
                 session.show(following)
 
     def _most_useful(self) -> None:
-        if photo := self._session.study.most_useful_photo(self._session.photo):
+        if photo := self._session.study.learning.most_useful_photo(self._session.photo):
             self._session.show(photo)
         else:
             self._session.tell("Every other photograph has labels.")
@@ -190,8 +190,8 @@ class GradingTab(QWidget):
             action.setEnabled(bool(sheet))
         for action in self._answering:  # a stray key must not change an approved grading
             action.setEnabled(bool(editable))
-        self.undo.setEnabled(bool(editable and session.study.can_undo(editable.photo)))
-        self.redo.setEnabled(bool(editable and session.study.can_redo(editable.photo)))
+        self.undo.setEnabled(bool(editable and session.study.grading.can_undo(editable.photo)))
+        self.redo.setEnabled(bool(editable and session.study.grading.can_redo(editable.photo)))
         self.approve.setEnabled(bool(editable and editable.prediction))
         for action in (self.reopen, self.amend):
             action.setEnabled(bool(sheet and sheet.approval and not session.study.read_only))

@@ -34,7 +34,7 @@ class Toolbox(QMenu):
         self.slider.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.readout.setMinimumWidth(58)
         canvas.eraser = Brush(canvas, "erase", self._radius_px)
-        green, self.group = MARK_COLOURS[Mark.DRUSEN], QActionGroup(self)
+        green, self.group = MARK_COLOURS[Mark.LESION], QActionGroup(self)
         for text, key, icon, colour, tool in (
             ("Drusen brush", "D", "brush", green, Brush(canvas, "drusen", self._radius_px)),
             (

@@ -12,7 +12,7 @@ from drusenstudio.grading.brush import Dab, brush_patch, lasso_patch
 from drusenstudio.grading.outlining import component_at, outline_at
 from drusenstudio.gui.grading.canvas import Canvas, Tool
 from drusenstudio.gui.grading.guides import Guides
-from drusenstudio.labels import BRUSHES
+from drusenstudio.labels import mark_of
 from drusenstudio.render.overlay import MARK_COLOURS
 
 _LIGHTEST_TOUCH = 0.25  # of the brush's radius
@@ -28,7 +28,7 @@ class Brush(Tool):
     def __init__(self, canvas: Canvas, name: str, radius_px: Callable[[], float]) -> None:
         self._canvas, self._session = canvas, canvas.session
         self._name, self._radius_px = name, radius_px
-        self._colour = QColor(*MARK_COLOURS.get(BRUSHES[name], (230, 230, 230)))
+        self._colour = QColor(*MARK_COLOURS.get(mark_of(name), (230, 230, 230)))
         self._path: list[Dab] = []
         self._segments: list[QGraphicsLineItem] = []
         self._cursor = QGraphicsEllipseItem()

@@ -15,8 +15,7 @@ from drusenstudio.gui.widgets.actions import action_button, add_action
 from drusenstudio.gui.widgets.plots import plot
 from drusenstudio.gui.widgets.tables import Table
 from drusenstudio.learning.assessment import THETAS
-from drusenstudio.study.learning.clusters import Cluster
-from drusenstudio.study.learning.versions import Version
+from drusenstudio.study import Cluster, Version
 
 _SHOWN_FEATURES = 12
 
@@ -61,14 +60,16 @@ class ClustersTab(QWidget):
             "Ctrl+Shift+L",
             lambda: self._chores.start(
                 "Learning afresh",
-                lambda progress: study.learn_afresh(self._session.retrained.emit, progress),
+                lambda progress: study.learning.learn_afresh(
+                    self._session.retrained.emit, progress
+                ),
             ),
         )
         self.undo_afresh = add_action(
             self.menu,
             "Undo learning afresh",
             "Ctrl+Alt+L",
-            lambda: self._chores.start("Going back", lambda _: study.undo_learn_afresh()),
+            lambda: self._chores.start("Going back", lambda _: study.learning.undo_learn_afresh()),
         )
 
     def _lay_out(self) -> None:
@@ -112,7 +113,7 @@ class ClustersTab(QWidget):
     def _reload(self) -> None:
         writable = not self._study.read_only
         self.afresh.setEnabled(writable)
-        self.undo_afresh.setEnabled(writable and self._study.can_undo_learn_afresh)
+        self.undo_afresh.setEnabled(writable and self._study.learning.can_undo_learn_afresh)
         if self.isVisible():
             self._list_clusters(self._cluster.id if self._cluster else None)
 
@@ -126,7 +127,7 @@ class ClustersTab(QWidget):
         return self._clusters[row] if 0 <= row < len(self._clusters) else None
 
     def _list_clusters(self, wanted: int | None) -> None:
-        self._clusters = self._study.clusters
+        self._clusters = self._study.learning.clusters()
         self.clusters.fill(
             [
                 (
@@ -143,7 +144,7 @@ class ClustersTab(QWidget):
     def _show_cluster(self) -> None:
         cluster = self._cluster
         self.members.show(
-            [row for row in self._study.listing() if cluster and row.cluster == cluster.id]
+            [row for row in self._study.library.listing() if cluster and row.cluster == cluster.id]
         )
         self._versions = self._study.versions(cluster.id) if cluster else []
         self.versions.fill(
@@ -159,7 +160,7 @@ class ClustersTab(QWidget):
             ],
             next((row for row, one in enumerate(self._versions) if one.in_use), 0),
         )
-        aside = self._study.labels_aside(cluster.id) if cluster else 0
+        aside = self._study.learning.labels_aside(cluster.id) if cluster else 0
         self.let_in.setText(
             f"Let later labels back in ({aside})" if aside else "Let later labels back in"
         )

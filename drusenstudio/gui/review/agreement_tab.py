@@ -22,7 +22,7 @@ from drusenstudio.gui.widgets.tables import Table
 from drusenstudio.parallel import Progress
 from drusenstudio.render.overlay import draw_difference
 from drusenstudio.render.wording import agreement_rows
-from drusenstudio.study.photos import Photo
+from drusenstudio.study import Photo
 
 _SETTLEMENTS: dict[Keep, str] = {
     "first": "Keep the first's",
@@ -186,11 +186,13 @@ class AgreementTab(QWidget):
         names = self._names
 
         def work(photo: Photo) -> tuple[Photo, np.ndarray]:
-            study, field = self._study, self._study.field(photo)
+            study, field = self._study, self._study.library.field(photo)
             first, second = (
                 field.labels_to_working(study.answer(photo, grader=name).mask) for name in names
             )
-            return photo, draw_difference(field.to_working(study.pixels(photo)), first, second)
+            return photo, draw_difference(
+                field.to_working(study.library.pixels(photo)), first, second
+            )
 
         for row in self.pairs.selected():
             self._session.show(self._agreement.pairs[row].photo)

@@ -21,8 +21,7 @@ from drusenstudio.gui.widgets.tables import Table
 from drusenstudio.parallel import Progress
 from drusenstudio.render.grid import grid_path
 from drusenstudio.render.overlay import GRID, draw_change
-from drusenstudio.study.grading.listing import Listing
-from drusenstudio.study.photos import Photo
+from drusenstudio.study import Listing, Photo
 
 _FLICKER_MS = 600
 

@@ -2,16 +2,20 @@
 
 from typing import Literal, NamedTuple
 
-from drusenstudio.names import folded
+from drusenstudio.names import folded, subject_key
 from drusenstudio.study.photos import Photo
 from drusenstudio.study.storage.store import Store
 
 
 class Listing(NamedTuple):
-    """`status` is the present grader's."""
+    """One photograph's row in the list. `status` is the present grader's.
+
+    It is `finished` once their approval covers every lesion that is turned on.
+    """
 
     photo: Photo
     status: Literal["new", "painted", "approved"]
+    finished: bool
     cluster: int
     subject: str
     eye: str
@@ -25,16 +29,20 @@ class Listing(NamedTuple):
         )
 
 
-def list_photos(store: Store, photo: Photo | None, subject: str | None) -> list[Listing]:
+def list_photos(
+    store: Store, grader: str, photo: Photo | None, subject: str | None
+) -> list[Listing]:
     mine = "WHERE photo = photos.id AND grader = ?1"
-    chosen = "id = ?2" if photo else "folded_subject = ?2" if subject else "?2 IS NULL"
+    standing = f"SELECT id FROM approvals {mine} AND reopened IS NULL"
+    chosen = "id = ?2" if photo else "subject_key = ?2" if subject else "?2 IS NULL"
     rows = store.rows(
-        f"SELECT *, CASE WHEN EXISTS (SELECT 1 FROM approvals {mine} AND reopened IS NULL) THEN 'approved' "
+        f"SELECT *, CASE WHEN EXISTS ({standing}) THEN 'approved' "
         f"WHEN EXISTS (SELECT 1 FROM strokes {mine} AND NOT undone) THEN 'painted' "
-        "ELSE 'new' END AS status "
-        f"FROM photos WHERE {chosen} ORDER BY id",
-        store.grader,
-        photo.id if photo else folded(subject) if subject else None,
+        "ELSE 'new' END AS status, NOT EXISTS (SELECT 1 FROM lesions WHERE shown AND name NOT IN "
+        f"(SELECT lesion FROM approved_masks WHERE approval IN ({standing}))) AS finished "
+        f"FROM photos JOIN members ON photo = id WHERE {chosen} ORDER BY id",
+        grader,
+        photo.id if photo else subject_key(subject) if subject else None,
     )
     return [
         Listing(Photo.from_row(row), *(row[name] for name in Listing._fields[1:])) for row in rows

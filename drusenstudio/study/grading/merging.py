@@ -14,11 +14,7 @@ from typing import Any
 from drusenstudio.grading.details import Details
 from drusenstudio.names import listed
 from drusenstudio.parallel import Progress, counted
-from drusenstudio.study.discs import keep_outlines
-from drusenstudio.study.grading.gradings import Gradings
-from drusenstudio.study.grading.records import Records
-from drusenstudio.study.photos import Arrival, Photo, Photos
-from drusenstudio.study.storage.store import Store
+from drusenstudio.study.parts import Parts
 
 Row = dict[str, Any]
 Spelling = Callable[[str], str]
@@ -47,46 +43,49 @@ class Merged:
         return f"Photographs with new gradings: {self.photos}"
 
 
-def merge_copy(
-    ours: Store,
-    theirs: Store,
-    records: Records,
-    add: Callable[[Arrival], Photo],
-    progress: Progress | None,
-) -> Merged:
-    merged, our_photos, their_photos = Merged(), Photos(ours), Photos(theirs)
-    spelling = cache(Gradings(ours).spelling)
+def merge_copy(ours: Parts, theirs: Parts, progress: Progress | None) -> Merged:
+    merged, spelling = Merged(), cache(ours.graders.named)
     _take_blinding(ours, theirs, spelling)
-    digests = their_photos.digests()
-    removed = our_photos.removed(digests)
+    _take_lesions(ours, theirs)
+    digests = theirs.photos.digests()
+    removed = ours.photos.removed(digests)
     for digest in counted(sorted(digests, key=digests.__getitem__), progress):
-        their_photo = their_photos.by_id(digests[digest])
+        their_photo = theirs.photos.by_id(digests[digest])
         if digest in removed:
             merged.removed.append(their_photo.name)
             continue
-        photo = our_photos.with_pixels(digest) or add(their_photos.arrival(their_photo))
-        with ours.transaction(), theirs.transaction(write=False):
+        photo = ours.library.find(digest) or ours.library.add(theirs.photos.arrival(their_photo))
+        with ours.store.transaction(), theirs.store.transaction(write=False):
             merge = _PhotoMerge(ours, photo.id, theirs, their_photo.id, spelling)
             if merge.fresh:
                 merge.run()
                 merged.photos += 1
                 merged.overlaps += [photo.name] if merge.overlaps() else []
-            here, there = our_photos.details(photo), their_photos.details(their_photo)
+            here, there = ours.photos.details(photo), theirs.photos.details(their_photo)
             if (details := replace(here, **merge.details(here, there))) != here:
-                records.keep(photo, details)
+                ours.photos.keep_details(photo, details)
     return merged
 
 
-def _take_blinding(ours: Store, theirs: Store, spelling: Spelling) -> None:
+def _take_blinding(ours: Parts, theirs: Parts, spelling: Spelling) -> None:
     """Each grader stays as blinded as they last were, in either copy."""
     query = "SELECT * FROM events WHERE action IN ('blind', 'unblind') ORDER BY time"
-    with ours.transaction():
-        known = {event["uid"] for event in ours.rows(query)}
-        for event in _respelt(theirs.rows(query), spelling):
+    with ours.store.transaction():
+        known = {event["uid"] for event in ours.store.rows(query)}
+        for event in _respelt(theirs.store.rows(query), spelling):
             if event["uid"] not in known:
-                ours.insert("events", **event | {"id": None})
-        for last in ours.rows(query):
-            ours.set_blinded(last["grader"], last["action"] == "blind")
+                ours.events.adopt(event)
+        for last in ours.store.rows(query):
+            ours.graders.set_blinded(last["grader"], last["action"] == "blind")
+
+
+def _take_lesions(ours: Parts, theirs: Parts) -> None:
+    """Add the lesions that only the copy has, turned on or off as they are there."""
+    for lesion in theirs.lesions.ever_used():
+        if ours.lesions.spelling(lesion) not in ours.lesions.ever_used():
+            ours.lesions.add(lesion)
+            if lesion not in theirs.lesions:
+                ours.lesions.turn_off(lesion)
 
 
 def _respelt(rows: list[sqlite3.Row], spelling: Spelling) -> list[Row]:
@@ -97,25 +96,28 @@ class _PhotoMerge:
     """One photograph in both copies. `fresh` are the events that only they have."""
 
     def __init__(
-        self, ours: Store, photo: int, theirs: Store, their_photo: int, spelling: Spelling
+        self, ours: Parts, photo: int, theirs: Parts, their_photo: int, spelling: Spelling
     ) -> None:
         self._ours, self._photo, self._theirs, self._their_photo = ours, photo, theirs, their_photo
         self._spelling = spelling
-        self._here = [dict(event) for event in ours.rows(_EVENTS, photo)]
-        self._there = _respelt(theirs.rows(_EVENTS, their_photo), spelling)
+        self._here = [dict(event) for event in ours.store.rows(_EVENTS, photo)]
+        self._there = _respelt(theirs.store.rows(_EVENTS, their_photo), spelling)
         self._ids = {event["uid"]: event["id"] for event in self._here}
         self.fresh = [event for event in self._there if event["uid"] not in self._ids]
 
     def run(self) -> None:
         for event in self.fresh:
-            copy = event | {"id": None, "photo": self._photo}
-            self._ids[event["uid"]] = self._ours.insert("events", **copy)
-        merge = self._ours.record("merge gradings", self._photo)
+            self._ids[event["uid"]] = self._ours.events.adopt(event | {"photo": self._photo})
+        merge = self._ours.events.record("merge gradings", self._photo)
         for grader in {event["grader"] for event in self.fresh}:
             self._take_gradings(grader, merge)
             self._take_observations(grader)
         self._take_outlines()
-        self._ours.labels_changed(self._photo, merge)
+        query = "SELECT lesion FROM label_changes WHERE photo = ?"
+        labelled = self._theirs.store.rows(query, self._their_photo)
+        lesions = [self._ours.lesions.spelling(lesion) for (lesion,) in labelled]
+        self._ours.changes.labels_changed(self._photo, merge, lesions)
+        self._ours.changes.labels_changed(self._photo, merge)
 
     def overlaps(self) -> bool:
         shared = {event["uid"] for event in self._there}
@@ -138,29 +140,29 @@ class _PhotoMerge:
     def _their_rows(self, table: str, grader: str) -> list[Row]:
         """With the ids that they have here."""
         query = f"SELECT uid, {table}.* FROM {table} JOIN events USING (id) WHERE {table}.photo = ?"
-        everyones = _respelt(self._theirs.rows(query, self._their_photo), self._spelling)
+        everyones = _respelt(self._theirs.store.rows(query, self._their_photo), self._spelling)
         rows = [row for row in everyones if row["grader"] == grader]
         for row in rows:
-            row.update(id=self._ids[row.pop("uid")], photo=self._photo)
+            row.update(their_id=row["id"], id=self._ids[row.pop("uid")], photo=self._photo)
         return rows
 
     def _take_gradings(self, grader: str, merge: int) -> None:
-        later = self._later_there(_GRADING, grader)
+        ours, later = self._ours, self._later_there(_GRADING, grader)
         for table in ("strokes", "approvals"):
             for row in self._their_rows(table, grader):
-                known = self._ours.row(f"SELECT aside FROM {table} WHERE id = ?", row["id"])
-                if later or not known:
-                    row["aside"] = known["aside"] if known else None
-                    if row.get("reopened") is not None:
-                        row["reopened"] = merge
-                    self._ours.replace(table, **row)
-        self._ours.change(
-            "UPDATE approvals SET reopened = ?1 WHERE photo = ?2 AND grader = ?3 AND reopened IS NULL "
-            "AND time < (SELECT max(time) FROM approvals WHERE photo = ?2 AND grader = ?3)",
-            merge,
-            self._photo,
-            grader,
-        )
+                their_id = row.pop("their_id")
+                if not later and ours.store.value(f"SELECT 1 FROM {table} WHERE id = ?", row["id"]):
+                    continue
+                if table == "strokes":
+                    ours.strokes.adopt(self._with_our_lesion(row))
+                    continue
+                query = "SELECT * FROM approved_masks WHERE approval = ? ORDER BY rowid"
+                masks = map(self._with_our_lesion, self._theirs.store.rows(query, their_id))
+                ours.approvals.adopt(row | {"reopened": row["reopened"] and merge}, masks)
+        ours.approvals.reopen_all_but_newest(self._photo, grader, merge)
+
+    def _with_our_lesion(self, row: Row | sqlite3.Row) -> Row:
+        return dict(row) | {"lesion": row["lesion"] and self._ours.lesions.spelling(row["lesion"])}
 
     def _take_observations(self, grader: str) -> None:
         """Each answer is the one given last, in either copy."""
@@ -172,13 +174,14 @@ class _PhotoMerge:
         edits.sort(key=lambda one: one["time"])
         if edits:
             answers = {name: x for one in edits for name, x in json.loads(one["detail"]).items()}
-            about = {"id": self._ids[edits[-1]["uid"]], "photo": self._photo, "grader": grader}
-            self._ours.replace("observations", **about, answers=json.dumps(answers))
+            event = self._ids[edits[-1]["uid"]]
+            self._ours.records.keep_observations(event, self._photo, grader, answers)
 
     def _take_outlines(self) -> None:
         if self._later_there(("outline disc",)):
             query = "SELECT outlines FROM disc_outlines WHERE photo = ?"
-            keep_outlines(self._ours, self._photo, self._theirs.value(query, self._their_photo))
+            stored = self._theirs.store.value(query, self._their_photo)
+            self._ours.discs.keep_outlines(self._photo, stored)
 
 
 def _last(events: list[Row], actions: tuple[str, ...], grader: str | None) -> str:

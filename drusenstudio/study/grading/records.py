@@ -1,14 +1,17 @@
-"""A photograph's details and geometry, and each grader's observations of it."""
+"""Changes to a photograph's details, and each grader's observations of it."""
 
 import json
 from dataclasses import replace
 from typing import Any
 
 from drusenstudio.errors import ApprovedError
-from drusenstudio.grading.details import TEXTS, Details, Observations
-from drusenstudio.grading.geometry import Geometry, resolve_geometry, revised
-from drusenstudio.names import folded
-from drusenstudio.study.grading.gradings import Gradings
+from drusenstudio.grading.details import TEXTS
+from drusenstudio.grading.geometry import Geometry, revised
+from drusenstudio.grading.observations import Observations
+from drusenstudio.study.changes import Changes
+from drusenstudio.study.events import Events
+from drusenstudio.study.graders import Graders
+from drusenstudio.study.grading.approvals import Approvals
 from drusenstudio.study.photos import Photo, Photos
 from drusenstudio.study.storage.store import Store
 
@@ -18,19 +21,24 @@ def _changed(before: object, after: object) -> dict[str, Any]:
 
 
 class Records:
-    def __init__(self, store: Store, photos: Photos, gradings: Gradings) -> None:
-        self._store, self._photos, self._gradings = store, photos, gradings
+    def __init__(
+        self,
+        store: Store,
+        graders: Graders,
+        events: Events,
+        changes: Changes,
+        photos: Photos,
+        approvals: Approvals,
+    ) -> None:
+        self._store, self._graders, self._events, self._changes = store, graders, events, changes
+        self._photos, self._approvals = photos, approvals
 
     def geometry(self, photo: Photo) -> Geometry:
-        """Once the photograph is approved, only its eye can still be corrected."""
-        if approval := self._gradings.approval(photo):
+        """The geometry that the present grader sees. Approval freezes all of it but the eye."""
+        if approval := self._approvals.standing(photo):
             frozen = approval.geometry
             return replace(frozen, eye=self._photos.details(photo).eye or frozen.eye)
-        return self._unfrozen(photo)
-
-    def _unfrozen(self, photo: Photo) -> Geometry:
-        photos = self._photos
-        return resolve_geometry(photos.survey(photo), photos.details(photo), photos.field(photo))
+        return self._photos.geometry(photo)
 
     def describe(self, photo: Photo, **changes: Any) -> None:
         with self._store.transaction():
@@ -39,39 +47,17 @@ class Records:
             if details == before:
                 return
             named_only = replace(before, **{name: getattr(details, name) for name in TEXTS})
-            if details != named_only and self._gradings.approval(photo):
+            if details != named_only and self._approvals.standing(photo):
                 raise ApprovedError(
                     f"{photo.name} is approved. Reopen it to change its landmarks or scale."
                 )
-            self._store.record("describe", photo.id, changed=sorted(_changed(before, details)))
-            self.keep(photo, details)
+            self._events.record("describe", photo.id, changed=sorted(_changed(before, details)))
+            self._photos.keep_details(photo, details)
 
-    def keep(self, photo: Photo, details: Details) -> None:
-        """Store details that have been checked and recorded, here or in a copy of the study."""
-        self._store.change(
-            "UPDATE appearances SET details = ? WHERE photo = ?",
-            json.dumps(vars(details)),
-            photo.id,
-        )
-        self.index(photo)
-
-    def index(self, photo: Photo) -> None:
-        """Copy what the list shows and filters on to the photograph's own row."""
-        details = self._photos.details(photo)
-        self._store.change(
-            "UPDATE photos SET subject = ?, folded_subject = ?, eye = ?, date = ? WHERE id = ?",
-            details.subject,
-            folded(details.subject),
-            self._unfrozen(photo).eye,
-            details.date,
-            photo.id,
-        )
-
-    def observations(self, photo: Photo) -> Observations:
+    def observations(self, photo: Photo, grader: str | None = None) -> Observations:
         query = "SELECT answers FROM observations WHERE photo = ? AND grader = ?"
-        return Observations(
-            **json.loads(self._store.value(query, photo.id, self._store.grader) or "{}")
-        )
+        stored = self._store.value(query, photo.id, grader or self._graders.present)
+        return Observations(**json.loads(stored or "{}"))
 
     def observe(self, photo: Photo, **changes: Any) -> None:
         with self._store.transaction():
@@ -79,13 +65,15 @@ class Records:
             before = self.observations(photo)
             if (after := replace(before, **changes)) == before:
                 return
-            event = self._store.record("observe", photo.id, **_changed(before, after))
-            self._store.replace(
-                "observations",
-                id=event,
-                photo=photo.id,
-                grader=self._store.grader,
-                answers=json.dumps(vars(after)),
-            )
-            if (before.gradable is False) != (after.gradable is False):
-                self._store.labels_changed(photo.id, event)
+            event = self._events.record("observe", photo.id, **_changed(before, after))
+            self.keep_observations(event, photo.id, self._graders.present, vars(after))
+            if before.gradable != after.gradable:
+                self._changes.labels_changed(photo.id, event)
+
+    def keep_observations(
+        self, event: int, photo: int, grader: str, answers: dict[str, Any]
+    ) -> None:
+        """Store answers that have been checked and recorded, here or in a copy of the study."""
+        self._store.replace(
+            "observations", id=event, photo=photo, grader=grader, answers=json.dumps(answers)
+        )

@@ -2,24 +2,29 @@
 
 import json
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
 from drusenstudio.errors import StudyError
-from drusenstudio.learning.boosting import Ensemble
 from drusenstudio.learning.clustering import Profile, cluster_to_join, most_informative, partition
-from drusenstudio.learning.knowledge import Knowledge, Model
+from drusenstudio.learning.knowledge import Model
+from drusenstudio.study.changes import Changes
+from drusenstudio.study.events import Events
+from drusenstudio.study.learning.guests import Guests
 from drusenstudio.study.storage.store import Store
 
-DUE = "SELECT id FROM clusters WHERE changed > settled AND retired IS NULL"
-# A cluster that has lost all its photographs and its ensemble is no longer offered.
+_TAUGHT_OR_DUE = (
+    "(id IN (SELECT cluster FROM versions WHERE in_use) "
+    "OR id IN (SELECT cluster FROM cluster_changes WHERE changed > learnt))"
+)
+# A cluster that has lost all its photographs and its ensembles is no longer offered.
 _IN_USE = (
-    "retired IS NULL AND (version OR changed > settled "
-    "OR EXISTS (SELECT 1 FROM photos WHERE cluster = clusters.id))"
+    f"retired IS NULL AND ({_TAUGHT_OR_DUE} "
+    "OR EXISTS (SELECT 1 FROM members WHERE cluster = clusters.id))"
 )
 _NEVER_LABELLED = (
-    "SELECT id FROM clusters WHERE retired IS NULL AND NOT changed AND version IS NULL"
+    "SELECT id FROM clusters WHERE retired IS NULL "
+    "AND id NOT IN (SELECT cluster FROM cluster_changes)"
 )
 
 
@@ -38,91 +43,59 @@ class Cluster:
 
 
 class Clusters:
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self.ensemble = lru_cache(64)(self._read_ensemble)
+    def __init__(self, store: Store, events: Events, changes: Changes, guests: Guests) -> None:
+        self._store, self._events, self._changes, self._guests = store, events, changes, guests
 
-    def _read_ensemble(self, version: int) -> Ensemble:
-        try:
-            return Ensemble.from_bytes(
-                self._store.value("SELECT ensemble FROM versions WHERE id = ?", version)
-            )
-        except ValueError as error:
-            raise StudyError(f"{self._store.folder}: version {version} is damaged") from error
+    def profiles(self) -> dict[int, Profile]:
+        rows = self._store.rows(f"SELECT id, profile FROM clusters WHERE {_IN_USE} ORDER BY id")
+        return {cluster: Profile.from_bytes(profile) for cluster, profile in rows}
 
-    def knowledge(self) -> Knowledge:
-        with self._store.transaction(write=False):
-            rows = self._store.rows(f"SELECT * FROM clusters WHERE {_IN_USE} ORDER BY id")
-            return Knowledge(
-                {row["id"]: Profile.from_bytes(row["profile"]) for row in rows},
-                {
-                    row["id"]: Model(self.ensemble(row["version"]), row["id"], row["version"])
-                    for row in rows
-                    if row["version"]
-                },
-                frozenset(row["id"] for row in rows if row["apart"]),
-            )
+    def apart(self) -> frozenset[int]:
+        """The clusters that a study of format 1 set apart. They take no new photograph."""
+        return frozenset(row[0] for row in self._store.rows("SELECT id FROM clusters WHERE apart"))
 
     def membership(self) -> dict[int, int]:
-        return {
-            row[0]: row[1] for row in self._store.rows("SELECT id, cluster FROM photos ORDER BY id")
-        }
-
-    def all(self) -> list[Cluster]:
-        with self._store.transaction(write=False):
-            knowledge, membership = self.knowledge(), self.membership()
-        return [
-            Cluster(
-                cluster,
-                [photo for photo, home in membership.items() if home == cluster],
-                knowledge.model_of(cluster),
-                cluster in knowledge.apart,
-            )
-            for cluster in knowledge.profiles
-        ]
-
-    def due(self) -> list[int]:
-        """Those whose labels have changed since their last retrain."""
-        return [row[0] for row in self._store.rows(DUE)]
+        """Each photograph's cluster, by their ids."""
+        rows = self._store.rows("SELECT photo, cluster FROM members ORDER BY photo")
+        return {row[0]: row[1] for row in rows}
 
     def of(self, photo: int) -> int:
-        return int(self._store.value("SELECT cluster FROM photos WHERE id = ?", photo))
+        return int(self._store.value("SELECT cluster FROM members WHERE photo = ?", photo))
 
-    def place(self, signature: np.ndarray) -> int:
-        """The cluster for a new photograph, opened now if it fits none."""
-        cluster = cluster_to_join(signature, self.knowledge().open_profiles)
-        return self._open(signature[None]) if cluster is None else cluster
+    def _fitting(self, signature: np.ndarray) -> int | None:
+        apart = self.apart()
+        profiles = {key: one for key, one in self.profiles().items() if key not in apart}
+        return cluster_to_join(signature, profiles)
+
+    def admit(self, photo: int, signature: np.ndarray) -> None:
+        """Put a photograph in the cluster that it fits best, or in a new one if it fits none."""
+        self._move(photo, self._fitting(signature) or self._open(signature[None]))
 
     def host(self, profile: Profile) -> int:
         """The cluster for another site's, opened now if it is like none."""
-        cluster = cluster_to_join(profile.mean, self.knowledge().open_profiles)
+        cluster = self._fitting(profile.mean)
         return cluster or self._store.insert("clusters", profile=profile.to_bytes())
-
-    def _rehouse_guests(self) -> None:
-        retired = "cluster IN (SELECT id FROM clusters WHERE retired)"
-        for guest, profile in self._store.rows(f"SELECT id, profile FROM guests WHERE {retired}"):
-            home = self.host(Profile.from_bytes(profile))
-            self._store.change("UPDATE guests SET cluster = ? WHERE id = ?", home, guest)
-            self._store.cluster_changed(home, guest)
 
     def _open(self, signatures: np.ndarray) -> int:
         return self._store.insert("clusters", profile=Profile.of(signatures).to_bytes())
 
     def _signatures(self, condition: str = "1", *values: object) -> tuple[list[int], np.ndarray]:
         rows = self._store.rows(
-            f"SELECT id, signature FROM photos JOIN appearances ON photo = id "
-            f"WHERE {condition} ORDER BY id",
+            "SELECT photo, signature FROM members JOIN appearances USING (photo) "
+            f"WHERE {condition} ORDER BY photo",
             *values,
         )
         return [row[0] for row in rows], np.array([np.frombuffer(row[1], "<f8") for row in rows])
 
     def _move(self, photo: int, cluster: int) -> None:
-        self._store.change("UPDATE photos SET cluster = ? WHERE id = ?", cluster, photo)
+        self._store.replace("members", photo=photo, cluster=cluster)
 
-    def untaught_photos(self) -> int:
-        return int(
-            self._store.value(f"SELECT count(*) FROM photos WHERE cluster IN ({_NEVER_LABELLED})")
-        )
+    def regroup_if_doubled(self) -> None:
+        """Regroup each time that the untaught photographs double, which keeps an import linear."""
+        query = f"SELECT count(*) FROM members WHERE cluster IN ({_NEVER_LABELLED})"
+        is_power_of_two = self._store.value(query).bit_count() == 1
+        if is_power_of_two:
+            self.regroup_untaught()
 
     def regroup_untaught(self) -> None:
         """Partition afresh the photographs of clusters that have never had a label."""
@@ -144,40 +117,29 @@ class Clusters:
             for cluster in spare:
                 self._store.change("DELETE FROM clusters WHERE id = ?", cluster)
 
-    def most_useful(self, besides: int | None) -> int | None:
+    def most_useful(self, besides: int | None, lesion: str) -> int | None:
         labelled = (
-            "(id IS ? OR id IN (SELECT photo FROM samples INDEXED BY samples_in_brief WHERE count))"
+            "(photo IS ? OR photo IN "
+            "(SELECT photo FROM samples INDEXED BY samples_in_brief WHERE count AND lesion = ?))"
         )
-        photos, signatures = self._signatures(f"NOT {labelled}", besides)
-        return (
-            photos[most_informative(signatures, self._signatures(labelled, besides)[1])]
-            if photos
-            else None
-        )
+        photos, signatures = self._signatures(f"NOT {labelled}", besides, lesion)
+        if not photos:
+            return None
+        return photos[most_informative(signatures, self._signatures(labelled, besides, lesion)[1])]
 
-    def set_apart(self, photo: int) -> int:
-        """Move a photograph to a cluster of its own, which is then due for training."""
-        cluster = self._open(self._signatures("id = ?", photo)[1])
-        self._store.record("set apart", photo, left=self.of(photo), joined=cluster)
-        self._move(photo, cluster)
-        self._store.change("UPDATE clusters SET apart = 1 WHERE id = ?", cluster)
-        self._catch_up_with_labels()
-        return cluster
-
-    def rejoin(self, cluster: int) -> None:
-        """Dissolve a cluster that was set apart, now that the labels which parted it are gone."""
-        if self._store.value(
-            "SELECT apart AND changed <= settled FROM clusters WHERE id = ?", cluster
-        ):
-            event = self._store.record("rejoin", cluster=cluster)
+    def dissolve_if_untaught(self, cluster: int) -> None:
+        """Dissolve a cluster that was set apart, once the labels which parted it are gone."""
+        query = f"SELECT apart AND NOT {_TAUGHT_OR_DUE} FROM clusters WHERE id = ?"
+        if self._store.value(query, cluster):
+            event = self._events.record("rejoin", cluster=cluster)
             self._store.change("UPDATE clusters SET retired = ? WHERE id = ?", event, cluster)
             for photo, signature in zip(*self._signatures("cluster = ?", cluster), strict=True):
-                self._move(photo, self.place(signature))
+                self.admit(photo, signature)
 
     def start_afresh(self) -> None:
         """Retire every cluster, and partition all photographs into new, untrained ones."""
         with self._store.transaction():
-            event = self._store.record("learn afresh", homes=list(self.membership().items()))
+            event = self._events.record("learn afresh", homes=list(self.membership().items()))
             self._store.change("UPDATE clusters SET retired = ? WHERE retired IS NULL", event)
             photos, signatures = self._signatures()
             for group in partition(signatures) if photos else []:
@@ -202,22 +164,19 @@ class Clusters:
             homes = dict(
                 json.loads(store.value("SELECT detail FROM events WHERE id = ?", started))["homes"]
             )
-            event = store.record("undo learn afresh")
+            event = self._events.record("undo learn afresh")
             store.change("UPDATE clusters SET retired = ? WHERE retired IS NULL", event)
             store.change("UPDATE clusters SET retired = NULL WHERE retired = ?", started)
             photos, signatures = self._signatures()
             for photo, signature in zip(photos, signatures, strict=True):
-                self._move(photo, homes.pop(photo) if photo in homes else self.place(signature))
+                if photo in homes:
+                    self._move(photo, homes.pop(photo))
+                else:
+                    self.admit(photo, signature)
             for cluster in homes.values():  # these have had a photograph removed since
-                store.change(
-                    "UPDATE clusters SET changed = ? WHERE id = ? AND changed", event, cluster
-                )
+                self._changes.cluster_changed(cluster, event)
             self._catch_up_with_labels()
 
     def _catch_up_with_labels(self) -> None:
-        self._rehouse_guests()
-        self._store.change(
-            "UPDATE clusters SET changed = max(changed, coalesce("
-            "(SELECT max(changed) FROM photos WHERE cluster = clusters.id), 0)) "
-            "WHERE retired IS NULL"
-        )
+        self._guests.rehouse(self.host)
+        self._changes.photos_moved()

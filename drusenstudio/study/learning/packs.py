@@ -1,16 +1,22 @@
 """Makes a study's knowledge pack, and merges another site's as a version that can be undone."""
 
+from dataclasses import replace
 from pathlib import Path
 
+from drusenstudio.archives import read_archive
 from drusenstudio.errors import StudyError
 from drusenstudio.files import write_whole
 from drusenstudio.fundus.reading import File
-from drusenstudio.learning.packs import PackedCluster, pack_to_bytes, read_pack
+from drusenstudio.learning.packs import PackedSource, pack_from_bytes, pack_to_bytes
 from drusenstudio.parallel import Progress
+from drusenstudio.study.changes import Topic
+from drusenstudio.study.events import Events
 from drusenstudio.study.learning.clusters import Clusters
-from drusenstudio.study.learning.samples import Samples, digest
+from drusenstudio.study.learning.guests import Guests
+from drusenstudio.study.learning.samples import Samples
 from drusenstudio.study.learning.teaching import Report, Teacher
-from drusenstudio.study.learning.versions import Versions
+from drusenstudio.study.learning.versions import Reason, Versions
+from drusenstudio.study.lesions import Lesions
 from drusenstudio.study.storage.store import Store
 
 
@@ -20,80 +26,82 @@ class Packs:
     def __init__(
         self,
         store: Store,
+        events: Events,
+        lesions: Lesions,
         samples: Samples,
+        guests: Guests,
         clusters: Clusters,
         versions: Versions,
         teacher: Teacher,
     ) -> None:
-        self._store, self._samples, self._clusters = store, samples, clusters
+        self._store, self._events, self._lesions = store, events, lesions
+        self._samples, self._guests, self._clusters = samples, guests, clusters
         self._versions, self._teacher = versions, teacher
 
     def export(
         self, file: File, report: Report | None = None, progress: Progress | None = None
     ) -> int:
-        """Write the taught clusters, except those set apart. Returns how many."""
+        """Write the samples of every lesion, and what has been withdrawn. Returns how many clusters."""
         with self._teacher.turn:
             self._teacher.retrain(report, progress)
-            knowledge = self._clusters.knowledge()
-            packed = [
-                PackedCluster(
-                    profile, knowledge.models[cluster].ensemble, self._samples.read(sources)
-                )
-                for cluster, profile in knowledge.open_profiles.items()
-                if cluster in knowledge.models and (sources := self._samples.of(cluster))
+            self._samples.redraw(progress)
+            profiles = self._clusters.profiles()
+            packed = self._guests.for_pack() + [
+                replace(one, profile=profiles[cluster]) if cluster else one
+                for cluster, one in self._samples.for_pack()
             ]
         if not packed:
             raise StudyError(
                 f"{self._store.folder}: no cluster has been taught, so there is nothing to share"
             )
         write_whole(Path(file), pack_to_bytes(packed))
-        return len(packed)
+        return len({one.profile.to_bytes() for one in packed if one.profile})
 
     def merge(
         self, file: File, report: Report | None = None, progress: Progress | None = None
     ) -> list[int]:
-        """Each of the pack's clusters joins the most similar here, or opens one. Returns those changed."""
-        packed = read_pack(Path(file))
+        """Take in what is new in a pack, and return the clusters that changed.
+
+        Each of its clusters joins the most similar one here, or opens one. A photograph's samples
+        replace those of its earlier revisions, and this study's own are never taken back.
+        """
+        packed = read_archive(Path(file), pack_from_bytes)
         with self._teacher.turn:
             self._teacher.retrain(report, progress)
-            known = self._samples.digests()
-            news = [(one, [x for x in one.samples if digest(x) not in known]) for one in packed]
-            if not any(stores for _, stores in news):
+            own, held = self._samples.own_sources(), self._guests.revisions()
+            news = [
+                x for x in packed if x.source not in own and x.revision > held.get(x.source, -1)
+            ]
+            if not news:
                 return []
             with self._store.transaction():
-                merge = self._store.record("merge pack")
-                changed = {self._take(cluster, stores, merge) for cluster, stores in news if stores}
+                merge = self._events.record("merge pack")
+                changed = {topic.cluster for one in news for topic in self._take(one, merge)}
             self._teacher.retrain(report, progress)
         return sorted(changed)
 
-    def _take(self, packed: PackedCluster, stores: list[bytes], merge: int) -> int:
-        home = self._clusters.host(packed.profile)
-        self._versions.keep(home, "before merge")
-        untaught = not self._samples.of(home) and home not in self._clusters.due()
-        for one in stores:
-            self._samples.add_guest(home, merge, packed.profile, one)
-        if untaught:  # there is nothing here to blend with
-            self._teacher.adopt(home, packed.ensemble)
-        return home
+    def _take(self, packed: PackedSource, merge: int) -> list[Topic]:
+        lesion, home = self._lesions.spelling(packed.lesion), None
+        if packed.profile:
+            home = self._clusters.host(packed.profile)
+            if lesion not in self._lesions.ever_used():
+                # Whether to grade a lesion is this study's choice, so its ensemble waits unseen.
+                self._lesions.turn_off(self._lesions.add(lesion))
+        self._guests.add(replace(packed, lesion=lesion), home, merge)
+        topics = self._guests.topics_of(packed.source)
+        for topic in topics:
+            self._versions.keep(topic, Reason.BEFORE_MERGE)
+        return topics
 
     @property
     def can_undo(self) -> bool:
-        return bool(self._store.value("SELECT 1 FROM guests LIMIT 1"))
+        return self._guests.last_merge() is not None
 
     def undo(self, report: Report | None = None, progress: Progress | None = None) -> None:
-        """Take out the last pack merged. A cluster whose own labels have changed since is retrained."""
-        store = self._store
+        """Take out the last pack merged, and retrain the clusters that it had joined."""
         with self._teacher.turn:
-            if not self.can_undo:
-                raise StudyError(f"{store.folder}: no pack has been merged")
-            self._teacher.retrain(report, progress)
-            with store.transaction():
-                merge, due = store.value("SELECT max(merge) FROM guests"), self._clusters.due()
-                event = store.record("undo merge")
-                homes = store.rows("SELECT DISTINCT cluster FROM guests WHERE merge = ?", merge)
-                store.change("DELETE FROM guests WHERE merge = ?", merge)
-                for (home,) in homes:
-                    store.cluster_changed(home, event)
-                    if home not in due:  # or a stroke has just landed, and has no samples yet
-                        self._teacher.fall_back(home)
+            if (merge := self._guests.last_merge()) is None:
+                raise StudyError(f"{self._store.folder}: no pack has been merged")
+            with self._store.transaction():
+                self._guests.remove_merge(merge, self._events.record("undo merge"))
             self._teacher.retrain(report, progress)

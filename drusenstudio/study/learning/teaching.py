@@ -1,53 +1,39 @@
-"""Selective learning: retrains the clusters whose labels changed, and no others."""
+"""Selective learning: retrains the ensembles whose labels changed, and no others."""
 
-import logging
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
-
-import numpy as np
 
 from drusenstudio.errors import DamagedCopyError
-from drusenstudio.learning.assessment import SPOILING_ERROR, assess, sample_error
-from drusenstudio.learning.boosting import Ensemble, fit_ensemble
-from drusenstudio.learning.samples import BORROWED_BUDGET, OWN_BUDGET, join, replay
+from drusenstudio.labels import DRUSEN
+from drusenstudio.learning import format_1
+from drusenstudio.learning.features import FEATURE_SET
+from drusenstudio.learning.lessons import Lesson, learn, with_older_lesson
+from drusenstudio.learning.samples import bytes_to_replay
 from drusenstudio.parallel import Progress
+from drusenstudio.study.changes import Changes, Topic
+from drusenstudio.study.events import Events
 from drusenstudio.study.learning.clusters import Clusters
-from drusenstudio.study.learning.samples import Samples, Source, fingerprint
-from drusenstudio.study.learning.versions import Versions
-from drusenstudio.study.photos import Photo, Photos
+from drusenstudio.study.learning.guests import Guests
+from drusenstudio.study.learning.samples import Samples
+from drusenstudio.study.learning.versions import Reason, Versions
 from drusenstudio.study.storage.store import Store
-
-_SMALL_CLUSTER = 6
-_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Retraining:
-    """One cluster's retrain. `moved` is a photograph that came here so as not to spoil others."""
+    """One ensemble's retrain."""
 
     cluster: int
+    lesion: str
     seconds: float
-    moved: Photo | None = None
 
     def __str__(self) -> str:
-        done = f"Retrained cluster {self.cluster} in {self.seconds:.2f} s"
-        if self.moved is None:
-            return done
-        return (
-            f"{done}. {self.moved.name} moved there, to a cluster of its own, "
-            "because its labels disagree with those of similar photographs"
-        )
+        return f"Retrained cluster {self.cluster} for {self.lesion} in {self.seconds:.2f} s"
 
 
 Report = Callable[[Retraining], None]
-
-
-def _warn_of_moves(retraining: Retraining) -> None:
-    if retraining.moved:
-        _log.warning("%s", retraining)
 
 
 class Teacher:
@@ -57,108 +43,65 @@ class Teacher:
     """
 
     def __init__(
-        self, store: Store, photos: Photos, samples: Samples, clusters: Clusters, versions: Versions
+        self,
+        store: Store,
+        events: Events,
+        changes: Changes,
+        samples: Samples,
+        guests: Guests,
+        clusters: Clusters,
+        versions: Versions,
     ) -> None:
-        self._store, self._photos, self._samples = store, photos, samples
+        self._store, self._events, self._changes = store, events, changes
+        self._samples, self._guests = samples, guests
         self._clusters, self._versions = clusters, versions
-        self._fit_once = lru_cache(1)(self._fit)
         self.turn = threading.RLock()
 
-    def retrain(self, report: Report | None, progress: Progress | None) -> list[int]:
-        retrained = []
-        with self.turn:
-            for retraining in self._retrainings(progress):
-                retrained.append(retraining.cluster)
-                (report or _warn_of_moves)(retraining)
-        return retrained
-
-    def _retrainings(self, progress: Progress | None) -> Iterator[Retraining]:
-        started = time.perf_counter()
-        with self._store.transaction(write=False):
-            as_of, due = self._store.clock(), self._clusters.due()
-        if self._store.read_only and not due:
+    def follow_feature_set(self) -> None:
+        """Make every ensemble due, if the study last learnt with other features than the present."""
+        store = self._store
+        if store.read_only or (before := store.setting("feature set")) == FEATURE_SET:
             return
-        self._store.require_writer()
-        # All samples come first, so that each cluster can stand on all that the others know.
-        unreadable = self._samples.redraw(progress)
-        for cluster in due:
-            moved = self._train(cluster, as_of)
-            yield Retraining(cluster, time.perf_counter() - started)
-            for photo in (self._photos.by_id(source.id) for source in moved):
-                started, home = time.perf_counter(), self._clusters.of(photo.id)
-                self._train(home, as_of)
-                yield Retraining(home, time.perf_counter() - started, photo)
+        with store.transaction():
+            store.set_setting("feature set", FEATURE_SET)
+            if before is not None:
+                self._versions.keep(None, Reason.UPGRADE)
+                self._changes.all_labels_changed(self._events.record("upgrade"))
+
+    def retrain(self, report: Report | None, progress: Progress | None) -> list[int]:
+        """Retrain what is due, and return the ids of the clusters."""
+        with self.turn:
             started = time.perf_counter()
+            with self._store.transaction(write=False):
+                as_of, due = self._events.clock(), self._changes.due()
+            if self._store.read_only and not due:
+                return []
+            self._store.require_writer()
+            unreadable = self._samples.redraw(progress)
+            for topic in due:
+                self._train(topic, as_of)
+                if report:
+                    report(Retraining(*topic, time.perf_counter() - started))
+                started = time.perf_counter()
         if unreadable:
             raise DamagedCopyError("\n".join(unreadable))
+        return list(dict.fromkeys(topic.cluster for topic in due))
 
-    def _fit(self, own: Sequence[Source], lenders: Sequence[Source]) -> tuple[Ensemble, np.ndarray]:
-        read = self._samples.read
-        (newest,), earlier = read(own[-1:], OWN_BUDGET), read(own[:-1], OWN_BUDGET)
-        replayed = replay(newest, earlier, read(lenders, BORROWED_BUDGET))
-        return fit_ensemble(replayed), replayed
-
-    def _spoils(
-        self, ensemble: Ensemble, cluster: int, others: list[Source], lenders: list[Source]
-    ) -> bool:
-        """Whether `others` fare much worse under `ensemble` than under one of their own.
-
-        Guests do not count: no photograph has to leave for another site's sake.
-        """
-        if not (photos := [one for one in others if not one.guest]):
-            return False
-        theirs = join(self._samples.read(photos, OWN_BUDGET))
-        if (error := sample_error(ensemble, theirs)) <= SPOILING_ERROR:
-            return False
-        if kept := self._versions.taught_by(cluster, fingerprint(others)):
-            without = self._clusters.ensemble(kept)
-        else:
-            without, _ = self._fit_once(tuple(others), tuple(lenders))
-        return error - sample_error(without, theirs) > SPOILING_ERROR
-
-    def _train(self, cluster: int, as_of: int) -> list[Source]:
-        """Fit and store one cluster. Returns the photographs that had to leave it."""
-        labelled, lenders = self._samples.of(cluster), self._samples.lenders(cluster)
-        if not labelled:
-            with self._store.transaction():
-                self._versions.use(cluster, None, as_of)
-                self._clusters.rejoin(cluster)
-            return []
-        # In a small cluster one photograph can sway the rest, so each newcomer is tried in turn.
-        settled = self._store.value("SELECT settled FROM clusters WHERE id = ?", cluster)
-        tried = (
-            sum(one.as_of > settled for one in labelled) if len(labelled) <= _SMALL_CLUSTER else 1
-        )
-        own = labelled[: -max(tried, 1)]
-        moved: list[Source] = []
-        for newcomer in labelled[len(own) :]:
-            ensemble, replayed = self._fit([*own, newcomer], lenders)
-            spoils = self._spoils(ensemble, cluster, own, lenders)
-            (moved if spoils else own).append(newcomer)
-        version = None
-        if own[-1] != labelled[-1]:  # the cluster goes back to its state without the last one
-            version = self._versions.taught_by(cluster, fingerprint(own))
-            ensemble, replayed = self._fit(own, lenders)
-        fit = assess(ensemble, replayed)
+    def _train(self, topic: Topic, as_of: int) -> None:
+        lesson = self._lesson(topic)
         with self._store.transaction():
-            for source in moved:
-                self._clusters.set_apart(source.id)
-            version = version or self._versions.add(
-                cluster, as_of, len(own), fingerprint(own), ensemble, fit
-            )
-            self._versions.use(cluster, version, as_of)
-        return moved
+            version = self._versions.add(topic, as_of, lesson) if lesson else None
+            self._versions.use(topic, version, as_of)
+            if lesson is None:
+                self._clusters.dissolve_if_untaught(topic.cluster)
 
-    def adopt(self, cluster: int, ensemble: Ensemble) -> None:
-        """Use an ensemble that was fitted elsewhere to the samples that the cluster now has."""
-        sources, now = self._samples.of(cluster), self._store.clock()
-        fit = assess(ensemble, join(self._samples.read(sources)))
-        version = self._versions.add(
-            cluster, now, len(sources), fingerprint(sources), ensemble, fit
-        )
-        self._versions.use(cluster, version, now)
-
-    def fall_back(self, cluster: int) -> None:
-        """Use the version that the cluster's present samples taught, if it is still kept."""
-        if version := self._versions.taught_by(cluster, fingerprint(self._samples.of(cluster))):
-            self._versions.use(cluster, version, self._store.clock())
+    def _lesson(self, topic: Topic) -> Lesson | None:
+        """What a topic's samples teach, or None if it has none."""
+        lesson = None
+        if sources := self._samples.of(topic) + self._guests.of(topic, FEATURE_SET):
+            stores = self._store.blob_starts("samples", sources, bytes_to_replay(len(sources)))
+            lesson = learn(stores, has_starter=topic.lesion == DRUSEN)
+        if older := self._guests.of(topic, format_1.FEATURE_SET):
+            stores = self._store.blob_starts("samples", older, format_1.bytes_to_replay(len(older)))
+            lesson = with_older_lesson(lesson, stores, self._guests.shared_ensemble(older))
+        return lesson

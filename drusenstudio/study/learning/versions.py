@@ -1,146 +1,180 @@
-"""Each cluster's earlier ensembles, and going back to one."""
+"""Each ensemble's versions: the one in use, the earlier ones, and going back to one."""
 
 import json
 from dataclasses import dataclass
+from enum import StrEnum
+from functools import lru_cache
 
 from drusenstudio.errors import StudyError
 from drusenstudio.labels import Mark
 from drusenstudio.learning.assessment import Assessment
-from drusenstudio.learning.boosting import Ensemble
+from drusenstudio.learning.knowledge import Model
+from drusenstudio.learning.lessons import Lesson, Voter, read_voter
+from drusenstudio.study.changes import Changes, Topic
+from drusenstudio.study.events import Events
 from drusenstudio.study.storage.store import Store, now
 
 KEPT_RETRAINS = 20
-_IN_CLUSTER = "photo IN (SELECT id FROM photos WHERE cluster = ?)"
+
+# Each query gives the id and the photograph of a topic's labels of one kind.
+_IN_TOPIC = "lesion = ?2 AND photo IN (SELECT photo FROM members WHERE cluster = ?1)"
 # An erasure withdraws labels, so it is never set aside.
-_LABELS = {
-    "strokes": f"mark != {Mark.UNPAINTED:d} AND {_IN_CLUSTER}",
-    "approvals": _IN_CLUSTER,
-    "guests": "cluster = ?",
-}
+_STROKES = f"SELECT id, photo FROM strokes WHERE mark != {Mark.UNPAINTED:d} AND {_IN_TOPIC}"
+_APPROVALS = (
+    f"SELECT id, photo FROM approvals JOIN approved_masks ON approval = id WHERE {_IN_TOPIC}"
+)
+_GUESTS = "SELECT id, NULL FROM guests WHERE cluster = ?1 AND lesion = ?2"
+
+
+class Reason(StrEnum):
+    """Why a version is kept. Only those of a plain retrain are ever dropped."""
+
+    RETRAIN = "retrain"
+    APPROVAL = "approval"
+    MERGE = "merge"
+    BEFORE_MERGE = "before merge"
+    UPGRADE = "upgrade"
 
 
 @dataclass(frozen=True)
 class Version:
+    """One state of an ensemble. `feature_set` names the features that it answers with."""
+
     id: int
     cluster: int
+    lesion: str
     time: str
-    reason: str
+    reason: Reason
     photos: int
+    feature_set: str
     assessment: Assessment
     in_use: bool
 
 
 class Versions:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, events: Events, changes: Changes) -> None:
+        self._store, self._events, self._changes = store, events, changes
+        self._voter = lru_cache(64)(self._read_voter)
 
-    def of(self, cluster: int) -> list[Version]:
+    def _read_voter(self, version: int) -> Voter:
+        (row,) = self._store.rows("SELECT features, ensemble FROM versions WHERE id = ?", version)
+        try:
+            return read_voter(*row)
+        except ValueError as error:
+            raise StudyError(f"{self._store.folder}: version {version} is damaged") from error
+
+    def in_use(self, lesion: str) -> dict[int, Model]:
+        """The model of each cluster that has been taught a lesion, retired clusters included."""
+        query = "SELECT cluster, id, lends FROM versions WHERE in_use AND lesion = ?"
+        with self._store.transaction(write=False):
+            return {
+                cluster: Model(lesion, self._voter(version), cluster, version, lends=bool(lends))
+                for cluster, version, lends in self._store.rows(query, lesion)
+            }
+
+    def of(self, topic: Topic) -> list[Version]:
         """Newest first."""
         rows = self._store.rows(
-            "SELECT versions.id, time, reason, photos, assessment, versions.id IS version "
-            "FROM versions JOIN clusters ON clusters.id = cluster WHERE cluster = ? "
-            "ORDER BY versions.id DESC",
-            cluster,
+            "SELECT id, time, reason, photos, features, assessment, in_use FROM versions "
+            "WHERE cluster = ? AND lesion = ? ORDER BY id DESC",
+            *topic,
         )
         return [
-            Version(key, cluster, time, reason, photos, Assessment(**json.loads(fit)), bool(in_use))
-            for key, time, reason, photos, fit, in_use in rows
+            Version(
+                *(key, *topic, time, Reason(reason), photos, features),
+                Assessment(**json.loads(fit)),
+                bool(in_use),
+            )
+            for key, time, reason, photos, features, fit, in_use in rows
         ]
 
-    def taught_by(self, cluster: int, fingerprint: str) -> int | None:
-        query = "SELECT max(id) FROM versions WHERE cluster = ? AND fingerprint = ?"
-        version: int | None = self._store.value(query, cluster, fingerprint)
-        return version
-
-    def add(
-        self,
-        cluster: int,
-        as_of: int,
-        photos: int,
-        fingerprint: str,
-        ensemble: Ensemble,
-        fit: Assessment,
-    ) -> int:
-        store = self._store
-        since = "id > (SELECT settled FROM clusters WHERE id = ?) AND id <= ?"
+    def add(self, topic: Topic, as_of: int, lesson: Lesson) -> int:
+        """Store what the labels up to the event `as_of` taught, and drop the oldest retrain."""
+        store, since = self._store, self._changes.learnt_up_to(topic)
         reasons = (
             reason
-            for reason, table in (("merge", "guests"), ("approval", "approvals"))
-            if store.value(
-                f"SELECT 1 FROM {table} WHERE {since} AND {_LABELS[table]}", cluster, as_of, cluster
-            )
+            for reason, labels in ((Reason.MERGE, _GUESTS), (Reason.APPROVAL, _APPROVALS))
+            if store.value(f"{labels} AND id > ?3 AND id <= ?4", *topic, since, as_of)
         )
         version = store.insert(
             "versions",
-            cluster=cluster,
+            cluster=topic.cluster,
+            lesion=topic.lesion,
             time=now(),
-            reason=next(reasons, "retrain"),
+            reason=next(reasons, Reason.RETRAIN),
             as_of=as_of,
-            photos=photos,
-            fingerprint=fingerprint,
-            set_aside=json.dumps(self.labels_aside(cluster)),
-            assessment=json.dumps(vars(fit)),
-            ensemble=ensemble.to_bytes(),
+            photos=lesson.photos,
+            lends=lesson.lends,
+            features=lesson.voter.feature_set,
+            set_aside=json.dumps(self.labels_aside(topic)),
+            assessment=json.dumps(vars(lesson.assessment)),
+            ensemble=lesson.voter.to_bytes(),
         )
         store.change(
             "DELETE FROM versions WHERE id IN (SELECT id FROM versions WHERE cluster = ? "
-            "AND reason = 'retrain' ORDER BY id DESC LIMIT -1 OFFSET ?)",
-            *(cluster, KEPT_RETRAINS),
+            "AND lesion = ? AND reason = ? ORDER BY id DESC LIMIT -1 OFFSET ?)",
+            *(*topic, Reason.RETRAIN, KEPT_RETRAINS),
         )
         return version
 
-    def keep(self, cluster: int, reason: str) -> None:
-        """Keep the version in use, however many retrains follow."""
+    def keep(self, topic: Topic | None, reason: Reason) -> None:
+        """Keep a topic's version in use, or every topic's, however many retrains follow."""
+        chosen = "cluster = ?3 AND lesion = ?4" if topic else "1"
         self._store.change(
-            "UPDATE versions SET reason = ? WHERE reason = 'retrain' "
-            "AND id = (SELECT version FROM clusters WHERE id = ?)",
-            reason,
-            cluster,
+            f"UPDATE versions SET reason = ?1 WHERE reason = ?2 AND in_use AND {chosen}",
+            *(reason, Reason.RETRAIN, *(topic or ())),
         )
 
-    def use(self, cluster: int, version: int | None, settled: int) -> None:
+    def use(self, topic: Topic, version: int | None, learnt: int) -> None:
+        """Answer with a version, or with none. It needs no retrain for changes up to `learnt`."""
         self._store.change(
-            "UPDATE clusters SET version = ?, settled = ? WHERE id = ?", version, settled, cluster
+            "UPDATE versions SET in_use = id IS ?3 "
+            "WHERE cluster = ?1 AND lesion = ?2 AND (in_use OR id IS ?3)",
+            *(*topic, version),
         )
+        self._changes.mark_learnt(topic, learnt)
 
     def restore(self, version: int) -> None:
-        store = self._store
-        with store.transaction():
-            row = store.row(
-                "SELECT cluster, as_of, set_aside FROM versions JOIN clusters ON clusters.id = cluster "
-                "WHERE versions.id = ? AND retired IS NULL",
+        """Use an earlier version, and set aside the labels that had not taught it."""
+        with self._store.transaction():
+            row = self._store.row(
+                "SELECT cluster, lesion, as_of, set_aside FROM versions "
+                "JOIN clusters ON clusters.id = cluster WHERE versions.id = ? AND retired IS NULL",
                 version,
             )
             if row is None:
-                raise StudyError(f"{store.folder}: version {version} is no longer kept")
-            cluster, as_of, set_aside = row
-            event = store.record("restore", cluster=cluster, version=version)
-            unlearnt = (
-                f"(id > {as_of:d} OR id IN ({', '.join(f'{x:d}' for x in json.loads(set_aside))}))"
-            )
-            self._set_aside(cluster, event, event, f"aside IS NULL AND {unlearnt}")
-            self._set_aside(cluster, event, None, f"aside IS NOT NULL AND NOT {unlearnt}")
-            self.use(cluster, version, settled=event)
+                raise StudyError(f"{self._store.folder}: version {version} is no longer kept")
+            topic, left_out = Topic(row[0], row[1]), set(json.loads(row["set_aside"]))
+            event = self._events.record("restore", cluster=topic.cluster, version=version)
+            unlearnt = {x for x in self._labels(topic) if x > row["as_of"] or x in left_out}
+            self._set_aside(topic, event, unlearnt)
+            self.use(topic, version, learnt=event)
 
-    def let_back_in(self, cluster: int) -> None:
+    def let_back_in(self, topic: Topic) -> None:
         with self._store.transaction():
-            event = self._store.record("let labels back in", cluster=cluster)
-            self._set_aside(cluster, event, None, "aside IS NOT NULL")
+            event = self._events.record("let labels back in", cluster=topic.cluster)
+            self._set_aside(topic, event, set())
 
-    def labels_aside(self, cluster: int) -> list[int]:
-        queries = (
-            f"SELECT id FROM {table} WHERE aside IS NOT NULL AND {ours}"
-            for table, ours in _LABELS.items()
-        )
-        return [row[0] for query in queries for row in self._store.rows(query, cluster)]
+    def labels_aside(self, topic: Topic) -> list[int]:
+        rows = self._store.rows("SELECT label FROM set_aside WHERE lesion = ?", topic.lesion)
+        return sorted({label for (label,) in rows} & self._labels(topic).keys()) if rows else []
 
-    def _set_aside(self, cluster: int, event: int, aside: int | None, condition: str) -> None:
-        store = self._store
-        for table, ours in _LABELS.items():
-            chosen = f"WHERE {ours} AND {condition}"
-            if table != "guests":
-                for (photo,) in store.rows(f"SELECT DISTINCT photo FROM {table} {chosen}", cluster):
-                    store.labels_changed(photo, event)
-            elif store.value(f"SELECT 1 FROM guests {chosen} LIMIT 1", cluster):
-                store.cluster_changed(cluster, event)
-            store.change(f"UPDATE {table} SET aside = ? {chosen}", aside, cluster)
+    def _labels(self, topic: Topic) -> dict[int, int | None]:
+        """The id of each of a topic's labels, with its photograph. A guest has none."""
+        rows = self._store.rows(f"{_STROKES} UNION ALL {_APPROVALS} UNION ALL {_GUESTS}", *topic)
+        return {row[0]: row[1] for row in rows}
+
+    def _set_aside(self, topic: Topic, event: int, wanted: set[int]) -> None:
+        """Make `wanted` the only labels of a topic that are set aside."""
+        labels = self._labels(topic)
+        for label in wanted.symmetric_difference(self.labels_aside(topic)):
+            self._store.change(
+                "INSERT INTO set_aside VALUES (?, ?)"
+                if label in wanted
+                else "DELETE FROM set_aside WHERE label = ? AND lesion = ?",
+                *(label, topic.lesion),
+            )
+            if photo := labels[label]:
+                self._changes.labels_changed(photo, event, [topic.lesion])
+            else:
+                self._changes.topic_changed(topic, event)

@@ -1,17 +1,14 @@
 """A study's SQLite file: opening it safely, the writer's lock, and transactions."""
 
-import hmac
 import json
 import os
 import secrets
 import sqlite3
 import threading
-from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
-from contextvars import ContextVar
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from types import MappingProxyType
 from typing import Any
 
 from filelock import FileLock, Timeout
@@ -19,10 +16,9 @@ from filelock import FileLock, Timeout
 from drusenstudio.errors import StudyError, StudyNotWritableError
 from drusenstudio.files import whole_file
 from drusenstudio.study.storage.schema import APPLICATION_ID, FORMAT_VERSION, SCHEMA
+from drusenstudio.study.storage.upgrading import copy_upgraded, upgrade
 
 DATABASE = "study.sqlite"
-_FIRST_GRADER = "Grader"
-_acting: ContextVar[Mapping["Store", str]] = ContextVar("acting", default=MappingProxyType({}))
 
 
 def is_study(folder: Path) -> bool:
@@ -48,22 +44,32 @@ class Store:
             if create:
                 self._create()
             # Readers too open it for writing if they may: only then can they roll back a crash.
-            self._connection = held.enter_context(
-                closing(
-                    sqlite3.connect(
-                        self._file, timeout=20, isolation_level=None, check_same_thread=False
-                    )
-                )
-            )
-            self._connection.row_factory = sqlite3.Row
-            self._check()
+            self._connect(self._file)
+            held.callback(lambda: self._connection.close())
+            if self._checked_version() < FORMAT_VERSION:
+                self._upgrade()
             self._connection.executescript(
                 "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA trusted_schema = OFF;"
                 "PRAGMA synchronous = FULL; PRAGMA journal_mode = TRUNCATE;"
                 f"PRAGMA query_only = {read_only:d}"
             )
-            self.usual_grader: str = self.setting("grader") or _FIRST_GRADER
             self._held = held.pop_all()
+
+    def _connect(self, database: Path | str) -> None:
+        self._connection = sqlite3.connect(
+            database, timeout=20, isolation_level=None, check_same_thread=False
+        )
+        self._connection.row_factory = sqlite3.Row
+
+    def _upgrade(self) -> None:
+        """Upgrade the file, or for a reader only a copy of it in memory."""
+        self._connection.close()
+        if self.read_only:
+            self._connect(":memory:")
+            copy_upgraded(self._file, self._connection)
+        else:
+            upgrade(self._file)
+            self._connect(self._file)
 
     def _lock(self) -> FileLock:
         """The system holds this lock, so it goes when the process does."""
@@ -91,7 +97,7 @@ class Store:
                     "INSERT INTO settings VALUES ('key', ?)", [json.dumps(secrets.token_hex())]
                 )
 
-    def _check(self) -> None:
+    def _checked_version(self) -> int:
         if self.value("PRAGMA application_id") != APPLICATION_ID:
             raise StudyError(f"{self._file}: damaged, or not a study. It was left as it is.")
         if (version := self.value("PRAGMA user_version")) > FORMAT_VERSION:
@@ -101,6 +107,7 @@ class Store:
             )
         if self.value("PRAGMA quick_check(1)") != "ok":
             raise StudyError(f"{self._file}: the study is damaged. It was left as it is.")
+        return int(version)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -115,32 +122,6 @@ class Store:
             raise StudyError(f"{self._file}: {error}") from error
         except sqlite3.DatabaseError as error:
             raise StudyError(f"{self._file}: damaged ({error}). It was left as it is.") from error
-
-    @property
-    def grader(self) -> str:
-        return _acting.get().get(self, self.usual_grader)
-
-    @contextmanager
-    def working_as(self, grader: str) -> Iterator[None]:
-        """For this thread, and for the work that it hands to `parallel.ahead`."""
-        before = _acting.set({**_acting.get(), self: grader})
-        try:
-            yield
-        finally:
-            _acting.reset(before)
-
-    @property
-    def blinded(self) -> bool:
-        return bool(self.setting(f"blinded {self.grader}"))
-
-    def set_blinded(self, grader: str, blinded: bool) -> None:
-        self.set_setting(f"blinded {grader}", blinded)
-
-    def seeing_as(self, grader: str | None) -> AbstractContextManager[None]:
-        """Like `working_as`, to look at a grader's work. None is the present grader."""
-        if grader not in (None, self.grader) and self.blinded:
-            raise StudyError(f"{self.grader} is blinded, so other graders' work is hidden")
-        return self.working_as(grader or self.grader)
 
     def close(self) -> None:
         with self._turn:
@@ -192,7 +173,9 @@ class Store:
             )
             return int(self.value("SELECT last_insert_rowid()"))
 
-    def blob_starts(self, column: str, places: list[tuple[str, int]], length: int) -> list[bytes]:
+    def blob_starts(
+        self, column: str, places: Sequence[tuple[str, int]], length: int
+    ) -> list[bytes]:
         """The first bytes of the blob at each (table, row id), without reading the rest."""
         with self.transaction(write=False):
             starts = []
@@ -204,33 +187,5 @@ class Store:
     def setting(self, name: str) -> Any:
         return json.loads(self.value("SELECT value FROM settings WHERE name = ?", name) or "null")
 
-    def code(self, kind: str, name: str) -> str:
-        """A stand-in for a name, which only this study's secret key can trace back."""
-        key = bytes.fromhex(self.setting("key"))
-        return f"{kind}_{hmac.new(key, f'{kind} {name}'.encode(), 'sha256').hexdigest()[:12]}"
-
     def set_setting(self, name: str, value: object) -> None:
         self.replace("settings", name=name, value=json.dumps(value))
-
-    def record(self, action: str, photo: int | None = None, /, **detail: object) -> int:
-        """Note who did what and when. Returns the event's id."""
-        return self.insert(
-            "events",
-            uid=secrets.token_hex(12),
-            time=now(),
-            grader=self.grader,
-            action=action,
-            photo=photo,
-            detail=json.dumps(detail),
-        )
-
-    def clock(self) -> int:
-        return int(self.value("SELECT coalesce(max(id), 0) FROM events"))
-
-    def labels_changed(self, photo: int, event: int) -> None:
-        """Withdraw the photograph's samples, and make its cluster due for a retrain."""
-        self.change("UPDATE photos SET changed = ? WHERE id = ?", event, photo)
-        self.cluster_changed(self.value("SELECT cluster FROM photos WHERE id = ?", photo), event)
-
-    def cluster_changed(self, cluster: int, event: int) -> None:
-        self.change("UPDATE clusters SET changed = max(changed, ?) WHERE id = ?", event, cluster)

@@ -16,7 +16,7 @@ from drusenstudio.labels import Mark
 from drusenstudio.parallel import Progress
 from drusenstudio.render.overlay import encode
 
-_CATEGORIES = {Mark.DRUSEN: (1, "drusen"), Mark.CANNOT_GRADE: (2, "cannot grade")}
+_CATEGORIES = {Mark.LESION: (1, "drusen"), Mark.CANNOT_GRADE: (2, "cannot grade")}
 
 
 def _instances(mask: np.ndarray) -> Iterator[dict[str, Any]]:

@@ -15,7 +15,7 @@ from drusenstudio import __version__
 from drusenstudio.exchange.exporting.dataset import Dataset, Item
 from drusenstudio.exchange.exporting.manifest import Files, Manifest
 from drusenstudio.labels import Mark
-from drusenstudio.names import folded
+from drusenstudio.names import subject_key
 from drusenstudio.parallel import Progress
 
 _FINDING = Code("49755003", "SCT", "Morphologically Abnormal Structure")
@@ -29,8 +29,8 @@ _BOOSTING = hd.AlgorithmIdentificationSequence(
 
 def _source(dataset: Dataset, item: Item) -> Dicom:
     """Made from the pixels alone, so no tag of an original file can ride along."""
-    visit = dataset.study.code(
-        "visit", f"{folded(item.listed.subject) or item.listed.photo.file} {item.listed.date}"
+    visit = dataset.study.codes.of(
+        "visit", f"{subject_key(item.listed.subject) or item.listed.photo.file} {item.listed.date}"
     )
     source = hd.sc.SCImage(
         dataset.pixels(item),
@@ -64,7 +64,7 @@ def _segmentation(source: Dicom, item: Item) -> Dicom:
     # An imported mask may have had a model's help, so only a blinded grading counts as manual.
     marks, assisted = item.marks, item.approval is None or item.approval.assisted is not False
     how = "AUTOMATIC" if item.approval is None else "SEMIAUTOMATIC" if assisted else "MANUAL"
-    kinds = [(Mark.DRUSEN, "Drusen", _DRUSEN), (Mark.CANNOT_GRADE, "Cannot grade", _CANNOT_GRADE)]
+    kinds = [(Mark.LESION, "Drusen", _DRUSEN), (Mark.CANNOT_GRADE, "Cannot grade", _CANNOT_GRADE)]
     kinds = kinds[: 1 + bool((marks == Mark.CANNOT_GRADE.value).any())]
     segmentation = hd.seg.Segmentation(
         [source],

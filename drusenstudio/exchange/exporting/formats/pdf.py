@@ -8,8 +8,7 @@ from drusenstudio.files import write_whole
 from drusenstudio.parallel import Progress
 from drusenstudio.render.report import Report, report_pdf
 from drusenstudio.render.wording import glaucoma_in_words
-from drusenstudio.study.photos import Photo
-from drusenstudio.study.study import Study
+from drusenstudio.study import Photo, Study
 
 
 def _report(dataset: Dataset, item: Item) -> Report:
@@ -38,6 +37,6 @@ def write(dataset: Dataset, folder: Path, progress: Progress | None) -> None:
 def write_report(study: Study, photo: Photo, file: Path) -> None:
     """One eye's report for its own record: named, and marked if it is unapproved."""
     options = Options(unapproved=not study.blinded, identified=True, grader=study.grader)
-    dataset = Dataset(study, options, study.listing(photo))
+    dataset = Dataset(study, options, study.library.listing(photo))
     ((_, report),) = dataset.each(partial(_report, dataset), None)
     write_whole(file, report_pdf(report))

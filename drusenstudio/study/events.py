@@ -1,0 +1,70 @@
+"""The record of who did what and when, which is also the study's clock."""
+
+import json
+import secrets
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from drusenstudio.study.graders import Graders
+from drusenstudio.study.storage.store import Store, now
+
+
+class Event(NamedTuple):
+    """`time` is in UTC. `photo` is a name, and None for a photograph that has been removed."""
+
+    time: str
+    grader: str
+    action: str
+    photo: str | None
+    detail: str
+
+
+class Events:
+    def __init__(self, store: Store, graders: Graders) -> None:
+        self._store, self._graders = store, graders
+
+    def record(self, action: str, photo: int | None = None, /, **detail: object) -> int:
+        """Note that the present grader did something now. Returns the event's id."""
+        return self._store.insert(
+            "events",
+            uid=secrets.token_hex(12),
+            time=now(),
+            grader=self._graders.present,
+            action=action,
+            photo=photo,
+            detail=json.dumps(detail),
+        )
+
+    def adopt(self, row: Mapping[str, object]) -> int:
+        """Store an event from a copy of the study. Returns its id here."""
+        return self._store.insert("events", **{**row, "id": None})
+
+    def forget_details(self, photo: int) -> None:
+        self._store.change("UPDATE events SET detail = '{}' WHERE photo = ?", photo)
+
+    def clock(self) -> int:
+        """The id of the newest event."""
+        return int(self._store.value("SELECT coalesce(max(id), 0) FROM events"))
+
+    def history(self, photo: int | None) -> list[Event]:
+        """One photograph's events or all of them, oldest first. A blinded grader sees their own."""
+        rows = self._store.rows(
+            "SELECT events.time, grader, action, name, detail "
+            "FROM events LEFT JOIN photos ON photos.id = photo "
+            f"WHERE {'photo = ?1' if photo else '?1 IS NULL'} AND (NOT ?2 OR grader = ?3) "
+            "ORDER BY events.time",
+            photo,
+            self._graders.blinded,
+            self._graders.present,
+        )
+        return [
+            Event(time, grader, action, name, _in_words(detail) if name else "")
+            for time, grader, action, name, detail in rows
+        ]
+
+
+def _in_words(detail: str) -> str:
+    return "; ".join(
+        f"{name}: {', '.join(value) if isinstance(value, list) else value}"
+        for name, value in json.loads(detail).items()
+    )

@@ -1,0 +1,177 @@
+"""Approvals: the masks that a grader has frozen, one for each lesion that they graded."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+
+from drusenstudio.errors import StudyError
+from drusenstudio.grading.geometry import Geometry
+from drusenstudio.labels import DRUSEN, Mark
+from drusenstudio.study.changes import Changes
+from drusenstudio.study.events import Events
+from drusenstudio.study.graders import Graders
+from drusenstudio.study.grading.regions import Region
+from drusenstudio.study.photos import Photo
+from drusenstudio.study.storage.store import Store, now
+
+
+class Origin(StrEnum):
+    """How an approved mask came about. Only a painted one has marks behind it."""
+
+    PAINTED = "painted"
+    IMPORTED = "imported"
+    SETTLED = "settled"
+
+
+@dataclass(frozen=True, eq=False)
+class FrozenMask:
+    """One lesion's approved mask, as it is stored. `model` says in words what was on screen."""
+
+    origin: Origin
+    model: str
+    mask: bytes
+    here_only: bytes | None = None
+    about: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def brought(cls, origin: Origin, mask: np.ndarray) -> "FrozenMask":
+        """A finished mask that no model had a part in here."""
+        return cls(origin, origin.value, Region.of(mask).to_bytes())
+
+
+@dataclass(frozen=True, eq=False)
+class Approval:
+    """A frozen grading, with the landmarks and scale that were in force.
+
+    A lesion that is not in `lesions` was not graded, which does not mean that it is absent.
+    """
+
+    id: int
+    grader: str
+    time: str
+    reopened: bool
+    assisted: bool | None
+    geometry: Geometry
+    shape: tuple[int, int]
+    lesions: dict[str, FrozenMask]
+    _ungradable: bytes
+
+    def mask(self, lesion: str = DRUSEN) -> np.ndarray:
+        """A lesion's bool mask. Raises StudyError if that lesion was not graded."""
+        if lesion not in self.lesions:
+            raise StudyError(f"{self.grader}'s approval did not grade {lesion}")
+        mask = Region.from_bytes(self.lesions[lesion].mask).mask(self.shape)
+        return Region.from_bytes(self._ungradable).fill(mask, False)
+
+    def ungradable(self) -> np.ndarray:
+        """The bool mask of the part that was marked cannot grade."""
+        return Region.from_bytes(self._ungradable).mask(self.shape)
+
+    def marks(self, lesion: str = DRUSEN) -> np.ndarray:
+        """Uint8 marks of the lesion and of cannot grade. The rest, which is background, is 0."""
+        marks = self.mask(lesion).view(np.uint8)
+        return Region.from_bytes(self._ungradable).fill(marks, Mark.CANNOT_GRADE)
+
+
+class Approvals:
+    """Methods that name no grader act for the present one."""
+
+    def __init__(self, store: Store, graders: Graders, events: Events, changes: Changes) -> None:
+        self._store, self._graders, self._events, self._changes = store, graders, events, changes
+
+    def add(
+        self,
+        photo: Photo,
+        lesions: Mapping[str, FrozenMask],
+        ungradable: np.ndarray,
+        geometry: Geometry,
+        assisted: bool | None,
+    ) -> None:
+        """Store an approval. The one that stood before it is kept, as reopened."""
+        stored = Region.of(ungradable).to_bytes()
+        with self._store.transaction():
+            self.reopen(photo)
+            models = {lesion: one.model for lesion, one in lesions.items()}
+            event = self._events.record("approve", photo.id, **models)
+            self._changes.labels_changed(photo.id, event, lesions)
+            self._changes.labels_changed(photo.id, event)
+            row = {
+                "id": event,
+                "photo": photo.id,
+                "grader": self._graders.present,
+                "time": now(),
+                "assisted": assisted,
+                "geometry": json.dumps(vars(geometry)),
+                "ungradable": stored,
+            }
+            masks = (
+                vars(one) | {"lesion": lesion, "about": json.dumps(one.about)}
+                for lesion, one in lesions.items()
+            )
+            self.adopt(row, masks)
+
+    def adopt(self, row: Mapping[str, object], masks: Iterable[Mapping[str, object]]) -> None:
+        """Store an approval's rows, which were made here or in a copy of the study."""
+        self._store.replace("approvals", **row)
+        for mask in masks:
+            self._store.replace("approved_masks", **{**mask, "approval": row["id"]})
+
+    def reopen(self, photo: Photo) -> None:
+        with self._store.transaction():
+            if approval := self.standing(photo):
+                event = self._events.record("reopen", photo.id)
+                self._changes.labels_changed(photo.id, event)
+                self._store.change(
+                    "UPDATE approvals SET reopened = ? WHERE id = ?", event, approval.id
+                )
+
+    def reopen_all_but_newest(self, photo: int, grader: str, event: int) -> None:
+        """Leave a grader one standing approval, where a merge has brought a second."""
+        self._store.change(
+            "UPDATE approvals SET reopened = ?1 WHERE photo = ?2 AND grader = ?3 AND reopened IS NULL "
+            "AND time < (SELECT max(time) FROM approvals WHERE photo = ?2 AND grader = ?3)",
+            *(event, photo, grader),
+        )
+
+    def standing(self, photo: Photo, grader: str | None = None) -> Approval | None:
+        """The approval that has not been reopened, if there is one."""
+        condition = "grader = ? AND reopened IS NULL"
+        found = self._read(photo, condition, grader or self._graders.present)
+        return found[-1] if found else None
+
+    def all(self, photo: Photo) -> list[Approval]:
+        """Every grader's approvals, reopened ones included, oldest first."""
+        return self._read(photo, "1")
+
+    def _read(self, photo: Photo, condition: str, *values: object) -> list[Approval]:
+        query = f"SELECT * FROM approvals WHERE photo = ? AND {condition} ORDER BY time, id"
+        with self._store.transaction(write=False):
+            return [
+                self._from_row(row, photo) for row in self._store.rows(query, photo.id, *values)
+            ]
+
+    def _from_row(self, row: sqlite3.Row, photo: Photo) -> Approval:
+        masks = self._store.rows(
+            "SELECT lesion, origin, model, mask, here_only, about FROM approved_masks "
+            "WHERE approval = ? ORDER BY rowid",
+            row["id"],
+        )
+        return Approval(
+            row["id"],
+            row["grader"],
+            row["time"],
+            row["reopened"] is not None,
+            None if row["assisted"] is None else bool(row["assisted"]),
+            Geometry.from_json(json.loads(row["geometry"])),
+            photo.shape,
+            {
+                lesion: FrozenMask(Origin(origin), model, mask, here_only, json.loads(about))
+                for lesion, origin, model, mask, here_only, about in masks
+            },
+            row["ungradable"],
+        )

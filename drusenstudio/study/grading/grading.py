@@ -1,0 +1,287 @@
+"""What a photograph's grading says at this moment, and the ways to change or freeze it."""
+
+from collections.abc import Collection, Iterable, Mapping
+
+import numpy as np
+
+from drusenstudio.errors import ApprovedError, InputError, StudyError
+from drusenstudio.grading.agreement import Keep, settled
+from drusenstudio.grading.geometry import Geometry
+from drusenstudio.grading.observations import Observations
+from drusenstudio.grading.result import Answer
+from drusenstudio.labels import BRUSHES, DRUSEN, Mark, mark_of
+from drusenstudio.learning.knowledge import Prediction, obey_marks
+from drusenstudio.study.graders import Graders
+from drusenstudio.study.grading.approvals import Approval, Approvals, FrozenMask, Origin
+from drusenstudio.study.grading.deciding import graders_by_rank
+from drusenstudio.study.grading.records import Records
+from drusenstudio.study.grading.regions import Region
+from drusenstudio.study.grading.strokes import Stroke, Strokes
+from drusenstudio.study.learning.learning import Learning
+from drusenstudio.study.lesions import Lesions
+from drusenstudio.study.photos import Photo, Photos
+from drusenstudio.study.storage.store import Store
+
+
+class Grading:
+    """Reached as `study.grading`. Methods that name no grader act for the present one.
+
+    An approval closes only the lesions that it graded. Others can still be painted and approved.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        graders: Graders,
+        lesions: Lesions,
+        photos: Photos,
+        strokes: Strokes,
+        approvals: Approvals,
+        records: Records,
+        learning: Learning,
+    ) -> None:
+        self._store, self._graders, self._lesions, self._photos = store, graders, lesions, photos
+        self._strokes, self._approvals, self._records = strokes, approvals, records
+        self._learning = learning
+
+    # Strokes
+
+    def paint(
+        self,
+        photo: Photo,
+        region: np.ndarray,
+        brush: str,
+        origin: tuple[int, int] | None,
+        lesion: str | None,
+    ) -> None:
+        mark = mark_of(brush)
+        if mark == Mark.LESION:
+            painted = self._lesion_of_brush(brush)
+            if lesion is not None and self._lesions.named(lesion) != painted:
+                raise InputError(f"the brush {brush!r} cannot paint {lesion}")
+        else:
+            painted = self._lesions.named(lesion or DRUSEN)
+        stroke = Region.within(photo, region, origin)
+        if stroke.pixels.size:
+            with self._store.transaction():
+                self._require_open(photo, None if mark == Mark.CANNOT_GRADE else painted)
+                self._strokes.add(photo, painted, stroke, mark)
+
+    def _lesion_of_brush(self, brush: str) -> str:
+        if (lesion := self._lesions.spelling(brush)) not in self._lesions:
+            brushes = ", ".join([*self._lesions, *BRUSHES])
+            raise InputError(f"unknown brush {brush!r}: use one of {brushes}, or add that lesion")
+        return lesion
+
+    def is_open(self, photo: Photo, lesion: str | None) -> bool:
+        """Whether a lesion can be painted. None asks about cannot grade, which any approval closes."""
+        approval = self.approval(photo)
+        return approval is None or (lesion is not None and lesion not in approval.lesions)
+
+    def _require_open(self, photo: Photo, lesion: str | None) -> None:
+        if not self.is_open(photo, lesion):
+            raise ApprovedError(f"{photo.name} is approved. Reopen it to change it.")
+
+    def marks(self, photo: Photo, lesion: str) -> np.ndarray:
+        self._photos.require(photo)
+        return self._strokes.marks(photo, self._lesions.named(lesion))
+
+    def can_undo(self, photo: Photo) -> bool:
+        return self._open_step(photo, redo=False) is not None
+
+    def can_redo(self, photo: Photo) -> bool:
+        return self._open_step(photo, redo=True) is not None
+
+    def _open_step(self, photo: Photo, redo: bool) -> Stroke | None:
+        stroke = self._strokes.next_step(photo, redo)
+        return stroke if stroke and self.is_open(photo, stroke["lesion"]) else None
+
+    def step(self, photo: Photo, redo: bool) -> bool:
+        """Undo or redo one stroke. False if there is none."""
+        with self._store.transaction():
+            stroke = self._strokes.next_step(photo, redo)
+            self._require_open(photo, stroke["lesion"] if stroke else None)
+            if stroke:
+                self._strokes.step(photo, stroke, redo)
+            return stroke is not None
+
+    # What the grading says
+
+    def observations(self, photo: Photo) -> Observations:
+        return self._records.observations(photo)
+
+    def geometry(self, photo: Photo) -> Geometry:
+        """The landmarks, eye and scale in force: entered, found, or frozen by approval."""
+        return self._records.geometry(photo)
+
+    def approval(self, photo: Photo, grader: str | None = None) -> Approval | None:
+        self._photos.require(photo)
+        with self._graders.seeing_as(grader):
+            return self._approvals.standing(photo)
+
+    def approvals(self, photo: Photo) -> list[Approval]:
+        """Every approval that the present grader may see, oldest first."""
+        self._photos.require(photo)
+        blinded, me = self._graders.blinded, self._graders.present
+        return [one for one in self._approvals.all(photo) if one.grader == me or not blinded]
+
+    def deciding_grader(self, photo: Photo) -> str | None:
+        """Whose grading stands for the photograph. A blinded grader is shown only their own."""
+        if self._graders.blinded:
+            return self._graders.present
+        return next(iter(graders_by_rank(self._store, photo)), None)
+
+    def answer(
+        self, photo: Photo, shown: Prediction | None, grader: str | None, lesion: str
+    ) -> Answer:
+        lesion, blinded = self._lesions.named(lesion), self._graders.blinded
+        if shown and shown.model.lesion != lesion:
+            raise InputError(f"a prediction of {shown.model.lesion} cannot answer for {lesion}")
+        with self._graders.seeing_as(grader):
+            approval = self.approval(photo)
+            frozen = approval and approval.lesions.get(lesion)
+            if approval and frozen:
+                mask, ungradable, model = approval.mask(lesion), approval.ungradable(), frozen.model
+            else:
+                if shown is None or blinded:
+                    shown = self._learning.prediction_for(photo, lesion, blinded)
+                marks = self._strokes.marks(photo, lesion)
+                ungradable = approval.ungradable() if approval else marks == Mark.CANNOT_GRADE.value
+                mask, model = obey_marks(shown.mask(), marks), str(shown.model)
+                if approval:
+                    mask &= ~ungradable
+            return Answer(
+                mask,
+                ungradable,
+                self._photos.field(photo),
+                self._records.geometry(photo),
+                model,
+                self._photos.survey(photo).quality,
+                self._records.observations(photo),
+                approved=bool(frozen),
+                lesion=lesion,
+            )
+
+    # Freezing
+
+    def approve(
+        self, photo: Photo, shown: Iterable[Prediction], lesions: Collection[str] | None
+    ) -> None:
+        on_screen, earlier = {one.model.lesion: one for one in shown}, self.approval(photo)
+        wanted = self._lesions if lesions is None else map(self._lesions.named, lesions)
+        frozen, ungradable = {}, None
+        for lesion in wanted:
+            if not (earlier and lesion in earlier.lesions):
+                answer = self.answer(photo, on_screen.get(lesion), None, lesion)
+                stored, ungradable = Region.of(answer.mask).to_bytes(), answer.ungradable
+                frozen[lesion] = FrozenMask(Origin.PAINTED, answer.model, stored)
+        if ungradable is not None:
+            kept = earlier.lesions if earlier else {}
+            self._freeze(photo, kept | frozen, ungradable, self._assisted(photo), keep_grid=True)
+
+    def _assisted(self, photo: Photo) -> bool:
+        """Whether the grader has seen a prediction. Blinding oneself afterwards does not undo it."""
+        mine = "WHERE photo = ?1 AND grader = ?2 AND assisted"
+        query = f"SELECT 1 FROM strokes {mine} UNION SELECT 1 FROM approvals {mine}"
+        return not self._graders.blinded or bool(
+            self._store.value(query, photo.id, self._graders.present)
+        )
+
+    def import_mask(
+        self,
+        photo: Photo,
+        mask: np.ndarray,
+        ungradable: np.ndarray | None = None,
+        lesion: str = DRUSEN,
+    ) -> None:
+        """Take one lesion's finished bool mask as approved. See `import_masks`."""
+        self.import_masks(photo, {lesion: mask}, ungradable)
+
+    def import_masks(
+        self, photo: Photo, masks: Mapping[str, np.ndarray], ungradable: np.ndarray | None = None
+    ) -> None:
+        """Take finished bool masks, by lesion, as approved.
+
+        The lesions that the grader had approved before, and that are not among these, stay approved.
+        """
+        unseen = np.zeros(photo.shape, bool)
+        if ungradable is not None:
+            Region.within(photo, ungradable).fill(unseen, True)
+        brought = {
+            self._lesions.named(lesion): Region.within(photo, mask).mask(photo.shape) & ~unseen
+            for lesion, mask in masks.items()
+        }
+        kept, assisted = {}, None
+        if earlier := self.approval(photo):
+            kept = {name: one for name, one in earlier.lesions.items() if name not in brought}
+            if kept:
+                unseen, assisted = unseen | earlier.ungradable(), earlier.assisted or None
+            if np.array_equal(earlier.ungradable(), unseen) and all(
+                name in earlier.lesions and np.array_equal(earlier.mask(name), mask & ~unseen)
+                for name, mask in brought.items()
+            ):
+                return
+        frozen = {name: FrozenMask.brought(Origin.IMPORTED, one) for name, one in brought.items()}
+        self._freeze(photo, kept | frozen, unseen, assisted, keep_grid=bool(kept))
+
+    def settle(self, photo: Photo, graders: tuple[str, str], keep: Keep) -> None:
+        if self._graders.present in graders:
+            raise StudyError(
+                "To settle, work as a third grader, so that both gradings stay as they are."
+            )
+        with self._store.transaction():
+            approvals = []
+            for grader in graders:
+                if (approval := self.approval(photo, grader)) is None:
+                    raise StudyError(f"{photo.name}: {grader} has not approved it")
+                approvals.append(approval)
+            frozen, ungradable = {}, np.zeros(photo.shape, bool)
+            outcomes = {}
+            for lesion in approvals[0].lesions | approvals[1].lesions:
+                # Where only one of them graded a lesion, there is no difference to settle.
+                answers = [
+                    self.answer(photo, None, one.grader, lesion)
+                    for one in approvals
+                    if lesion in one.lesions
+                ]
+                mask, unseen, observed = settled(answers[0], answers[-1], keep)
+                frozen[lesion] = FrozenMask.brought(Origin.SETTLED, mask)
+                ungradable |= unseen
+                outcomes[len(answers)] = observed
+            helped = {one.assisted for one in approvals}
+            assisted = True if True in helped else None if None in helped else False
+            self._freeze(photo, frozen, ungradable, assisted, keep_grid=False)
+            self._records.observe(photo, **vars(outcomes[max(outcomes)]))
+
+    def _freeze(
+        self,
+        photo: Photo,
+        lesions: Mapping[str, FrozenMask],
+        ungradable: np.ndarray,
+        assisted: bool | None,
+        keep_grid: bool,
+    ) -> None:
+        """With `keep_grid`, a standing approval's landmarks and scale carry over to the new one."""
+        with self._store.transaction():
+            geometry = self._records.geometry(photo) if keep_grid else self._photos.geometry(photo)
+            self._approvals.add(photo, lesions, ungradable, geometry, assisted)
+
+    def reopen(self, photo: Photo, keep_mask: bool | None) -> None:
+        with self._store.transaction():
+            if (approval := self.approval(photo)) is None:
+                return
+            self._approvals.reopen(photo)
+            kept = [
+                lesion
+                for lesion, frozen in approval.lesions.items()
+                if keep_mask or (keep_mask is None and frozen.origin != Origin.PAINTED)
+            ]
+            strokes = []
+            for lesion in kept:
+                mask = approval.mask(lesion)
+                strokes += [(lesion, ~mask, Mark.BACKGROUND), (lesion, mask, Mark.LESION)]
+            if kept:
+                strokes.append((DRUSEN, approval.ungradable(), Mark.CANNOT_GRADE))
+            for lesion, mask, mark in strokes:
+                if (region := Region.of(mask)).pixels.size:
+                    self._strokes.add(photo, lesion, region, mark)

@@ -1,0 +1,117 @@
+"""Graders' strokes, with undo, and the marks that replaying them gives."""
+
+import sqlite3
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from drusenstudio.labels import Mark
+from drusenstudio.study.changes import Changes
+from drusenstudio.study.events import Events
+from drusenstudio.study.graders import Graders
+from drusenstudio.study.grading.regions import Region
+from drusenstudio.study.photos import Photo
+from drusenstudio.study.storage.store import Store
+
+Stroke = sqlite3.Row
+
+
+def replay(strokes: Sequence[Stroke], lesion: str, shape: tuple[int, int]) -> np.ndarray:
+    """One lesion's uint8 marks.
+
+    Cannot grade is shared by all lesions, so a later stroke of any lesion lifts it where they meet.
+    """
+    marks, any_ungradable = np.zeros(shape, np.uint8), False
+    for stroke in strokes:
+        if stroke["lesion"] in (None, lesion):
+            Region.from_bytes(stroke["region"]).fill(marks, stroke["mark"])
+            if stroke["locked"]:
+                Region.from_bytes(stroke["locked"]).fill(marks, Mark.LESION)
+            any_ungradable |= stroke["lesion"] is None
+        elif any_ungradable:
+            region = Region.from_bytes(stroke["region"])
+            part = marks[region.box]
+            part[region.pixels & (part == Mark.CANNOT_GRADE.value)] = Mark.UNPAINTED
+    return marks
+
+
+def covered_by(
+    column: str, strokes: Sequence[Stroke], lesion: str, shape: tuple[int, int]
+) -> np.ndarray | None:
+    """Where the lesion's latest stroke is "locked" or "here_only". None if no stroke is."""
+    own = [stroke for stroke in strokes if stroke["lesion"] == lesion]
+    if not any(stroke[column] for stroke in own):
+        return None
+    covered = np.zeros(shape, bool)
+    for stroke in own:
+        Region.from_bytes(stroke["region"]).fill(covered, bool(stroke[column]))
+    return covered
+
+
+class Strokes:
+    """Methods that name no grader act for the present one."""
+
+    def __init__(self, store: Store, graders: Graders, events: Events, changes: Changes) -> None:
+        self._store, self._graders, self._events, self._changes = store, graders, events, changes
+
+    def add(
+        self,
+        photo: Photo,
+        lesion: str,
+        region: Region,
+        mark: Mark,
+        here_only: bool = False,
+        locked: Region | None = None,
+    ) -> None:
+        stored, store = region.to_bytes(), self._store
+        painted = None if mark == Mark.CANNOT_GRADE else lesion
+        with store.transaction():
+            store.change(
+                "UPDATE strokes SET undone = 2 WHERE photo = ? AND grader = ? AND undone = 1",
+                *(photo.id, self._graders.present),
+            )
+            store.insert(
+                "strokes",
+                id=self._changed("paint", photo, painted),
+                photo=photo.id,
+                grader=self._graders.present,
+                lesion=painted,
+                assisted=not self._graders.blinded,
+                mark=int(mark),
+                region=stored,
+                here_only=here_only and mark != Mark.UNPAINTED,
+                locked=locked and locked.to_bytes(),
+            )
+
+    def adopt(self, row: Mapping[str, object]) -> None:
+        """Store a stroke from a copy of the study."""
+        self._store.replace("strokes", **row)
+
+    def standing(self, photo: Photo, grader: str | None = None) -> list[Stroke]:
+        """The strokes that are not undone, oldest first."""
+        query = "SELECT * FROM strokes WHERE photo = ? AND grader = ? AND NOT undone ORDER BY id"
+        return self._store.rows(query, photo.id, grader or self._graders.present)
+
+    def marks(self, photo: Photo, lesion: str) -> np.ndarray:
+        return replay(self.standing(photo), lesion, photo.shape)
+
+    def next_step(self, photo: Photo, redo: bool) -> Stroke | None:
+        """The stroke that undo, or redo, would act on."""
+        return self._store.row(
+            "SELECT id, lesion FROM strokes WHERE photo = ? AND grader = ? AND undone = ? "
+            f"ORDER BY id {'' if redo else 'DESC'} LIMIT 1",
+            *(photo.id, self._graders.present, redo),
+        )
+
+    def step(self, photo: Photo, stroke: Stroke, redo: bool) -> None:
+        self._store.change("UPDATE strokes SET undone = ? WHERE id = ?", not redo, stroke["id"])
+        self._changed("redo" if redo else "undo", photo, stroke["lesion"])
+
+    def _changed(self, action: str, photo: Photo, lesion: str | None) -> int:
+        event = self._events.record(action, photo.id, **({"lesion": lesion} if lesion else {}))
+        if lesion:
+            self._changes.labels_changed(photo.id, event, [lesion])
+        query = "SELECT 1 FROM strokes WHERE photo = ? AND lesion IS NULL"
+        if lesion is None or self._store.value(query, photo.id):  # it may lift cannot grade
+            self._changes.labels_changed(photo.id, event)
+        return event

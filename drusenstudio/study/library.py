@@ -1,0 +1,65 @@
+"""A study's photographs as other packages see them: adding, listing and reading."""
+
+from pathlib import Path
+
+import numpy as np
+
+from drusenstudio.fundus.field import Field
+from drusenstudio.grading.details import Details
+from drusenstudio.study.graders import Graders
+from drusenstudio.study.grading.listing import Listing, list_photos
+from drusenstudio.study.learning.clusters import Clusters
+from drusenstudio.study.photos import Arrival, Photo, Photos
+from drusenstudio.study.storage.store import Store
+
+
+class Library:
+    """Reached as `study.library`."""
+
+    def __init__(self, store: Store, graders: Graders, photos: Photos, clusters: Clusters) -> None:
+        self._store, self._graders, self._photos, self._clusters = store, graders, photos, clusters
+
+    def add(self, arrival: Arrival) -> Photo:
+        """Copy a photograph in and give it a cluster. A duplicate returns the existing one."""
+        copy = self._photos.keep_copy(arrival)
+        with self._store.transaction():
+            if known := self.find(arrival.pixels_sha256):
+                return known
+            photo = self._photos.insert(arrival, copy)
+            self._clusters.admit(photo.id, arrival.signature)
+        self._clusters.regroup_if_doubled()
+        return photo
+
+    def listing(self, photo: Photo | None = None, subject: str | None = None) -> list[Listing]:
+        """Status, cluster, subject, eye and date: of all, of one photograph or of one subject's."""
+        if photo:
+            self._photos.require(photo)
+        return list_photos(self._store, self._graders.present, photo, subject)
+
+    def find(self, pixels_sha256: str) -> Photo | None:
+        """The photograph whose pixels have this digest, if the study has it."""
+        return self._photos.with_pixels(pixels_sha256)
+
+    def pixel_digests(self) -> frozenset[str]:
+        return frozenset(self._photos.digests())
+
+    def pixels(self, photo: Photo) -> np.ndarray:
+        """Read-only RGB uint8, (rows, cols, 3)."""
+        self._photos.require(photo)
+        return self._photos.pixels(photo)
+
+    def original(self, photo: Photo) -> Path:
+        """The study's copy of the file that the photograph was added from, with all its tags."""
+        self._photos.require(photo)
+        return self._photos.path(photo.file)
+
+    def thumbnail(self, photo: Photo) -> bytes:
+        """A small JPEG."""
+        return self._photos.thumbnail(photo)
+
+    def field(self, photo: Photo) -> Field:
+        return self._photos.field(photo)
+
+    def details(self, photo: Photo) -> Details:
+        """What people or the file's tags have said of the photograph."""
+        return self._photos.details(photo)
