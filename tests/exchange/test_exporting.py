@@ -179,3 +179,18 @@ def test_a_photograph_reopened_meanwhile_does_not_leave_as_a_prediction(study, g
     study.reopen(graded)
     with pytest.raises(DrusenStudioError, match="reopened meanwhile"):
         list(dataset.each(lambda item: item.marks, None))
+
+
+def test_no_drusen_prediction_leaves_with_an_approval_of_another_lesion(study, photo):
+    study.add_lesion("haemorrhage")
+    study.grading.import_mask(photo, spot(photo.shape, 440, 560), lesion="haemorrhage")
+    dataset = Dataset(study, Options())
+    ((item, (result, _)),) = dataset.each(dataset.measured, None)
+    assert (list(item.answers), item.status) == (["haemorrhage"], "approved")
+    assert (item.answer.mask.any(), result.grid) == (False, None)
+    assert "drusen were not graded" in result.withheld
+    ((item, _),) = Dataset(study, Options(unapproved=True)).each(id, None)
+    assert {name: one.approved for name, one in item.answers.items()} == {
+        "drusen": False,
+        "haemorrhage": True,
+    }

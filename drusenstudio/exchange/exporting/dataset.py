@@ -1,7 +1,7 @@
 """One export: which photographs go out, with whose grading, and under which names."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,7 @@ from drusenstudio.analysis.subjects import subject_score
 from drusenstudio.errors import DrusenStudioError, InputError, StudyError
 from drusenstudio.exchange.inputs import unique_stems
 from drusenstudio.grading.result import Answer, Result, SubjectScore, status
-from drusenstudio.labels import Mark
+from drusenstudio.labels import DRUSEN, Mark
 from drusenstudio.parallel import Progress, ahead
 from drusenstudio.parallel import Result as Made
 from drusenstudio.study import Approval, Listing, Photo, Study
@@ -28,7 +28,12 @@ class Options:
 
 @dataclass(frozen=True, eq=False)
 class Item:
-    """A photograph on its way out. `name`, `subject` and `date` are what may be shown."""
+    """A photograph on its way out. `name`, `subject` and `date` are what may be shown.
+
+    `answers` has one answer for each lesion that goes out, in the study's order. A lesion that is
+    not in it was not graded, which does not mean that it is absent. `answer` is that for drusen:
+    where they were not graded, it is empty and its `problem` says so.
+    """
 
     listed: Listing
     name: str
@@ -36,11 +41,13 @@ class Item:
     date: str
     grader: str | None
     answer: Answer
+    answers: dict[str, Answer]
     approval: Approval | None
 
     @property
     def status(self) -> str:
-        return status(self.answer.approved)
+        """It is approved only if every lesion that goes out is."""
+        return status(all(answer.approved for answer in self.answers.values()))
 
     @property
     def marks(self) -> np.ndarray:
@@ -97,6 +104,21 @@ class Dataset:
         )
         return {photo: names[code] for photo, code in codes.items()}
 
+    def _answers(
+        self, photo: Photo, grader: str | None, approval: Approval | None
+    ) -> dict[str, Answer]:
+        """The approved lesions, and with `unapproved` also the others that are turned on."""
+        study, unapproved = self.study, self.options.unapproved
+        wanted = {*(approval.lesions if approval else ()), *(study.lesions if unapproved else ())}
+        answers = {
+            lesion: study.answer(photo, grader=grader, lesion=lesion)
+            for lesion in study.lesions.ever_used()
+            if lesion in wanted
+        }
+        if not (unapproved or (answers and all(one.approved for one in answers.values()))):
+            raise StudyError(f"{photo.name} was reopened meanwhile, so nothing was exported")
+        return answers
+
     def each(
         self, make: Callable[[Item], Made], progress: Progress | None
     ) -> Iterator[tuple[Item, Made]]:
@@ -109,15 +131,9 @@ class Dataset:
             if not self.options.identified:
                 (name, subject), date = codes_for(study, row), ""
             grader = self._grader(row.photo)
-            answer, approval = (
-                study.answer(row.photo, grader=grader),
-                study.approval(row.photo, grader),
-            )
-            if not (answer.approved or self.options.unapproved):
-                raise StudyError(
-                    f"{row.photo.name} was reopened meanwhile, so nothing was exported"
-                )
-            item = Item(row, name, subject, date, grader, answer, approval)
+            approval = study.approval(row.photo, grader)
+            answers = self._answers(row.photo, grader, approval)
+            item = Item(row, name, subject, date, grader, _of_drusen(answers), answers, approval)
             return item, make(item)
 
         return ahead(prepare, range(len(stems)), progress)
@@ -133,10 +149,27 @@ class Dataset:
         def measure(photo: Photo) -> Result | None:
             if not self._goes_out(photo):
                 return None
-            return Result.of(self.study.answer(photo, grader=self._grader(photo)))
+            grader = self._grader(photo)
+            answer = self.study.answer(photo, grader=grader)
+            return Result.of(answer) if answer.approved or self.options.unapproved else None
 
         result = Result.of(item.answer)
         return result, subject_score(self.study, item.listed.photo, result, measure)
+
+
+def _of_drusen(answers: dict[str, Answer]) -> Answer:
+    """The answer for drusen. Where they were not graded, it is one that gives no numbers."""
+    if DRUSEN in answers:
+        return answers[DRUSEN]
+    other = next(iter(answers.values()))
+    return replace(
+        other,
+        lesion=DRUSEN,
+        mask=np.zeros_like(other.mask),
+        model="",
+        quality="drusen were not graded",
+        observed=replace(other.observed, gradable=None),
+    )
 
 
 def codes_for(study: Study, row: Listing) -> tuple[str, str]:
