@@ -8,6 +8,7 @@ import numpy as np
 from drusenstudio.errors import StudyError
 from drusenstudio.grading import agreement
 from drusenstudio.grading.result import Result
+from drusenstudio.labels import DRUSEN
 from drusenstudio.learning.scores import Overlap
 from drusenstudio.parallel import Progress, ahead
 from drusenstudio.study import Photo, Study
@@ -15,11 +16,11 @@ from drusenstudio.study import Photo, Study
 
 @dataclass(frozen=True)
 class Pair:
-    """Two gradings of one photograph, where both could grade. `drusen` counts drusen, not pixels."""
+    """Two gradings of one photograph, where both could grade. `regions` counts lesions, not pixels."""
 
     photo: Photo
     pixels: Overlap
-    drusen: Overlap
+    regions: Overlap
     areas_mm2: tuple[float, float] | None
     stages: tuple[int, int] | None
 
@@ -27,6 +28,7 @@ class Pair:
 @dataclass(frozen=True)
 class Agreement:
     pairs: list[Pair]
+    lesion: str = DRUSEN
 
     @property
     def areas_mm2(self) -> np.ndarray:
@@ -40,16 +42,19 @@ class Agreement:
         """Each with the number of photographs behind it."""
         pairs, areas = self.pairs, self.areas_mm2
         stages = np.array([pair.stages for pair in pairs if pair.stages])
-        return {
+        region = "druse" if self.lesion == DRUSEN else "region"
+        figures = {
             "Dice": (sum((pair.pixels for pair in pairs), Overlap()).dice, len(pairs)),
-            "F1 by druse": (sum((pair.drusen for pair in pairs), Overlap()).dice, len(pairs)),
+            f"F1 by {region}": (sum((pair.regions for pair in pairs), Overlap()).dice, len(pairs)),
             "Area ICC(2,1)": (agreement.icc(areas), len(areas)),
-            "Weighted kappa on stage": (agreement.weighted_kappa(stages), len(stages)),
         }
+        if self.lesion == DRUSEN:
+            figures["Weighted kappa on stage"] = agreement.weighted_kappa(stages), len(stages)
+        return figures
 
 
-def _pair(study: Study, graders: tuple[str, str], photo: Photo) -> Pair | None:
-    answers = [study.answer(photo, grader=grader) for grader in graders]
+def _pair(study: Study, graders: tuple[str, str], lesion: str, photo: Photo) -> Pair | None:
+    answers = [study.answer(photo, grader=grader, lesion=lesion) for grader in graders]
     if any(answer.problem for answer in answers):
         return None
     unseen = answers[0].ungradable | answers[1].ungradable
@@ -72,17 +77,26 @@ def _pair(study: Study, graders: tuple[str, str], photo: Photo) -> Pair | None:
     )
 
 
+def _graded_by(study: Study, photo: Photo, grader: str, lesion: str) -> bool:
+    approval = study.approval(photo, grader)
+    return approval is not None and lesion in approval.lesions
+
+
 def compare_graders(
-    study: Study, names: tuple[str, str], progress: Progress | None = None
+    study: Study, names: tuple[str, str], progress: Progress | None = None, lesion: str = DRUSEN
 ) -> Agreement:
-    """Over the photographs that both approved and could grade."""
+    """Compare over the photographs on which both approved the lesion, and could grade it."""
     graders = study.graders.named(names[0]), study.graders.named(names[1])
-    shared = [one for one in study.photos if all(study.approval(one, grader) for grader in graders)]
+    lesion = study.lesions.named(lesion)
+    shared = [
+        photo
+        for photo in study.photos
+        if all(_graded_by(study, photo, grader, lesion) for grader in graders)
+    ]
     if not shared or graders[0] == graders[1]:
         raise StudyError(
-            f"No photograph is approved by both {' and '.join(graders)}. "
+            f"No photograph is approved by both {' and '.join(graders)} for {lesion}. "
             f"The graders are {', '.join(study.graders) or 'none yet'}."
         )
-    return Agreement(
-        [one for one in ahead(partial(_pair, study, graders), shared, progress) if one]
-    )
+    pairs = ahead(partial(_pair, study, graders, lesion), shared, progress)
+    return Agreement([one for one in pairs if one], lesion)

@@ -1,18 +1,33 @@
 """Results that span a subject's photographs."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from drusenstudio.errors import StudyError
-from drusenstudio.grading.result import Result, SubjectScore
-from drusenstudio.grading.visits import Comparison, compare_visits
+from drusenstudio.grading.result import NOT_GRADED, Result, SubjectScore
+from drusenstudio.grading.visits import Comparison, Visit, compare_visits
+from drusenstudio.labels import DRUSEN, Mark
 from drusenstudio.parallel import Progress, counted
 from drusenstudio.study import Listing, Photo, Study
 
 
-def _of_subject(study: Study, this: Listing) -> list[Listing]:
+def _of_subject(study: Study, this: Listing, lesion: str = DRUSEN) -> list[Listing]:
     """With no prediction, an eye that a blinded grader has yet to approve would look healthy."""
     rows = study.library.listing(subject=this.subject) if this.subject else []
-    return [row for row in rows if row.status == "approved"] if study.blinded else rows
+    if study.blinded:
+        return [row for row in rows if not study.grading.is_open(row.photo, lesion)]
+    return rows
+
+
+def is_graded(study: Study, photo: Photo, lesion: str) -> bool:
+    """Whether the present grader's answer for a lesion says anything about the eye.
+
+    It does not if their approval left the lesion out, or if no mark or model lies behind it.
+    """
+    if approval := study.approval(photo):
+        return lesion in approval.lesions
+    has_model = not study.blinded and study.learning.model_of(photo, lesion).ensemble is not None
+    return has_model or bool((study.marks(photo, lesion) == Mark.LESION.value).any())
 
 
 def subject_score(
@@ -21,7 +36,7 @@ def subject_score(
     measured: Result,
     measure: Callable[[Photo], Result | None] | None = None,
 ) -> SubjectScore:
-    """The AREDS simplified score at a `measured` photograph's visit: its subject, on its date.
+    """The AREDS simplified scores at a `measured` photograph's visit: its subject, on its date.
 
     `measure` gives the results of the visit's other photographs, or None for one to leave out.
     By default they are the present grader's.
@@ -35,18 +50,25 @@ def subject_score(
 
 
 def visits_of(
-    study: Study, photo: Photo, progress: Progress | None = None
+    study: Study, photo: Photo, progress: Progress | None = None, lesion: str = DRUSEN
 ) -> tuple[list[Listing], Comparison]:
-    """Every photograph of this one's eye, or of its subject and an unknown side, compared."""
+    """Every photograph of this one's eye, or of its subject and an unknown side, compared.
+
+    A visit at which the lesion was not graded is listed as such, with no number.
+    """
     (this,) = study.library.listing(photo)
     if not (this.subject and this.eye):
         raise StudyError(
             f"{photo.name}: enter its subject and eye, so that its other visits can be found"
         )
-    rows = [row for row in _of_subject(study, this) if row.eye in (this.eye, "")]
+    rows = [row for row in _of_subject(study, this, lesion) if row.eye in (this.eye, "")]
     rows.sort(key=lambda row: (row.date, row.photo.name))
+    graded = [row for row in rows if is_graded(study, row.photo, lesion)]
     pictures, answers = [], []
-    for row in counted(rows, progress):
-        answers.append(study.answer(row.photo))
+    for row in counted(graded, progress):
+        answers.append(study.answer(row.photo, lesion=lesion))
         pictures.append(answers[-1].field.to_working(study.library.pixels(row.photo)))
-    return rows, compare_visits(pictures, answers)
+    comparison = compare_visits(pictures, answers)
+    compared = dict(zip(graded, comparison.visits, strict=True))
+    visits = [compared.get(row, Visit(False, NOT_GRADED)) for row in rows]
+    return rows, replace(comparison, visits=visits)

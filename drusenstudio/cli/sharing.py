@@ -37,7 +37,9 @@ def add_commands(commands: Commands) -> None:
             "--out", type=Path, required=True, metavar="FILE.csv"
         )
     _on_a_study(commands, "merge", merge).add_argument("copy", type=Path, metavar="COPY")
-    _on_a_study(commands, "agreement", agreement).add_argument("graders", nargs=2, metavar="GRADER")
+    parser = _on_a_study(commands, "agreement", agreement)
+    parser.add_argument("graders", nargs=2, metavar="GRADER")
+    parser.add_argument("--lesion", default="drusen", metavar="NAME", help="drusen by default")
 
     group = commands.add_parser("pack", help="Share what a study has learnt with another site.")
     packs = group.add_subparsers(title="commands", metavar="COMMAND", required=True)
@@ -107,7 +109,7 @@ def agreement(arguments: Namespace) -> int:
         Study.oversee(arguments.study) as study,
         progress_bar("Comparing") as progress,
     ):
-        found = compare_graders(study, tuple(arguments.graders), progress)
+        found = compare_graders(study, tuple(arguments.graders), progress, arguments.lesion)
     return finish("\n".join(map(": ".join, agreement_rows(found))))
 
 

@@ -69,10 +69,12 @@ def weighted_kappa(pairs: np.ndarray) -> float | None:
 def settled(
     first: Answer, second: Answer, keep: Keep
 ) -> tuple[np.ndarray, np.ndarray, Observations]:
-    """The drusen, the part that cannot be graded, and the observations that settle two answers."""
+    """The mask, the part that cannot be graded, and the observations that settle two answers."""
     if keep in ("first", "second"):
         kept = first if keep == "first" else second
         return kept.mask, kept.ungradable, kept.observed
-    drusen = {"both": np.logical_and, "either": np.logical_or}[keep](first.mask, second.mask)
+    mask = {"both": np.logical_and, "either": np.logical_or}[keep](first.mask, second.mask)
     agreed = dict(vars(first.observed).items() & vars(second.observed).items())
-    return drusen, first.ungradable | second.ungradable, Observations(**agreed)
+    if first.observed.late_amd and second.observed.late_amd:
+        agreed.setdefault("late_amd", True)  # they differ at most on its kind
+    return mask, first.ungradable | second.ungradable, Observations(**agreed)

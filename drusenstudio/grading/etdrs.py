@@ -1,4 +1,4 @@
-"""Measures a drusen mask on the ETDRS grid."""
+"""Measures a lesion's mask on the ETDRS grid."""
 
 from dataclasses import dataclass
 
@@ -39,7 +39,10 @@ class Druse:
 
 @dataclass(frozen=True)
 class Tally:
-    """A subfield, or the whole grid. `percent` is of the part seen; with none seen, all is None."""
+    """A subfield, or the whole grid. `percent` is of the part seen; with none seen, all is None.
+
+    Only drusen have the counts by size, and a largest.
+    """
 
     seen_percent: float
     area_mm2: float | None = None
@@ -122,15 +125,18 @@ def _seen_shares(field: Field, ungradable: np.ndarray, geometry: Geometry) -> np
 
 
 def measure_grid(
-    mask: np.ndarray, ungradable: np.ndarray, field: Field, geometry: Geometry
+    mask: np.ndarray, ungradable: np.ndarray, field: Field, geometry: Geometry, sized: bool = True
 ) -> Grid:
-    """Area goes to the subfield of each pixel, and a druse's count to that of its centre."""
+    """Area goes to the subfield of each pixel, and a druse's count to that of its centre.
+
+    Leave `sized` off for a lesion other than drusen, which has areas but no size classes.
+    """
     assert geometry.um_per_px
     rows, cols = np.divmod(np.flatnonzero(mask), mask.shape[1])
     pixels = np.bincount(subfield_at(rows, cols, geometry), minlength=OUTSIDE + 1)[:OUTSIDE]
     areas_mm2 = pixels * (geometry.um_per_px / 1000) ** 2
     seen_mm2 = _seen_shares(field, ungradable, geometry) * _FULL_AREAS_MM2
-    drusen = find_drusen(mask, geometry)
+    drusen = find_drusen(mask, geometry) if sized else []
 
     def tally(chosen: slice) -> Tally:
         area, seen, full = (
@@ -138,12 +144,13 @@ def measure_grid(
         )
         if not seen:
             return Tally(0.0)
+        cover = 100 * seen / full, area, min(100 * area / seen, 100)
+        if not sized:
+            return Tally(*cover)
         inside = [druse for druse in drusen if chosen.start <= druse.subfield < chosen.stop]
         small, medium, large = (sum(druse.size == size for druse in inside) for size in SIZES[1:])
         largest = max((druse.diameter_um for druse in inside), default=None)
-        return Tally(
-            100 * seen / full, area, min(100 * area / seen, 100), small, medium, large, largest
-        )
+        return Tally(*cover, small, medium, large, largest)
 
     subfields = {name: tally(slice(i, i + 1)) for i, name in enumerate(SUBFIELDS)}
     return Grid(subfields, tally(slice(0, OUTSIDE)), drusen)

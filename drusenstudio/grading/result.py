@@ -12,6 +12,7 @@ from drusenstudio.grading.geometry import Geometry
 from drusenstudio.grading.observations import Observations
 from drusenstudio.labels import DRUSEN
 
+NOT_GRADED = "not graded"
 _LEAST_SEEN = 0.02  # a brush rarely reaches all of the field's rim
 
 
@@ -49,6 +50,14 @@ class Answer:
         return self.field.area_px - self.field.count(self.ungradable)
 
     @property
+    def at_fovea(self) -> bool | None:
+        """Whether the mask covers the fovea's centre, or None if that point was not seen."""
+        if (fovea := self.geometry.fovea) is None or not self.field.contains(fovea):
+            return None
+        row, col = np.clip(np.rint(fovea).astype(int), 0, np.array(self.mask.shape) - 1)
+        return None if self.ungradable[row, col] else bool(self.mask[row, col])
+
+    @property
     def problem(self) -> str:
         """Why the photograph cannot be graded, or "" if it can."""
         if self.seen_px < _LEAST_SEEN * self.field.area_px:
@@ -58,7 +67,10 @@ class Answer:
 
 @dataclass(frozen=True)
 class Result:
-    """`withheld` says why `grid` is None. An ungradable photograph has no stage either."""
+    """`withheld` says why `grid` is None. Only the drusen of a gradable photograph have a stage.
+
+    `at_fovea` is whether the lesion covers the fovea's centre, or None if that was not seen.
+    """
 
     geometry: Geometry
     observed: Observations
@@ -68,17 +80,38 @@ class Result:
     gradable: bool
     field_fraction: float | None = None
     grid: Grid | None = None
+    lesion: str = DRUSEN
+    at_fovea: bool | None = None
 
     @classmethod
     def of(cls, answer: Answer) -> "Result":
         about = answer.geometry, answer.observed, answer.approved, answer.model
         if answer.problem:
-            return cls(*about, f"cannot be graded: {answer.problem}", gradable=False)
+            why = f"cannot be graded: {answer.problem}"
+            return cls(*about, why, gradable=False, lesion=answer.lesion)
         missing, grid = answer.geometry.missing, None
         if not missing:
-            grid = measure_grid(answer.mask, answer.ungradable, answer.field, answer.geometry)
-        fraction = answer.field.count(answer.mask) / answer.seen_px
-        return cls(*about, missing, gradable=True, field_fraction=fraction, grid=grid)
+            sized = answer.lesion == DRUSEN
+            grid = measure_grid(
+                answer.mask, answer.ungradable, answer.field, answer.geometry, sized
+            )
+        return cls(
+            *about,
+            missing,
+            gradable=True,
+            field_fraction=answer.field.count(answer.mask) / answer.seen_px,
+            grid=grid,
+            lesion=answer.lesion,
+            at_fovea=answer.at_fovea,
+        )
+
+    @classmethod
+    def not_graded(cls, answer: Answer) -> "Result":
+        """A result with no numbers, for a lesion that the grader has not graded."""
+        about = answer.geometry, answer.observed, answer.approved, "none"
+        return cls(
+            *about, f"{answer.lesion} {NOT_GRADED}", not answer.problem, lesion=answer.lesion
+        )
 
     @property
     def status(self) -> str:
@@ -88,11 +121,14 @@ class Result:
     def eyes(self) -> list[staging.Eye]:
         if not self.gradable:
             return staging.possible_eyes()
-        return staging.possible_eyes(self.grid.total if self.grid else None, self.observed)
+        sizes = self.grid.total if self.grid and self.lesion == DRUSEN else None
+        return staging.possible_eyes(sizes, self.observed)
 
     @property
     def stage(self) -> staging.Range | None:
         """None unless something is known that narrows it."""
+        if self.lesion != DRUSEN:
+            return None
         stage = staging.beckman_range(self.eyes)
         return stage if self.grid or stage != staging.Range(0, 4) else None
 
@@ -103,11 +139,17 @@ class Result:
 
 @dataclass(frozen=True)
 class SubjectScore:
-    """The AREDS simplified score at one visit. It is approved only if all behind it is."""
+    """The AREDS simplified scores at one visit. They are approved only if all behind them is.
+
+    `score` is Report 18's. `risk_percent` is the least and greatest five-year rate on the 2024
+    scale, and None unless both eyes are known to have no late AMD.
+    """
 
     score: staging.Range | None
     approved: bool
     eyes_known: bool = True
+    score_2024: staging.Range | None = None
+    risk_percent: tuple[float, float] | None = None
 
     @classmethod
     def of(cls, results: list[Result]) -> "SubjectScore":
@@ -120,10 +162,9 @@ class SubjectScore:
             used += own
         if not used:
             return cls(None, approved=False, eyes_known=False)
-        return cls(staging.areds_range(*sides), all(one.approved for one in used))
-
-    def __str__(self) -> str:
-        if self.score is None:
-            return "not applicable" if self.eyes_known else "withheld"
-        risk = self.score.named(staging.FIVE_YEAR_RISK_PERCENT)
-        return f"{self.score.named()} (five-year risk {risk}%){'' if self.approved else ', unapproved'}"
+        return cls(
+            staging.areds_range(*sides),
+            all(one.approved for one in used),
+            score_2024=staging.areds_2024_range(*sides),
+            risk_percent=staging.five_year_risk(*sides),
+        )

@@ -1,6 +1,8 @@
-"""The Beckman stage (Ferris et al. 2013) and the AREDS simplified score (Report 18, 2005).
+"""The Beckman stage, and the AREDS simplified scales of 2005 and 2024.
 
-Both look within two disc diameters of the fovea, taken as the grid's outer circle of 3 mm.
+Beckman (Ferris et al. 2013) and the 2024 scale (AREDS Report 42) count any geographic atrophy as
+late AMD. The 2005 scale (AREDS Report 18) counts non-central atrophy as a pigment change.
+All look within two disc diameters of the fovea, taken as the grid's outer circle of 3 mm.
 """
 
 from collections.abc import Iterable
@@ -9,18 +11,32 @@ from itertools import product
 from typing import NamedTuple
 
 from drusenstudio.grading.etdrs import Tally
-from drusenstudio.grading.observations import SIZES, Observations
+from drusenstudio.grading.observations import LATE_KINDS, NON_CENTRAL_ATROPHY, SIZES, Observations
 
 STAGES = ("no ageing changes", "normal ageing", "early AMD", "intermediate AMD", "late AMD")
 MEDIUM, LARGE = SIZES.index("medium"), SIZES.index("large")
-FIVE_YEAR_RISK_PERCENT = (0.5, 3, 12, 25, 50)
-_SEEN_ENOUGH_PERCENT = 95
+REPORT_18_RISK_PERCENT = (0.5, 3, 12, 25, 50)
+RISK_2024_PERCENT = {
+    False: (0.3, 4.3, 11.6, 26.7, 50.0),
+    True: (2.8, 8.0, 29.0, 58.7, 72.2),
+    None: (0.3, 4.5, 12.9, 32.2, 55.6),
+}
+"""Five-year rates of late AMD at scores 0 to 4, by whether there are reticular pseudodrusen."""
+SEEN_ENOUGH_PERCENT = 95
 
 
 class Eye(NamedTuple):
+    """`late` is one of LATE_KINDS, or "" for none. Only `reticular` may be unknown."""
+
     size: int
     pigment: bool
-    late: bool
+    late: str
+    reticular: bool | None
+
+    @property
+    def advanced(self) -> bool:
+        """Whether Report 18 counts it as late: central atrophy or neovascular AMD."""
+        return self.late not in ("", NON_CENTRAL_ATROPHY)
 
 
 @dataclass(frozen=True)
@@ -49,13 +65,16 @@ def possible_eyes(total: Tally | None = None, observed: Observations | None = No
         counts = (1, total.small, total.medium, total.large)
         found = max(size for size in sizes if counts[size])
         # A larger druse may lie in a part that was not seen.
-        sizes = range(
-            found, found + 1 if total.seen_percent >= _SEEN_ENOUGH_PERCENT else len(SIZES)
-        )
-    pigment, late = (
-        (False, True) if x is None else (x,) for x in (observed.pigment, observed.late_amd)
-    )
-    return [Eye(*state) for state in product(sizes, pigment, late)]
+        sizes = range(found, found + 1 if total.seen_percent >= SEEN_ENOUGH_PERCENT else len(SIZES))
+    pigment = (False, True) if observed.pigment is None else (observed.pigment,)
+    late = _possible_kinds(observed.late_amd)
+    return [Eye(*state, observed.reticular) for state in product(sizes, pigment, late)]
+
+
+def _possible_kinds(late_amd: bool | str | None) -> tuple[str, ...]:
+    if isinstance(late_amd, str):
+        return (late_amd,)
+    return {None: ("", *LATE_KINDS), True: LATE_KINDS, False: ("",)}[late_amd]
 
 
 def beckman_stage(eye: Eye) -> int:
@@ -66,9 +85,15 @@ def beckman_stage(eye: Eye) -> int:
 
 
 def areds_score(right: Eye, left: Eye) -> int:
-    """One factor an eye for large drusen and one for pigment change; two for an eye with late AMD."""
-    score = sum(2 if eye.late else (eye.size == LARGE) + eye.pigment for eye in (right, left))
-    return score + all(eye.size == MEDIUM and not eye.late for eye in (right, left))
+    """Count the risk factors. The two scales count alike when neither eye is late.
+
+    An eye gives one for large drusen and one for pigment change, or two if it is advanced.
+    """
+    score = sum(
+        2 if eye.advanced else (eye.size == LARGE) + (eye.pigment or bool(eye.late))
+        for eye in (right, left)
+    )
+    return score + all(eye.size == MEDIUM and not eye.advanced for eye in (right, left))
 
 
 def beckman_range(eyes: list[Eye]) -> Range:
@@ -76,8 +101,34 @@ def beckman_range(eyes: list[Eye]) -> Range:
 
 
 def areds_range(right: list[Eye], left: list[Eye]) -> Range | None:
-    """None if both eyes have late AMD: the score is the risk of getting it."""
-    scores = [
-        areds_score(*pair) for pair in product(right, left) if not all(eye.late for eye in pair)
-    ]
+    """Report 18's score. None if both eyes are late and neither is known not to be advanced."""
+    if all(_surely_late(side) and any(eye.advanced for eye in side) for side in (right, left)):
+        return None
+    pairs = product(right, left)
+    return Range.over(areds_score(*pair) for pair in pairs if not all(eye.advanced for eye in pair))
+
+
+def _surely_late(eyes: list[Eye]) -> bool:
+    return all(eye.late for eye in eyes)
+
+
+def areds_2024_range(right: list[Eye], left: list[Eye]) -> Range | None:
+    """The 2024 score, supposing that neither eye is late. None if one is known to be."""
+    scores = [areds_score(a, b) for a, b in product(right, left) if not (a.late or b.late)]
     return Range.over(scores) if scores else None
+
+
+def five_year_risk(right: list[Eye], left: list[Eye]) -> tuple[float, float] | None:
+    """The least and greatest rate on the 2024 scale, in percent. None if an eye may be late."""
+    if any(eye.late for eye in (*right, *left)):
+        return None
+    rates = [
+        RISK_2024_PERCENT[_reticular_in_either(*pair)][areds_score(*pair)]
+        for pair in product(right, left)
+    ]
+    return min(rates), max(rates)
+
+
+def _reticular_in_either(right: Eye, left: Eye) -> bool | None:
+    answers = right.reticular, left.reticular
+    return True if True in answers else None if None in answers else False

@@ -44,19 +44,19 @@ def count(mask: np.ndarray) -> int:
 
 
 def _absent_from(mask: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """The drusen of `mask` that have nothing of `other` at or beside them."""
+    """The regions of `mask` that have nothing of `other` at or beside them."""
     _, labels = cv2.connectedComponents(mask.view(np.uint8))
     near = cv2.dilate(other.view(np.uint8), np.ones((2 * _SAME_PLACE_PX + 1,) * 2, np.uint8)) > 0
     return mask & ~np.isin(labels, labels[near])
 
 
 def _place(picture: np.ndarray, answer: Answer, move: np.ndarray, frame: Field) -> list[np.ndarray]:
-    """The picture, its drusen and its seen part in the shared frame. The last two run to 255."""
+    """The picture, its mask and its seen part in the shared frame. The last two run to 255."""
     field = answer.field
-    drusen, ungradable = (
+    mask, ungradable = (
         field.to_working(one * np.uint8(255)) for one in (answer.mask, answer.ungradable)
     )
-    parts = picture, drusen, field.working_mask() * ~ungradable
+    parts = picture, mask, field.working_mask() * ~ungradable
     return [cv2.warpAffine(one, move, frame.working_shape[::-1]) for one in parts]
 
 

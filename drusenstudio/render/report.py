@@ -17,8 +17,9 @@ from drusenstudio.render.wording import (
     TALLY_HEADINGS,
     scale_in_words,
     sentence,
-    summary,
+    stages,
     tally_rows,
+    totals,
 )
 
 _WIDTH, _GAP = 1040, 20  # the page is drawn in units of 1/144 inch
@@ -171,10 +172,10 @@ def _draw(page: _Page, report: Report) -> None:
     page.text((0, 716, _WIDTH, 28), f"ETDRS grid ({result.status})", 20, bold=True)
     page.numbers(758, result)
     page.text((0, 1090, _WIDTH, 28), "Totals and stage", 20, bold=True)
-    page.pairs(0, 1128, 720, summary(result, report.score))
+    page.pairs(0, 1128, 720, totals(result) | stages(result, report.score))
     answers = {
         "Pigment change": observed.pigment,
-        "Late AMD": observed.late_amd,
+        "Late AMD": observed.is_late,
         "Pseudodrusen": observed.reticular,
     }
     entered = {name: ANSWERS[answer] for name, answer in answers.items()}

@@ -7,10 +7,20 @@ from drusenstudio.analysis.agreement import Agreement
 from drusenstudio.glaucoma.model import SPECIFICITY, Finding, GlaucomaModel
 from drusenstudio.grading.etdrs import Grid
 from drusenstudio.grading.geometry import Geometry
+from drusenstudio.grading.observations import LATE_KINDS, LATE_WITHOUT_KIND
 from drusenstudio.grading.result import Result, SubjectScore
+from drusenstudio.grading.staging import REPORT_18_RISK_PERCENT
+from drusenstudio.labels import DRUSEN
 from drusenstudio.tables import Row, heading
 
 ANSWERS = {None: "unknown", True: "yes", False: "no"}
+_LATE_WORDS = {value: words for words, value in LATE_WITHOUT_KIND.items()}
+LATE_ANSWERS: dict[object, str] = {
+    None: ANSWERS[None],
+    False: _LATE_WORDS[False],
+    **{kind: kind for kind in LATE_KINDS},
+    True: _LATE_WORDS[True],
+}
 TALLY_HEADINGS = (
     "Subfield",
     "Seen, %",
@@ -25,8 +35,13 @@ METHOD_HEADINGS = ("Method", "AUC", "Balanced accuracy", "Specificity")
 _TALLY_FORMS = (".0f", ".3f", ".1f", "d", "d", "d", ".0f")
 
 
+def capitalised(text: str) -> str:
+    """The text with a capital first letter, and the rest as it is."""
+    return text[:1].upper() + text[1:]
+
+
 def sentence(text: str) -> str:
-    return f"{text[:1].upper()}{text[1:]}."
+    return f"{capitalised(text)}."
 
 
 def scale_in_words(geometry: Geometry) -> str:
@@ -37,17 +52,48 @@ def scale_in_words(geometry: Geometry) -> str:
     )
 
 
-def summary(result: Result, score: SubjectScore | None) -> dict[str, str]:
+def totals(result: Result) -> dict[str, str]:
+    """A lesion's area in the grid and, for drusen, their sizes. Empty if there are no numbers."""
     lines = {}
     if result.grid and (total := result.grid.total).area_mm2 is not None:
         seen = f" of the {total.seen_percent:.0f}% seen" if total.partly_seen else ""
         lines["Area"] = f"{total.area_mm2:.2f} mm², {total.percent:.1f}%{seen}"
-        lines["Drusen"] = f"{total.small} small, {total.medium} medium, {total.large} large"
-        lines["Largest"] = f"{total.largest_um:.0f} µm" if total.largest_um else "none"
-    stage = result.stage_name or "withheld"
-    if result.stage and not result.approved:
+        if result.lesion == DRUSEN:
+            lines["Drusen"] = f"{total.small} small, {total.medium} medium, {total.large} large"
+            lines["Largest"] = f"{total.largest_um:.0f} µm" if total.largest_um else "none"
+    return lines
+
+
+def stages(drusen: Result, score: SubjectScore | None) -> dict[str, str]:
+    """The subject's scores and the eye's stage, with the 2024 scale first."""
+    stage = drusen.stage_name or "withheld"
+    if drusen.stage and not drusen.approved:
         stage += ", unapproved"
-    return lines | {"Beckman": stage, "AREDS": str(score or "–")}
+    return {
+        "AREDS 2024": _score_2024(score) if score else "–",
+        "Beckman": stage,
+        "AREDS 2005": _score_2005(score) if score else "–",
+    }
+
+
+def _score_2024(found: SubjectScore) -> str:
+    if found.score_2024 is None:
+        return "not applicable with late AMD" if found.eyes_known else "withheld"
+    if found.risk_percent is None:
+        risk = "risk withheld: late AMD is not ruled out"
+    else:
+        ends = " to ".join(f"{end:.1f}" for end in sorted(set(found.risk_percent)))
+        risk = f"five-year risk {ends}%"
+    return f"{found.score_2024.named()} ({risk}){'' if found.approved else ', unapproved'}"
+
+
+def _score_2005(found: SubjectScore) -> str:
+    if found.score is None:
+        return "not applicable" if found.eyes_known else "withheld"
+    words = found.score.named()
+    if found.risk_percent:
+        words += f" (five-year risk {found.score.named(REPORT_18_RISK_PERCENT)}%)"
+    return words if found.approved else f"{words}, unapproved"
 
 
 def tally_rows(grid: Grid) -> list[list[str]]:

@@ -41,7 +41,7 @@ def test_agreement_is_measured_and_the_settled_mask_teaches(study, photo):
         study.observe(photo, late_amd=True, pigment=grader == "A")
     (pair,) = compare_graders(study, ("A", "B")).pairs
     assert pair.pixels.dice == dice(true, true | extra)
-    assert (pair.drusen.both, pair.drusen.true) == (pair.drusen.found, pair.drusen.found + 1)
+    assert (pair.regions.both, pair.regions.true) == (pair.regions.found, pair.regions.found + 1)
     assert study.grading.deciding_grader(photo) == "B"
     with pytest.raises(StudyError, match="third grader"):
         study.settle(photo, ("A", "B"), "both")

@@ -9,6 +9,7 @@ from drusenstudio.errors import InputError, StudyError
 from drusenstudio.grading.outlining import outline_at
 from drusenstudio.grading.staging import Range
 from drusenstudio.grading.visits import count
+from drusenstudio.render.wording import stages
 from tests.helpers import SAMPLES, dice, planted, spot
 
 
@@ -100,10 +101,12 @@ def test_the_subjects_score_joins_both_eyes_of_one_visit(study, photo):
         study.describe(one, subject="a", date=date)
         study.observe(one, pigment=False, late_amd=False, drusen_size=size)
     study.approve(photo)
-    assert (
-        str(subject_score(study, photo, study.measure(photo)))
-        == "1 (five-year risk 3%), unapproved"
-    )
+    result = study.measure(photo)
+    assert stages(result, subject_score(study, photo, result)) == {
+        "AREDS 2024": "1 (five-year risk 4.5%), unapproved",
+        "Beckman": "intermediate AMD",
+        "AREDS 2005": "1 (five-year risk 3%), unapproved",
+    }
     assert subject_score(study, later, study.measure(later)).score == Range(1, 3)
 
 

@@ -1,8 +1,10 @@
 """The measurement tables' columns, each with its meaning."""
 
+from collections.abc import Collection
+
 from drusenstudio.grading.etdrs import LARGE_UM, MEDIUM_UM, OUTSIDE, SUBFIELDS
-from drusenstudio.grading.result import Result, SubjectScore, status
-from drusenstudio.render.wording import ANSWERS
+from drusenstudio.grading.result import NOT_GRADED, Result, SubjectScore, status
+from drusenstudio.render.wording import ANSWERS, LATE_ANSWERS
 from drusenstudio.tables import Row, heading
 
 _TALLY = {
@@ -32,7 +34,7 @@ PHOTO_COLUMNS = {
     "field_drusen_fraction": "Drusen as a share of the gradable camera field, from 0 to 1",
     "beckman_stage": "A range where an input is unknown",
     "pigment": "Pigment change, as the grader entered it",
-    "late_amd": "Late AMD, as the grader entered it",
+    "late_amd": "Late AMD of any kind, as the grader entered it",
     "reticular": "Reticular pseudodrusen, as the grader entered it",
     "drusen_size": "The grader's size class, where it overrides the measured one",
     **{
@@ -40,11 +42,34 @@ PHOTO_COLUMNS = {
         for part, where in _PARTS.items()
         for name, meaning in _TALLY.items()
     },
+    "late_amd_kind": f"One of: {'; '.join(LATE_ANSWERS.values())}",
 }
 SCORE_COLUMNS = {
-    "areds_low": "The subject's AREDS simplified score at this visit: the least that the inputs allow",
+    "areds_low": "The subject's AREDS Report 18 score at this visit: the least that the inputs allow",
     "areds_high": "The greatest that they allow",
-    "areds_status": "approved only if every photograph behind the score is",
+    "areds_status": "approved only if every photograph behind the scores is",
+    "areds_2024_low": "The least score on the 2024 scale (Report 42); empty if either eye is late",
+    "areds_2024_high": "The greatest score on the 2024 scale",
+    "five_year_risk_low_percent": "The least rate of late AMD on the 2024 scale; empty if an eye may be late",
+    "five_year_risk_high_percent": "The greatest five-year rate",
+}
+_COVER = {
+    "seen_percent": _TALLY["seen_percent"],
+    "area_mm2": "The lesion's area in {}",
+    "percent": "The lesion's area as a share of the seen part of {}",
+}
+LESION_COLUMNS = {
+    "photo": PHOTO_COLUMNS["photo"],
+    "lesion": "The lesion",
+    "status": f"approved, unapproved, or {NOT_GRADED}, which does not mean that the lesion is absent",
+    **{name: PHOTO_COLUMNS[name] for name in ("model", "withheld", "eye", "um_per_px")},
+    "field_fraction": "The lesion as a share of the gradable camera field, from 0 to 1",
+    "at_fovea": "Whether the lesion covers the centre of the fovea",
+    **{
+        f"{part}_{name}": meaning.format(where)
+        for part, where in _PARTS.items()
+        for name, meaning in _COVER.items()
+    },
 }
 DRUSE_COLUMNS = {
     **{name: PHOTO_COLUMNS[name] for name in ("photo", "status")},
@@ -71,23 +96,50 @@ def photo_row(photo: str, result: Result) -> dict[str, object]:
         "field_drusen_fraction": result.field_fraction,
         "beckman_stage": result.stage_name,
         "drusen_size": observed.drusen_size,
-        **{name: ANSWERS[getattr(observed, name)] for name in ("pigment", "late_amd", "reticular")},
+        "pigment": ANSWERS[observed.pigment],
+        "late_amd": ANSWERS[observed.is_late],
+        "late_amd_kind": LATE_ANSWERS[observed.late_amd],
+        "reticular": ANSWERS[observed.reticular],
     }
     for name, point in (("fovea", geometry.fovea), ("disc", geometry.disc)):
         row[f"{name}_row"], row[f"{name}_col"] = point or (None, None)
-    if result.grid:
-        for part, tally in zip(
-            _PARTS, (result.grid.total, *result.grid.subfields.values()), strict=True
-        ):
-            row |= {f"{part}_{name}": getattr(tally, name) for name in _TALLY}
-    return row
+    return row | _grid_cells(result, _TALLY)
+
+
+def _grid_cells(result: Result, names: Collection[str]) -> dict[str, object]:
+    if result.grid is None:
+        return {}
+    tallies = zip(_PARTS, (result.grid.total, *result.grid.subfields.values()), strict=True)
+    return {f"{part}_{name}": getattr(tally, name) for part, tally in tallies for name in names}
+
+
+def lesion_row(photo: str, lesion: str, result: Result | None) -> Row:
+    """One lesion's row under LESION_COLUMNS. With no result, it was not graded."""
+    if result is None:
+        return {"photo": photo, "lesion": lesion, "status": NOT_GRADED, "withheld": NOT_GRADED}
+    return {
+        "photo": photo,
+        "lesion": lesion,
+        "status": result.status,
+        "model": result.model,
+        "withheld": result.withheld,
+        "eye": result.geometry.eye,
+        "um_per_px": result.geometry.um_per_px,
+        "field_fraction": result.field_fraction,
+        "at_fovea": ANSWERS[result.at_fovea],
+        **_grid_cells(result, _COVER),
+    }
 
 
 def score_row(found: SubjectScore) -> Row:
-    if found.score is None:
-        return {}
-    values = found.score.low, found.score.high, status(found.approved)
-    return dict(zip(SCORE_COLUMNS, values, strict=True))
+    row: dict[str, object] = {}
+    for prefix, score in (("areds", found.score), ("areds_2024", found.score_2024)):
+        if score:
+            row |= {f"{prefix}_low": score.low, f"{prefix}_high": score.high}
+            row["areds_status"] = status(found.approved)
+    if found.risk_percent:
+        row["five_year_risk_low_percent"], row["five_year_risk_high_percent"] = found.risk_percent
+    return row
 
 
 def druse_rows(photo: str, result: Result) -> list[Row]:

@@ -12,7 +12,7 @@ from drusenstudio.gui import theme
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.widgets.actions import add_action
 from drusenstudio.gui.widgets.fields import TextField, choice
-from drusenstudio.render.wording import ANSWERS
+from drusenstudio.render.wording import ANSWERS, LATE_ANSWERS
 from drusenstudio.study import Photo
 from drusenstudio.tables import parse_number
 
@@ -27,7 +27,7 @@ _CHOICES: dict[str, tuple[str, str, dict[object, str]]] = {
     "eye": ("Eye", "Y", {"": "automatic", "right": "right", "left": "left"}),
     "gradable": ("Gradable", "Q", {None: "automatic", False: "no", True: "yes"}),
     "pigment": ("Pigment", "I", {None: ANSWERS[None], False: "no", True: "yes"}),
-    "late_amd": ("Late AMD", "J", {None: ANSWERS[None], False: "no", True: "yes"}),
+    "late_amd": ("Late AMD", "J", LATE_ANSWERS),
     "reticular": ("Reticular", "T", {None: ANSWERS[None], False: "no", True: "yes"}),
     "drusen_size": ("Size class", "Z", {None: "measured", **{size: size for size in SIZES}}),
 }

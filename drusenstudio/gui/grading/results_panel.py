@@ -14,8 +14,9 @@ from drusenstudio.render.wording import (
     TALLY_HEADINGS,
     scale_in_words,
     sentence,
-    summary,
+    stages,
     tally_rows,
+    totals,
 )
 
 
@@ -54,7 +55,15 @@ class ResultsPanel(QScrollArea):
         self.table.setFixedHeight(11 * self.table.verticalHeader().defaultSectionSize() + 24)
         self.lines = {
             name: theme.label()
-            for name in ("Scale", "Area", "Drusen", "Largest", "Beckman", "AREDS")
+            for name in (
+                "Scale",
+                "Area",
+                "Drusen",
+                "Largest",
+                "AREDS 2024",
+                "Beckman",
+                "AREDS 2005",
+            )
         }
         lines = QFormLayout()
         lines.setVerticalSpacing(2)
@@ -78,7 +87,11 @@ class ResultsPanel(QScrollArea):
         self._chart.update()
         texts, status = {}, ""
         if result:
-            texts = {"Scale": scale_in_words(result.geometry), **summary(result, score)}
+            texts = {
+                "Scale": scale_in_words(result.geometry),
+                **totals(result),
+                **stages(result, score),
+            }
             unapproved = "marks" if self._session.study.blinded else "prediction"
             status = "Approved" if result.approved else f"From the unapproved {unapproved}"
             status = f"No numbers. {sentence(result.withheld)}" if result.withheld else status

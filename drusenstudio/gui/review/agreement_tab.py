@@ -161,7 +161,7 @@ class AgreementTab(QWidget):
         self.figures.fill(agreement_rows(agreement) if agreement.pairs else [])
         self.pairs.fill(
             [
-                (one.photo.name, *(x and round(x, 3) for x in (one.pixels.dice, one.drusen.dice)))
+                (one.photo.name, *(x and round(x, 3) for x in (one.pixels.dice, one.regions.dice)))
                 for one in agreement.pairs
             ]
         )
