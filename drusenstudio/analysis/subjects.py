@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from drusenstudio.errors import StudyError
-from drusenstudio.grading.result import NOT_GRADED, Result, SubjectScore
+from drusenstudio.grading.result import NOT_GRADED, Answer, Result, SubjectScore
 from drusenstudio.grading.visits import Comparison, Visit, compare_visits
-from drusenstudio.labels import DRUSEN, Mark
+from drusenstudio.labels import DRUSEN
 from drusenstudio.parallel import Progress, counted
 from drusenstudio.study import Listing, Photo, Study
 
@@ -19,15 +19,11 @@ def _of_subject(study: Study, this: Listing, lesion: str = DRUSEN) -> list[Listi
     return rows
 
 
-def is_graded(study: Study, photo: Photo, lesion: str) -> bool:
-    """Whether the present grader's answer for a lesion says anything about the eye.
-
-    It does not if their approval left the lesion out, or if no mark or model lies behind it.
-    """
-    if approval := study.approval(photo):
-        return lesion in approval.lesions
-    has_model = not study.blinded and study.learning.model_of(photo, lesion).ensemble is not None
-    return has_model or bool((study.marks(photo, lesion) == Mark.LESION.value).any())
+def is_blank(study: Study, photo: Photo, answer: Answer) -> bool:
+    """Whether an answer is empty only because no grader or model has looked for its lesion."""
+    if answer.approved or answer.mask.any():
+        return False
+    return study.learning.model_of(photo, answer.lesion).ensemble is None
 
 
 def subject_score(
@@ -63,11 +59,14 @@ def visits_of(
         )
     rows = [row for row in _of_subject(study, this, lesion) if row.eye in (this.eye, "")]
     rows.sort(key=lambda row: (row.date, row.photo.name))
-    graded = [row for row in rows if is_graded(study, row.photo, lesion)]
-    pictures, answers = [], []
-    for row in counted(graded, progress):
-        answers.append(study.answer(row.photo, lesion=lesion))
-        pictures.append(answers[-1].field.to_working(study.library.pixels(row.photo)))
+    graded, pictures, answers = [], [], []
+    for row in counted(rows, progress):
+        answer = study.answer(row.photo, lesion=lesion)
+        left_out = row.status == "approved" and not answer.approved
+        if not (left_out or is_blank(study, row.photo, answer)):
+            graded.append(row)
+            answers.append(answer)
+            pictures.append(answer.field.to_working(study.library.pixels(row.photo)))
     comparison = compare_visits(pictures, answers)
     compared = dict(zip(graded, comparison.visits, strict=True))
     visits = [compared.get(row, Visit(False, NOT_GRADED)) for row in rows]

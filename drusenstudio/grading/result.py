@@ -109,9 +109,7 @@ class Result:
     def not_graded(cls, answer: Answer) -> "Result":
         """A result with no numbers, for a lesion that the grader has not graded."""
         about = answer.geometry, answer.observed, answer.approved, "none"
-        return cls(
-            *about, f"{answer.lesion} {NOT_GRADED}", not answer.problem, lesion=answer.lesion
-        )
+        return cls(*about, f"{answer.lesion} {NOT_GRADED}", gradable=False, lesion=answer.lesion)
 
     @property
     def status(self) -> str:

@@ -41,7 +41,7 @@ def _caption(tally: Tally) -> str:
 def draw_bulls_eye(
     painter: QPainter, box: QRectF, grid: Grid, nasal: int, ink: QColor, paper: QColor
 ) -> None:
-    """The share of each subfield that drusen cover, laid out as on the photograph."""
+    """The share of each subfield that a lesion covers, laid out as on the photograph."""
     line = painter.fontMetrics().height()
     centre, size = box.center(), min(box.width() - 2.4 * line, box.height() - 4) / 2
     radii = [size * share for share in _CHART_RADII]

@@ -1,11 +1,12 @@
 """Draws a mask and a grader's marks over a picture."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from drusenstudio.labels import Mark
+from drusenstudio.labels import DRUSEN, Mark
 
 Colour = tuple[int, int, int]
 
@@ -28,6 +29,40 @@ class Style:
     line_px: int = 1
 
 
+def outline_colour(lesion: str, own: Colour, approved: bool) -> Colour:
+    """Approved drusen turn white. Any other lesion keeps its `own` colour."""
+    return APPROVED if approved and lesion == DRUSEN else own
+
+
+def brush_colour(lesion: str, own: Colour) -> Colour:
+    """The colour of a lesion's marks. Those of drusen are green, and others have their `own`."""
+    return MARK_COLOURS[Mark.LESION] if lesion == DRUSEN else own
+
+
+def draw_lesions(
+    picture: np.ndarray,
+    outlines: Iterable[tuple[np.ndarray, Colour]],
+    marks: np.ndarray | None,
+    style: Style,
+    brush: Colour = MARK_COLOURS[Mark.LESION],
+) -> np.ndarray:
+    """A copy of RGB `picture` with one lesion's marks tinted and each bool mask outlined.
+
+    All are one size. The last mask is drawn on top.
+    """
+    drawn = picture.copy()
+    if marks is not None:
+        for mark, colour in (MARK_COLOURS | {Mark.LESION: brush}).items():
+            _tint(drawn, marks == mark.value, colour, 0.65 * style.opacity)
+    # The line lies outside the mask, so the smallest druse is still seen inside it.
+    element = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * style.line_px + 1,) * 2)
+    for mask, colour in outlines:
+        _tint(drawn, cv2.dilate(mask.view(np.uint8), element) > mask, colour, style.opacity)
+        if style.fill:
+            _tint(drawn, mask, colour, 0.5 * style.opacity)
+    return drawn
+
+
 def draw_overlay(
     picture: np.ndarray,
     mask: np.ndarray | None,
@@ -35,25 +70,15 @@ def draw_overlay(
     approved: bool,
     style: Style,
 ) -> np.ndarray:
-    """A copy of RGB `picture` with marks tinted and bool `mask` outlined. All are one size."""
-    drawn = picture.copy()
-    if marks is not None:
-        for mark, colour in MARK_COLOURS.items():
-            _tint(drawn, marks == mark.value, colour, 0.65 * style.opacity)
-    if mask is not None:
-        colour = APPROVED if approved else PREDICTION
-        # The line lies outside the mask, so the smallest druse is still seen inside it.
-        element = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * style.line_px + 1,) * 2)
-        _tint(drawn, cv2.dilate(mask.view(np.uint8), element) > mask, colour, style.opacity)
-        if style.fill:
-            _tint(drawn, mask, colour, 0.5 * style.opacity)
-    return drawn
+    """A copy of RGB `picture` with marks tinted and bool `mask` outlined, as drusen are."""
+    outlines = [] if mask is None else [(mask, APPROVED if approved else PREDICTION)]
+    return draw_lesions(picture, outlines, marks, style)
 
 
 def draw_change(
     picture: np.ndarray, mask: np.ndarray, changed: np.ndarray | None, approved: bool, gained: bool
 ) -> np.ndarray:
-    """A visit's outlines, with the drusen that it `gained`, or will lose, filled in."""
+    """A visit's outlines, with the regions that it `gained`, or will lose, filled in."""
     drawn = draw_overlay(picture, mask, None, approved, Style(opacity=0.7))
     if changed is not None:
         _tint(drawn, changed, MARK_COLOURS[Mark.LESION] if gained else VANISHED, 0.9)

@@ -1,4 +1,4 @@
-"""The one-page PDF report of an eye. It needs a running Qt application."""
+"""The PDF report of an eye: a page on its drusen, then its other lesions. Qt must be running."""
 
 from dataclasses import dataclass
 
@@ -8,40 +8,59 @@ from PySide6.QtGui import QColor, QFont, QImage, QPageLayout, QPageSize, QPainte
 
 from drusenstudio import __version__
 from drusenstudio.grading.etdrs import LARGE_UM, MEDIUM_UM
-from drusenstudio.grading.result import Answer, Result, SubjectScore
-from drusenstudio.labels import Mark
+from drusenstudio.grading.result import NOT_GRADED, Answer, Result, SubjectScore
+from drusenstudio.labels import DRUSEN, Mark
 from drusenstudio.render.grid import draw_bulls_eye, grid_path
-from drusenstudio.render.overlay import GRID, Style, draw_overlay
+from drusenstudio.render.overlay import GRID, Colour, Style, draw_lesions, outline_colour
 from drusenstudio.render.wording import (
     ANSWERS,
+    LATE_ANSWERS,
     TALLY_HEADINGS,
+    capitalised,
     scale_in_words,
     sentence,
     stages,
+    tally_columns,
     tally_rows,
     totals,
 )
 
 _WIDTH, _GAP = 1040, 20  # the page is drawn in units of 1/144 inch
+_HEIGHT, _PICTURE, _LESION_BLOCK = 1550, 510, 385
 _INK, _MUTED, _WARNING = QColor(20, 22, 26), QColor(95, 100, 110), QColor(176, 74, 0)
 
 
 @dataclass(frozen=True, eq=False)
 class Report:
-    """`heading` names the photograph, subject, date and grader, as far as they may be shown."""
+    """`heading` names the photograph, subject, date and grader, as far as they may be shown.
+
+    `result` is that of drusen. In `lesions`, None stands for a lesion that was not graded.
+    """
 
     heading: dict[str, str]
     working_picture: np.ndarray
-    answer: Answer
+    answers: dict[str, Answer]
     result: Result
     score: SubjectScore
+    lesions: dict[str, Result | None]
+    colours: dict[str, Colour]
     glaucoma: str
     glaucoma_model: str
 
+    def outline_colour(self, lesion: str) -> Colour:
+        return outline_colour(lesion, self.colours[lesion], self.answers[lesion].approved)
+
 
 class _Page:
-    def __init__(self, painter: QPainter) -> None:
-        self.painter = painter
+    def __init__(self, painter: QPainter, writer: QPdfWriter) -> None:
+        self.painter, self._writer = painter, writer
+
+    def room_for(self, y: float, height: float) -> float:
+        """Where something of this height can start: at `y`, or else at the top of a new page."""
+        if y + height <= _HEIGHT:
+            return y
+        self._writer.newPage()
+        return 0
 
     def text(
         self,
@@ -72,16 +91,22 @@ class _Page:
             )
             self.text((x + 150, y + 28 * row, width - 150, 26), shown)
 
-    def pictures(self, y: float, report: Report) -> None:
-        answer, field, side = report.answer, report.answer.field, (_WIDTH - _GAP) / 2
+    def pictures(self, y: float, report: Report, lesions: list[str]) -> None:
+        """The photograph as it is, and beside it with the grid and these lesions' outlines."""
+        answer = next(iter(report.answers.values()))
+        field, side = answer.field, _PICTURE
         plain = report.working_picture * field.working_mask()[..., None]
-        mask = field.labels_to_working(answer.mask) if report.result.gradable else None
+        outlines = [
+            (field.labels_to_working(report.answers[lesion].mask), report.outline_colour(lesion))
+            for lesion in lesions
+            if (result := report.lesions[lesion]) and result.gradable
+        ]
         marks = field.labels_to_working(answer.ungradable) * np.uint8(Mark.CANNOT_GRADE)
         scale = side / max(field.box_shape)
         rows, cols = (length * scale for length in field.box_shape)
         for x, picture in (
             (0, plain),
-            (side + _GAP, draw_overlay(plain, mask, marks, answer.approved, Style(line_px=2))),
+            (side + _GAP, draw_lesions(plain, outlines, marks, Style(line_px=2))),
         ):
             self.painter.fillRect(QRectF(x, y, side, side), Qt.GlobalColor.black)
             box = QRectF(x + (side - cols) / 2, y + (side - rows) / 2, cols, rows)
@@ -127,7 +152,7 @@ class _Page:
                 self.painter.fillRect(
                     QRectF(edges[0] - 5, y + 28 * line - 5, 705, 28), QColor(243, 244, 246)
                 )
-            for column, cell in enumerate(row):
+            for column, cell in enumerate(row[: tally_columns(result.lesion)]):
                 box = edges[column], y + 28 * line, edges[column + 1] - edges[column], 22
                 self.text(box, cell, 14, bold=bold, right=column > 0)
 
@@ -142,13 +167,16 @@ def report_pdf(report: Report) -> bytes:
     writer.setCreator(f"DrusenStudio {__version__}")
     painter = QPainter(writer)
     try:
-        _draw(_Page(painter), report)
+        page = _Page(painter, writer)
+        _draw_drusen(page, report)
+        if len(report.lesions) > 1:
+            _draw_other_lesions(page, report)
     finally:
         painter.end()
     return bytes(stored.data().data())
 
 
-def _draw(page: _Page, report: Report) -> None:
+def _draw_drusen(page: _Page, report: Report) -> None:
     result, observed = report.result, report.result.observed
     eye = f"{result.geometry.eye} eye" if result.geometry.eye else "side unknown"
     page.text((0, 0, 640, 44), f"Drusen report: {eye}", 32, bold=True)
@@ -168,21 +196,26 @@ def _draw(page: _Page, report: Report) -> None:
         "Program": f"DrusenStudio {__version__}",
     }
     page.pairs(530, 62, 510, method)
-    page.pictures(186, report)
-    page.text((0, 716, _WIDTH, 28), f"ETDRS grid ({result.status})", 20, bold=True)
+    page.pictures(186, report, [DRUSEN])
+    graded = result.status if report.lesions[DRUSEN] else NOT_GRADED
+    page.text((0, 716, _WIDTH, 28), f"Drusen on the ETDRS grid ({graded})", 20, bold=True)
+    if len(report.lesions) > 1:
+        page.text(
+            (640, 720, 400, 24), "Other lesions are on the next page.", 14, _MUTED, right=True
+        )
     page.numbers(758, result)
-    page.text((0, 1090, _WIDTH, 28), "Totals and stage", 20, bold=True)
-    page.pairs(0, 1128, 720, totals(result) | stages(result, report.score))
-    answers = {
-        "Pigment change": observed.pigment,
-        "Late AMD": observed.is_late,
-        "Pseudodrusen": observed.reticular,
+    page.text((0, 1080, _WIDTH, 28), "Totals and stage", 20, bold=True)
+    page.pairs(0, 1116, 700, totals(result) | stages(result, report.score))
+    entered = {
+        "Pigment change": ANSWERS[observed.pigment],
+        "Late AMD": LATE_ANSWERS[observed.late_amd],
+        "Pseudodrusen": ANSWERS[observed.reticular],
+        "Size class": observed.drusen_size or "as measured",
     }
-    entered = {name: ANSWERS[answer] for name, answer in answers.items()}
-    page.pairs(730, 1128, 320, entered | {"Size class": observed.drusen_size or "as measured"})
-    page.text((0, 1290, _WIDTH, 28), "Glaucoma", 20, bold=True)
-    page.text((0, 1328, _WIDTH, 50), report.glaucoma)
-    page.text((0, 1384, _WIDTH, 80), report.glaucoma_model, 14, _MUTED)
+    page.pairs(705, 1116, 335, entered)
+    page.text((0, 1298, _WIDTH, 28), "Glaucoma", 20, bold=True)
+    page.text((0, 1334, _WIDTH, 50), report.glaucoma)
+    page.text((0, 1390, _WIDTH, 80), report.glaucoma_model, 14, _MUTED)
     page.text(
         (0, 1490, _WIDTH, 50),
         f"Sizes are shortest diameters: small under {MEDIUM_UM:g} µm, large from {LARGE_UM:g} µm. "
@@ -191,3 +224,29 @@ def _draw(page: _Page, report: Report) -> None:
         14,
         _MUTED,
     )
+
+
+def _draw_other_lesions(page: _Page, report: Report) -> None:
+    """Every outline in one picture with its key, then the grid of each lesion that was graded."""
+    y = page.room_for(_HEIGHT, _PICTURE)
+    page.text((0, y, _WIDTH, 44), "All lesions", 32, bold=True)
+    page.text((300, y + 14, 740, 26), " · ".join(report.heading.values()), 14, _MUTED, right=True)
+    page.pictures(y + 56, report, list(report.lesions))
+    y += 56 + _PICTURE + _GAP
+    for lesion, result in report.lesions.items():
+        y = page.room_for(y, 28)
+        words = f"{NOT_GRADED}, which does not mean absent"
+        if result:
+            page.painter.fillRect(QRectF(0, y, 20, 20), _INK)
+            page.painter.fillRect(QRectF(3, y + 3, 14, 14), QColor(*report.outline_colour(lesion)))
+            words = f"{totals(result).get('Area', 'no measurements')} ({result.status})"
+        page.text((32, y, 480, 26), capitalised(lesion))
+        page.text((530, y, 510, 26), words, colour=_INK if result and result.approved else _WARNING)
+        y += 28
+    for lesion, result in report.lesions.items():
+        if result and lesion != DRUSEN:
+            y = page.room_for(y + _GAP, _LESION_BLOCK - _GAP)
+            title = f"{capitalised(lesion)} on the ETDRS grid ({result.status})"
+            page.text((0, y, _WIDTH, 28), title, 20, bold=True)
+            page.numbers(y + 42, result)
+            y += _LESION_BLOCK - _GAP

@@ -32,6 +32,7 @@ TALLY_HEADINGS = (
     "Largest, µm",
 )
 METHOD_HEADINGS = ("Method", "AUC", "Balanced accuracy", "Specificity")
+_AREA_COLUMNS = 4
 _TALLY_FORMS = (".0f", ".3f", ".1f", "d", "d", "d", ".0f")
 
 
@@ -94,6 +95,11 @@ def _score_2005(found: SubjectScore) -> str:
     if found.risk_percent:
         words += f" (five-year risk {found.score.named(REPORT_18_RISK_PERCENT)}%)"
     return words if found.approved else f"{words}, unapproved"
+
+
+def tally_columns(lesion: str) -> int:
+    """How many of TALLY_HEADINGS apply to a lesion. Only drusen have sizes."""
+    return len(TALLY_HEADINGS) if lesion == DRUSEN else _AREA_COLUMNS
 
 
 def tally_rows(grid: Grid) -> list[list[str]]:

@@ -1,9 +1,13 @@
 """The measurement tables' columns, each with its meaning."""
 
 from collections.abc import Collection
+from typing import NamedTuple
 
+from drusenstudio.analysis.subjects import is_blank
+from drusenstudio.exchange.exporting.dataset import Dataset, Item
 from drusenstudio.grading.etdrs import LARGE_UM, MEDIUM_UM, OUTSIDE, SUBFIELDS
 from drusenstudio.grading.result import NOT_GRADED, Result, SubjectScore, status
+from drusenstudio.labels import DRUSEN
 from drusenstudio.render.wording import ANSWERS, LATE_ANSWERS
 from drusenstudio.tables import Row, heading
 
@@ -81,6 +85,24 @@ DRUSE_COLUMNS = {
     "size": "small, medium or large",
     "subfield": "The subfield that holds its centre, or outside",
 }
+
+
+class Measured(NamedTuple):
+    """A photograph's numbers. In `lesions`, drusen come first and None means not graded."""
+
+    drusen: Result
+    score: SubjectScore
+    lesions: dict[str, Result | None]
+
+
+def measure(dataset: Dataset, item: Item) -> Measured:
+    """Measure every lesion that is turned on, or that this photograph's approval graded."""
+    study, (drusen, score) = dataset.study, dataset.measured(item)
+    lesions: dict[str, Result | None] = dict.fromkeys(study.lesions)
+    for lesion, answer in item.answers.items():
+        if not is_blank(study, item.listed.photo, answer):
+            lesions[lesion] = drusen if lesion == DRUSEN else Result.of(answer)
+    return Measured(lesions[DRUSEN] or Result.not_graded(item.answer), score, lesions)
 
 
 def photo_row(photo: str, result: Result) -> dict[str, object]:
