@@ -1,11 +1,14 @@
-"""Finds the druse under a click."""
+"""Finds the lesion under a click."""
 
 import cv2
 import numpy as np
 
 from drusenstudio.grading.details import Point
+from drusenstudio.labels import BUILT_IN_LESIONS, DRUSEN, HYPERPIGMENTATION
 
 _REACH_PX, _SNAP_PX = 48, 2  # at the working scale
+_DARK_LESIONS = (HYPERPIGMENTATION, "haemorrhage")
+_BRIGHT, _DARK = 1, -1
 
 Patch = tuple[np.ndarray, tuple[int, int]]
 """Bool pixels, and the (row, col) of their corner."""
@@ -29,9 +32,31 @@ def component_at(mask: np.ndarray, point: Point, snap_px: float) -> Patch | None
     return filled[y : y + height, x : x + width] == 2, (y, x)
 
 
-def outline_at(photo: np.ndarray, point: Point, px_per_working_px: float) -> Patch | None:
-    """The bright spot at the point, cut at half its height above its surroundings."""
-    (row, col), reach = np.rint(point).astype(int), round(_REACH_PX * px_per_working_px)
+def outline_at(
+    photo: np.ndarray, point: Point, px_per_working_px: float, lesion: str = DRUSEN
+) -> Patch | None:
+    """The spot at the point, cut at half its contrast with its surroundings.
+
+    It is bright or dark as the lesion is, and either for a lesion of the user's own.
+    """
+    shades = (_DARK if lesion in _DARK_LESIONS else _BRIGHT,)
+    either = lesion not in BUILT_IN_LESIONS
+    # Atrophy and haemorrhages can be far wider than any druse.
+    for widening in (1,) if lesion == DRUSEN else (1, 2, 4):
+        reach = round(widening * _REACH_PX * px_per_working_px)
+        found = _spot(
+            photo, point, px_per_working_px, reach, (_BRIGHT, _DARK) if either else shades
+        )
+        if found:
+            return found
+    return None
+
+
+def _spot(
+    photo: np.ndarray, point: Point, px_per_working_px: float, reach: int, shades: tuple[int, ...]
+) -> Patch | None:
+    """The spot that is narrower than `reach`, in whichever of the shades stands out more."""
+    row, col = np.rint(point).astype(int)
     if not (0 <= row < photo.shape[0] and 0 <= col < photo.shape[1]):
         return None
     top, left = max(row - reach, 0), max(col - reach, 0)
@@ -40,16 +65,20 @@ def outline_at(photo: np.ndarray, point: Point, px_per_working_px: float) -> Pat
     distance = np.hypot(
         *np.ogrid[top - row : top - row + len(green), left - col : left - col + green.shape[1]]
     )
+    around = distance < 0.6 * reach
+    contrast = green[row - top, col - left] - np.median(green[around])
+    level = green * max(shades, key=lambda shade: shade * contrast)
     peak = np.unravel_index(
-        np.where(distance <= _SNAP_PX * px_per_working_px + 0.5, green, -1).argmax(), green.shape
+        np.where(distance <= _SNAP_PX * px_per_working_px + 0.5, level, -np.inf).argmax(),
+        level.shape,
     )
-    floor = np.percentile(green[distance < 0.6 * reach], 35)
-    if green[peak] - floor < 0.05 * (floor + 10):
+    floor = np.percentile(level[around], 35)
+    if level[peak] - floor < 0.05 * (abs(floor) + 10):
         return None
     # Where half height runs into the neighbours, a higher cut parts it from them.
     for height in (0.5, 0.6, 0.7, 0.8):
         found = component_at(
-            green > floor + height * (green[peak] - floor), (float(peak[0]), float(peak[1])), 0
+            level > floor + height * (level[peak] - floor), (float(peak[0]), float(peak[1])), 0
         )
         if found and max(found[0].shape) < reach:
             return found[0], (int(top + found[1][0]), int(left + found[1][1]))

@@ -53,10 +53,12 @@ class PhotoModel(QAbstractListModel):
         row = self.rows[index.row()]
         if role == Qt.ItemDataRole.DisplayRole:
             about = " · ".join(filter(None, (row.subject, row.eye, row.date))) or "–"
-            return f"{row.photo.name}\n{about}\n{_STATUS[row.status]} · cluster {row.cluster}"
+            partly = row.status == "approved" and not row.finished
+            status = "◕ Part graded" if partly else _STATUS[row.status]
+            return f"{row.photo.name}\n{about}\n{status} · cluster {row.cluster}"
         if role == Qt.ItemDataRole.DecorationRole:
             return self._thumbnail(row.photo)
-        if role == Qt.ItemDataRole.ForegroundRole and row.status == "approved":
+        if role == Qt.ItemDataRole.ForegroundRole and row.finished:
             return QColor(theme.GOOD)
         return None
 
@@ -121,7 +123,7 @@ class PhotoList(QWidget):
             self._session.show(self.photos.rows[position + rows].photo)
 
     def next_unapproved(self) -> Photo | None:
-        """The first after the present one, going round."""
+        """The first after the present one that has a lesion left to grade, going round."""
         position, rows = self._position() or 0, self.photos.rows
         onward = rows[position + 1 :] + rows[:position]
-        return next((row.photo for row in onward if row.status != "approved"), None)
+        return next((row.photo for row in onward if not row.finished), None)

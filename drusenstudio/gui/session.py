@@ -1,6 +1,6 @@
 """The open study and the photograph on screen. Every widget reads this, and hears its signals."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 import numpy as np
@@ -10,17 +10,21 @@ from drusenstudio.analysis.subjects import subject_score
 from drusenstudio.errors import DrusenStudioError
 from drusenstudio.grading.result import Result, SubjectScore
 from drusenstudio.gui.jobs import CancelledError, Lane
-from drusenstudio.gui.sheet import Sheet
-from drusenstudio.labels import mark_of
+from drusenstudio.gui.sheet import Layer, Sheet
+from drusenstudio.labels import BRUSHES, DRUSEN, Mark
 from drusenstudio.learning.knowledge import Prediction
+from drusenstudio.render.colours import lesion_colours
 from drusenstudio.render.viewport import pyramid
 from drusenstudio.study import Photo, Region, Retraining, Study
+
+_SHARED_BRUSHES = {mark: brush for brush, mark in BRUSHES.items()}
 
 
 class Session(QObject):
     photo_leaving = Signal()  # the last moment to finish a stroke
     photo_changed = Signal()
     sheet_changed = Signal()
+    lesions_changed = Signal()  # which are turned on, or which is chosen
     study_changed = Signal()  # photographs, statuses, clusters or versions
     graded = Signal(object)  # one photograph's status or details
     measured = Signal()
@@ -34,6 +38,9 @@ class Session(QObject):
         self.study = study
         self.photo: Photo | None = None
         self.sheet: Sheet | None = None
+        self.lesions, self.lesion = list(study.lesions), DRUSEN
+        self.colours = lesion_colours(study.lesions.ever_used())
+        self._ticks: dict[Photo, dict[str, bool]] = {}
         self._closing = False
         self.upcoming: Callable[[], Photo | None] = lambda: None
         self._lanes = [Lane(self) for _ in range(5)]
@@ -48,7 +55,9 @@ class Session(QObject):
 
     @property
     def can_paint(self) -> bool:
-        return self.sheet is not None and self.sheet.approval is None and not self.study.read_only
+        return (
+            self.sheet is not None and not self.sheet.chosen.approved and not self.study.read_only
+        )
 
     def close(self) -> None:
         self._closing = True
@@ -74,42 +83,82 @@ class Session(QObject):
         """Clear the screen, make a change of grader or of blinding, and read everything again."""
         photo = self.photo
         self.show(None)
+        self._ticks.clear()
         with self._reporting():
             switch()
         self.show(photo)
         self.study_changed.emit()
 
+    def choose(self, lesion: str) -> None:
+        """Make a lesion the one that the tools paint and the tabs show."""
+        self.photo_leaving.emit()
+        self.lesion = lesion
+        if self.sheet:
+            self.sheet.lesion = lesion
+        self.lesions_changed.emit()
+        self.sheet_changed.emit()
+        self.measured.emit()
+
+    def tick(self, lesion: str, graded: bool) -> None:
+        """Say whether approving the photograph on screen is to grade a lesion."""
+        if self.sheet:
+            self.sheet.ticks[lesion] = graded
+            self.sheet_changed.emit()
+            self.measured.emit()
+
+    def turn_on_only(self, lesions: Collection[str]) -> None:
+        """Grade these lesions from now on, and no others but drusen."""
+        self.photo_leaving.emit()
+        with self._reporting():
+            kept = {DRUSEN, *map(self.study.add_lesion, lesions)}
+            for lesion in set(self.study.lesions) - kept:
+                self.study.lesions.turn_off(lesion)
+        self.catch_up()
+
+    def _follow_lesions(self) -> None:
+        """Take up the study's lesions, which an import or a merge can change too."""
+        if (lesions := list(self.study.lesions)) != self.lesions:
+            self.lesions, self.colours = lesions, lesion_colours(self.study.lesions.ever_used())
+            if self.sheet:
+                self.sheet.read_grading(self.study)
+            self.choose(self.lesion if self.lesion in lesions else DRUSEN)
+
     def _read(self, photo: Photo) -> Sheet:
-        sheet = Sheet(
-            photo,
-            pyramid(self.study.library.pixels(photo)),
-            self.study.library.field(photo),
-            np.empty(0),
-        )
+        library, ticks = self.study.library, self._ticks.setdefault(photo, {})
+        sheet = Sheet(photo, pyramid(library.pixels(photo)), library.field(photo), ticks)
         sheet.read_grading(self.study)
         return sheet
 
     def _take_sheet(self, sheet: Sheet) -> None:
-        self.sheet = sheet
+        self._follow_lesions()
+        if list(sheet.layers) != self.lesions:
+            sheet.read_grading(self.study)
+        self.sheet, sheet.lesion = sheet, self.lesion
         self.sheet_changed.emit()
         self.refresh()
 
     def refresh(self) -> None:
-        """Retrain whatever is due, then predict the photograph on screen."""
+        """Retrain whatever is due, then predict those lesions on screen that have changed."""
         sheet = self.sheet
+        due = [one for one in sheet.layers.values() if one.prediction_due] if sheet else []
 
-        def work() -> tuple[Prediction, np.ndarray] | None:
+        def work() -> dict[Layer, tuple[Prediction, np.ndarray]]:
             if not self.study.read_only:
                 with self._reporting():
                     self.study.retrain(self.retrained.emit, self._stop_if_closing)
-            if sheet is None or sheet is not self.sheet:
-                return None
-            prediction = self.study.learning.prediction(sheet.photo)
-            return prediction, prediction.mask()
+            found = {}
+            for layer in due:
+                if sheet and sheet is self.sheet:
+                    prediction = self.study.learning.prediction(sheet.photo, layer.lesion)
+                    found[layer] = prediction, prediction.mask()
+            return found
 
-        def done(answer: tuple[Prediction, np.ndarray] | None) -> None:
-            if answer and sheet and sheet is self.sheet:
-                first, (sheet.prediction, sheet.predicted) = sheet.prediction is None, answer
+        def done(found: dict[Layer, tuple[Prediction, np.ndarray]]) -> None:
+            if sheet and sheet is self.sheet:
+                first = sheet.layers[DRUSEN].prediction is None
+                for layer, answer in found.items():
+                    layer.prediction, layer.predicted = answer
+                    layer.prediction_due, layer.result_due = False, True
                 self.sheet_changed.emit()
                 self._measure(sheet)
                 if first and (upcoming := self.upcoming()):
@@ -119,18 +168,24 @@ class Session(QObject):
 
     def _measure(self, sheet: Sheet) -> None:
         """The score comes second, since it waits for the visit's other photographs."""
+        due = [one for one in sheet.layers.values() if one.result_due and one.prediction]
 
-        def measured(result: Result) -> None:
-            sheet.result = result
+        def work() -> dict[Layer, Result]:
+            return {one: self.study.measure(sheet.photo, one.prediction, one.lesion) for one in due}
+
+        def measured(results: dict[Layer, Result]) -> None:
+            for layer, result in results.items():
+                layer.result, layer.result_due = result, False
             self.measured.emit()
-            self._scoring.submit(lambda: subject_score(self.study, sheet.photo, result), scored)
+            if drusen := results.get(sheet.layers[DRUSEN]):
+                self._scoring.submit(lambda: subject_score(self.study, sheet.photo, drusen), scored)
 
         def scored(score: SubjectScore) -> None:
             if score != sheet.score:
                 sheet.score = score
                 self.measured.emit()
 
-        self._measuring.submit(lambda: self.study.measure(sheet.photo, sheet.prediction), measured)
+        self._measuring.submit(work, measured)
 
     def _fetch(self, photo: Photo) -> None:
         """Bring a photograph into the study's cache. A fault in it is told when it is opened."""
@@ -159,12 +214,13 @@ class Session(QObject):
         except DrusenStudioError as error:
             self.failed.emit(error)
 
-    def paint(self, patch: np.ndarray, origin: tuple[int, int], brush: str) -> None:
-        """A stroke shows as a mark only once it is on disk."""
+    def paint(self, patch: np.ndarray, origin: tuple[int, int], mark: Mark) -> None:
+        """Make a stroke of the chosen lesion. It shows as a mark only once it is on disk."""
         if sheet := self.sheet:
+            brush = _SHARED_BRUSHES.get(mark, sheet.lesion)
             with self._reporting():
-                self.study.paint(sheet.photo, patch, brush, origin)
-                Region(*origin, patch).fill(sheet.marks, mark_of(brush))
+                self.study.paint(sheet.photo, patch, brush, origin, sheet.lesion)
+                sheet.show_stroke(self.study, Region(*origin, patch), mark)
             self._changed()
 
     def change(self, action: Callable[[Photo], object]) -> bool:
@@ -179,16 +235,19 @@ class Session(QObject):
         return succeeded
 
     def approve(self) -> bool:
-        shown = self.sheet.prediction if self.sheet else None
-        return shown is not None and self.change(lambda photo: self.study.approve(photo, shown))
+        shown = self.sheet.to_approve if self.sheet else []
+        lesions = [one.model.lesion for one in shown]
+        return bool(shown) and self.change(lambda photo: self.study.approve(photo, shown, lesions))
 
     def catch_up(self) -> None:
         """Show what a background task has done to the study."""
+        self._follow_lesions()
         self.study_changed.emit()
         if not self.change(lambda _: None):
             self.refresh()
 
     def _changed(self) -> None:
+        self._follow_lesions()
         self.refresh()
         self.sheet_changed.emit()
         self.graded.emit(self.photo)

@@ -19,7 +19,8 @@ def show_shortcuts(window: QMainWindow) -> None:
     for title in window.menuBar().actions():
         menu = title.menu()
         assert isinstance(menu, QMenu)
-        for place, action in enumerate(one for one in menu.actions() if not one.isSeparator()):
+        shown = (one for one in menu.actions() if one.isVisible() and not one.isSeparator())
+        for place, action in enumerate(shown):
             keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
             rows.append(("" if place else title.iconText(), action.iconText(), keys))
     sheet = QDialog(window)

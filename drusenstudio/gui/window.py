@@ -20,6 +20,16 @@ from drusenstudio.gui.widgets.messages import Banner
 from drusenstudio.gui.workspace import Workspace
 from drusenstudio.study import Study
 
+_UPGRADED = (
+    "This study was upgraded from an earlier format, and its clusters are being relearnt from your "
+    "labels. Approved gradings are unchanged.\nIts old database is kept as {}"
+)
+
+
+def _backups(folder: Path) -> set[tuple[Path, int]]:
+    """The databases that upgrades have left in a study, each with when it was written."""
+    return {(file, file.stat().st_mtime_ns) for file in folder.glob("study.format-*.sqlite")}
+
 
 class MainWindow(QMainWindow):
     def __init__(self) -> None:
@@ -76,6 +86,7 @@ class MainWindow(QMainWindow):
         if self.workspace and self.workspace.session.study.folder == folder.absolute():
             self._show_study(None)
         self.banner.dismiss()
+        backups = _backups(folder)
         try:
             try:
                 study = opener(folder)
@@ -87,6 +98,8 @@ class MainWindow(QMainWindow):
         except DrusenStudioError as error:
             self.report(error)
         else:
+            for backup, _ in _backups(folder) - backups:
+                self.banner.say(_UPGRADED.format(backup.absolute()))
             remember_study(study.folder)
             self._show_study(study)
 

@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QFont, QImage, QPageLayout, QPageSize, QPainte
 
 from drusenstudio import __version__
 from drusenstudio.grading.etdrs import LARGE_UM, MEDIUM_UM
+from drusenstudio.grading.proposals import proposals
 from drusenstudio.grading.result import NOT_GRADED, Answer, Result, SubjectScore
 from drusenstudio.labels import DRUSEN, Mark
 from drusenstudio.render.grid import draw_bulls_eye, grid_path
@@ -17,6 +18,7 @@ from drusenstudio.render.wording import (
     LATE_ANSWERS,
     TALLY_HEADINGS,
     capitalised,
+    proposal_in_words,
     scale_in_words,
     sentence,
     stages,
@@ -146,13 +148,15 @@ class _Page:
         )
         rows = [list(TALLY_HEADINGS), *tally_rows(result.grid)]
         edges = np.cumsum([345, 125, 75, 95, 75, 65, 80, 70, 110]).tolist()
+        columns = tally_columns(result.lesion)
         for line, row in enumerate(rows):
             bold = line in (0, len(rows) - 1)
             if line % 2:
                 self.painter.fillRect(
-                    QRectF(edges[0] - 5, y + 28 * line - 5, 705, 28), QColor(243, 244, 246)
+                    QRectF(edges[0] - 5, y + 28 * line - 5, edges[columns] - edges[0] + 10, 28),
+                    QColor(243, 244, 246),
                 )
-            for column, cell in enumerate(row[: tally_columns(result.lesion)]):
+            for column, cell in enumerate(row[:columns]):
                 box = edges[column], y + 28 * line, edges[column + 1] - edges[column], 22
                 self.text(box, cell, 14, bold=bold, right=column > 0)
 
@@ -213,6 +217,10 @@ def _draw_drusen(page: _Page, report: Report) -> None:
         "Size class": observed.drusen_size or "as measured",
     }
     page.pairs(705, 1116, 335, entered)
+    graded_lesions = {lesion: one for lesion, one in report.lesions.items() if one}
+    if proposed := proposal_in_words(proposals(graded_lesions, observed)):
+        words = f"{proposed} The grader has not confirmed this, so the stage leaves it out."
+        page.text((705, 1230, 335, 90), words, 14, _WARNING)
     page.text((0, 1298, _WIDTH, 28), "Glaucoma", 20, bold=True)
     page.text((0, 1334, _WIDTH, 50), report.glaucoma)
     page.text((0, 1390, _WIDTH, 80), report.glaucoma_model, 14, _MUTED)

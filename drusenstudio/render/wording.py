@@ -1,6 +1,6 @@
 """Results in words, for the window and the report alike."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import astuple
 
 from drusenstudio.analysis.agreement import Agreement
@@ -75,6 +75,16 @@ def stages(drusen: Result, score: SubjectScore | None) -> dict[str, str]:
         "Beckman": stage,
         "AREDS 2005": _score_2005(score) if score else "–",
     }
+
+
+def proposal_in_words(proposed: Mapping[str, bool | str]) -> str:
+    """What the painted lesions suggest, or "" if they suggest nothing."""
+    findings = {"pigment": "pigment change", "reticular": "reticular pseudodrusen"}
+    said = [
+        f"{'' if value else 'no '}{findings[name]}" if name in findings else LATE_ANSWERS[value]
+        for name, value in proposed.items()
+    ]
+    return f"The outlines suggest: {'; '.join(said)}." if said else ""
 
 
 def _score_2024(found: SubjectScore) -> str:

@@ -10,9 +10,9 @@ from drusenstudio.gui import theme
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.sheet import Sheet
 from drusenstudio.gui.widgets.pane import Pane
-from drusenstudio.render.overlay import Style, draw_overlay
+from drusenstudio.render.overlay import Colour, Style, brush_colour, draw_lesions, outline_colour
 from drusenstudio.render.viewport import Viewport
-from drusenstudio.render.views import VIEWS, apply_view
+from drusenstudio.render.views import View, apply_view
 
 NO_PHOTOGRAPHS = "Drop photographs or folders on this window, or choose Data, Add photographs."
 
@@ -43,7 +43,7 @@ class Canvas(Pane):
         super().__init__()
         self.session = session
         self.tool = self.eraser = Tool()
-        self.look, self.bare, self.pressure = VIEWS[0], False, 1.0
+        self.look, self.bare, self.pressure = View.COLOUR, False, 1.0
         self.overlay_style = Style()
         self.show_mask = self.show_marks = True
         self.view.disableAutoRange()
@@ -98,19 +98,31 @@ class Canvas(Pane):
             self.draw(None)
             return
         viewport = Viewport(seen.top(), seen.left(), seen.width() / shape[1], shape)
-        mask = sheet.mask(viewport.labels) if self.show_mask and not self.bare else None
+        outlines = self._outlines(sheet, viewport) if self.show_mask and not self.bare else []
         marks = viewport.labels(sheet.marks) if self.show_marks and not self.bare else None
         style = replace(self.overlay_style, line_px=round(ratio))
-        picture = draw_overlay(
-            self._backdrop_for(sheet, viewport), mask, marks, sheet.approval is not None, style
-        )
+        backdrop = self._backdrop_for(sheet, viewport)
+        picture = draw_lesions(backdrop, outlines, marks, style, self.brush_colour)
         self.draw(picture)
         self.picture.setRect(seen.left(), seen.top(), seen.width(), shape[0] * viewport.step)
         self.drawn.emit()
 
+    @property
+    def brush_colour(self) -> Colour:
+        return brush_colour(self.session.lesion, self.session.colours[self.session.lesion])
+
+    def _outlines(self, sheet: Sheet, viewport: Viewport) -> list[tuple[np.ndarray, Colour]]:
+        """Those of every lesion being graded, with the chosen one on top."""
+        colours = self.session.colours
+        return [
+            (mask, outline_colour(layer.lesion, colours[layer.lesion], layer.approved))
+            for layer in sorted(sheet.graded, key=lambda layer: layer is sheet.chosen)
+            if (mask := layer.mask(viewport.labels)) is not None
+        ]
+
     def _backdrop_for(self, sheet: Sheet, viewport: Viewport) -> np.ndarray:
         """Kept until the view moves, so that a stroke redraws only the overlay."""
-        doubted = sheet.prediction if self.look == "Uncertainty" else None
+        doubted = sheet.prediction if self.look is View.UNCERTAINTY else None
         if self._backdrop_key != (key := (viewport, sheet, self.look, doubted)):
             self._backdrop_key = key
             self._backdrop = apply_view(

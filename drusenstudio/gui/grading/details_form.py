@@ -2,8 +2,9 @@
 
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QComboBox, QGridLayout, QMenu, QWidget
+from PySide6.QtWidgets import QComboBox, QGridLayout, QMenu, QPushButton, QWidget
 
 from drusenstudio.errors import InputError
 from drusenstudio.grading.details import TEXTS
@@ -12,7 +13,7 @@ from drusenstudio.gui import theme
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.widgets.actions import add_action
 from drusenstudio.gui.widgets.fields import TextField, choice
-from drusenstudio.render.wording import ANSWERS, LATE_ANSWERS
+from drusenstudio.render.wording import ANSWERS, LATE_ANSWERS, proposal_in_words
 from drusenstudio.study import Photo
 from drusenstudio.tables import parse_number
 
@@ -27,9 +28,9 @@ _CHOICES: dict[str, tuple[str, str, dict[object, str]]] = {
     "eye": ("Eye", "Y", {"": "automatic", "right": "right", "left": "left"}),
     "gradable": ("Gradable", "Q", {None: "automatic", False: "no", True: "yes"}),
     "pigment": ("Pigment", "I", {None: ANSWERS[None], False: "no", True: "yes"}),
-    "late_amd": ("Late AMD", "J", LATE_ANSWERS),
     "reticular": ("Reticular", "T", {None: ANSWERS[None], False: "no", True: "yes"}),
     "drusen_size": ("Size class", "Z", {None: "measured", **{size: size for size in SIZES}}),
+    "late_amd": ("Late AMD", "J", LATE_ANSWERS),
 }
 
 
@@ -43,10 +44,22 @@ class DetailsForm(QWidget):
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setVerticalSpacing(4)
         labels = [text for text, _ in _TEXTS.values()] + [text for text, _, _ in _CHOICES.values()]
-        for place, widget in enumerate((*self.texts.values(), *self.choices.values())):
+        widgets: list[QWidget] = [*self.texts.values(), *self.choices.values()]
+        *paired, late = widgets
+        for place, widget in enumerate(paired):
             row, column = divmod(place, 2)
             grid.addWidget(theme.label(labels[place], "note", wrap=False), row, 2 * column)
             grid.addWidget(widget, row, 2 * column + 1)
+        grid.addWidget(theme.label(labels[-1], "note", wrap=False), row + 1, 0)
+        grid.addWidget(late, row + 1, 1, 1, 3)  # its answers are too long to share a row
+        self.proposal, self.confirm = theme.label(), QPushButton("Confirm")
+        self.proposal.setStyleSheet(f"color: {theme.WARNING}")
+        self.confirm.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.confirm.setToolTip("Enter these as your answers (Shift+W)")
+        self.confirm.clicked.connect(self._confirm)
+        grid.addWidget(self.proposal, row + 2, 0, 1, 3)
+        grid.addWidget(self.confirm, row + 2, 3)
+        session.measured.connect(self._show_proposal)
         for name, field in self.texts.items():
             field.editingFinished.connect(partial(self._typed, name))
         for name, box in self.choices.items():
@@ -67,7 +80,19 @@ class DetailsForm(QWidget):
             for name, (text, key, _) in _CHOICES.items()
         ]
         none = add_action(menu, "No pigment change, late AMD or reticular", "W", self._none_of_them)
-        return typing, [*answering, none]
+        confirm = add_action(menu, "Confirm the proposed answers", "Shift+W", self._confirm)
+        return typing, [*answering, none, confirm]
+
+    def _confirm(self) -> None:
+        if sheet := self._session.sheet:
+            proposed = sheet.proposals
+            self._session.change(lambda photo: self._session.study.observe(photo, **proposed))
+
+    def _show_proposal(self) -> None:
+        proposed = self._session.sheet.proposals if self._session.sheet else {}
+        self.proposal.setText(proposal_in_words(proposed))
+        for widget in (self.proposal, self.confirm):
+            widget.setVisible(bool(proposed))
 
     def _none_of_them(self) -> None:
         session = self._session
@@ -112,3 +137,4 @@ class DetailsForm(QWidget):
             box.setCurrentIndex(list(_CHOICES[name][2]).index(values[name]) if sheet else 0)
         found = sheet.geometry.eye if sheet and not sheet.details.eye else ""
         self.choices["eye"].setItemText(0, f"({found})" if found else "automatic")
+        self._show_proposal()

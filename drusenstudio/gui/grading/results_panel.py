@@ -4,17 +4,21 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFormLayout, QFrame, QScrollArea, QVBoxLayout, QWidget
 
-from drusenstudio.grading.result import Result
+from drusenstudio.grading.result import NOT_GRADED, Result
 from drusenstudio.gui import theme
 from drusenstudio.gui.grading.details_form import DetailsForm
+from drusenstudio.gui.grading.lesion_list import LesionList
+from drusenstudio.gui.grading.lesions_menu import LesionsMenu
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.widgets.tables import Table
+from drusenstudio.labels import DRUSEN
 from drusenstudio.render.grid import draw_bulls_eye
 from drusenstudio.render.wording import (
     TALLY_HEADINGS,
     scale_in_words,
     sentence,
     stages,
+    tally_columns,
     tally_rows,
     totals,
 )
@@ -40,7 +44,7 @@ class _BullsEye(QWidget):
 
 
 class ResultsPanel(QScrollArea):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, menu: LesionsMenu) -> None:
         super().__init__(widgetResizable=True)
         self._session = session
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -65,12 +69,14 @@ class ResultsPanel(QScrollArea):
                 "AREDS 2005",
             )
         }
-        lines = QFormLayout()
+        self._lines = lines = QFormLayout()
         lines.setVerticalSpacing(2)
         for name, label in self.lines.items():
             lines.addRow(theme.label(name, "note", wrap=False), label)
         self.setWidget(inner := QWidget())
         layout = QVBoxLayout(inner)
+        self.lesions = LesionList(session, menu, inner)
+        layout.addWidget(self.lesions)
         layout.addWidget(self.form)
         layout.addWidget(self.status)
         layout.addLayout(lines)
@@ -81,24 +87,36 @@ class ResultsPanel(QScrollArea):
         self._show()
 
     def _show(self) -> None:
-        sheet = self._session.sheet
-        result, score = (sheet.result, sheet.score) if sheet else (None, None)
-        self._chart.result = result
+        sheet, lesion = self._session.sheet, self._session.lesion
+        self._chart.result = result = sheet.result_of(sheet.chosen) if sheet else None
         self._chart.update()
-        texts, status = {}, ""
+        texts = {}
         if result:
-            texts = {
-                "Scale": scale_in_words(result.geometry),
-                **totals(result),
-                **stages(result, score),
-            }
-            unapproved = "marks" if self._session.study.blinded else "prediction"
-            status = "Approved" if result.approved else f"From the unapproved {unapproved}"
-            status = f"No numbers. {sentence(result.withheld)}" if result.withheld else status
-        self.status.setText(status)
+            texts = {"Scale": scale_in_words(result.geometry), **totals(result)}
+        if sheet and (drusen := sheet.result_of(sheet.layers[DRUSEN])):
+            texts |= stages(drusen, sheet.score)
+        for name in ("Drusen", "Largest"):
+            self._lines.setRowVisible(self.lines[name], lesion == DRUSEN)
+        for column in range(self.table.columnCount()):
+            self.table.setColumnHidden(column, column >= tally_columns(lesion))
+        self.status.setText(self._status(result))
         settled = result and result.approved and not result.withheld
         self.status.setStyleSheet(f"color: {theme.GOOD if settled else theme.WARNING}")
         for name, label in self.lines.items():
             label.setText(texts.get(name, "–"))
         self.table.setVisible(not (result and result.withheld) and self._session.photo is not None)
         self.table.fill(tally_rows(result.grid) if result and result.grid else [])
+
+    def _status(self, result: Result | None) -> str:
+        sheet = self._session.sheet
+        if sheet and not sheet.grades(sheet.chosen):
+            return sentence(f"{sheet.lesion}: {NOT_GRADED}")
+        if sheet is None or result is None:
+            return ""
+        if result.withheld:
+            return f"No numbers. {sentence(result.withheld)}"
+        if result.approved:
+            return "Approved"
+        if sheet.approval:
+            return "Not graded yet. Approve to keep what is outlined."
+        return f"From the unapproved {'marks' if self._session.study.blinded else 'prediction'}"

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
 from drusenstudio.gui import theme
 from drusenstudio.gui.grading.canvas import Canvas
 from drusenstudio.gui.grading.guides import Guides
+from drusenstudio.gui.grading.lesions_menu import LesionsMenu
 from drusenstudio.gui.grading.results_panel import ResultsPanel
 from drusenstudio.gui.grading.toolbox import BACKGROUND_ON_DARK, Toolbox
 from drusenstudio.gui.grading.view_menu import ViewMenu
@@ -21,12 +22,16 @@ from drusenstudio.gui.photo_list import PhotoList
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.settings import settings
 from drusenstudio.gui.widgets.actions import action_button, add_action
-from drusenstudio.labels import Mark
+from drusenstudio.labels import DRUSEN, Mark
 from drusenstudio.render.overlay import APPROVED, MARK_COLOURS, PREDICTION
+from drusenstudio.render.wording import capitalised
 
 _HINT = (
     "Paint missed drusen (D) and false ones (B), or click them (A, X). The outline follows each stroke. "
     "Hold Space to look underneath, and press Return to approve. F1 lists every key."
+)
+_UNCONFIRMED = (
+    "{} is approved, but its proposed answers are not confirmed, so its stage leaves them out."
 )
 
 
@@ -35,18 +40,27 @@ class GradingTab(QWidget):
         super().__init__()
         self._session, self._photos = session, photos
         self._visited: list[tuple[float, float]] = []
-        self.canvas, self.results = Canvas(session), ResultsPanel(session)
+        self.lesions_menu = LesionsMenu(session, self)
+        self.canvas, self.results = Canvas(session), ResultsPanel(session, self.lesions_menu)
         self.guides = Guides(self.canvas)
         self.toolbox = Toolbox(self.canvas, self.guides, self)
         self.view_menu = ViewMenu(self.canvas, self.guides, self)
         self.edit_menu, self.photo_menu = QMenu("&Edit", self), QMenu("&Photograph", self)
-        self.menus = [self.edit_menu, self.toolbox, self.view_menu, self.photo_menu]
+        self.menus = [
+            self.edit_menu,
+            self.toolbox,
+            self.lesions_menu,
+            self.view_menu,
+            self.photo_menu,
+        ]
         self.caption = theme.label(role="note", wrap=False)
         self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._add_actions()
         self._lay_out()
         session.sheet_changed.connect(self._update)
         session.photo_changed.connect(self._visited.clear)
+        session.lesions_changed.connect(self._visited.clear)
+        session.lesions_changed.connect(self._update_legend)
 
     def _add_actions(self) -> None:
         study, change, menu = self._session.study, self._session.change, self.photo_menu
@@ -128,6 +142,7 @@ class GradingTab(QWidget):
         row.setSpacing(12)
         row.setContentsMargins(10, 4, 10, 4)
         row.addWidget(self.caption, 1)
+        self._keys = []
         for text, colour in (
             ("○ Predicted", PREDICTION),
             ("○ Approved", APPROVED),
@@ -138,7 +153,16 @@ class GradingTab(QWidget):
             key = theme.label(text, wrap=False)
             key.setStyleSheet(f"color: rgb{colour}")
             row.addWidget(key)
+            self._keys.append(key)
         return row
+
+    def _update_legend(self) -> None:
+        """Only drusen change colour when they are approved."""
+        lesion, (predicted, approved, painted, *_) = self._session.lesion, self._keys
+        for key in (predicted, approved):
+            key.setVisible(lesion == DRUSEN)
+        painted.setText(f"■ {capitalised(lesion)}")
+        painted.setStyleSheet(f"color: rgb{self.canvas.brush_colour}")
 
     def _approve(self) -> None:
         self.canvas.finish_stroke()
@@ -150,11 +174,14 @@ class GradingTab(QWidget):
             if missing := sheet.geometry.missing:
                 note = f"A photograph was approved with no grid. For one, reopen it and {missing}."
                 session.warned.emit(note)
+            if sheet.proposals:
+                session.warned.emit(_UNCONFIRMED.format(sheet.photo.name))
             if following:
                 session.show(following)
 
     def _most_useful(self) -> None:
-        if photo := self._session.study.learning.most_useful_photo(self._session.photo):
+        session = self._session
+        if photo := session.study.learning.most_useful_photo(session.photo, session.lesion):
             self._session.show(photo)
         else:
             self._session.tell("Every other photograph has labels.")
@@ -178,27 +205,31 @@ class GradingTab(QWidget):
         self.canvas.setFocus()
 
     def hideEvent(self, event: QEvent) -> None:
-        for action in (*self.edit_menu.actions(), self.approve, self.reopen, self.amend):
+        changing = self.approve, self.reopen, self.amend, self.lesions_menu.leave_out
+        for action in (*self.edit_menu.actions(), *changing):
             action.setEnabled(False)  # nothing unseen may be changed
 
     def _update(self) -> None:
         session, sheet = self._session, self._session.sheet
         if not self.isVisible():
             return
-        editable = sheet if session.can_paint else None
+        editable = None if session.study.read_only else sheet
         for action in self._typing:
             action.setEnabled(bool(sheet))
         for action in self._answering:  # a stray key must not change an approved grading
-            action.setEnabled(bool(editable))
+            action.setEnabled(bool(editable and (not editable.approval or session.can_paint)))
+        self.lesions_menu.leave_out.setEnabled(session.can_paint)
         self.undo.setEnabled(bool(editable and session.study.grading.can_undo(editable.photo)))
         self.redo.setEnabled(bool(editable and session.study.grading.can_redo(editable.photo)))
-        self.approve.setEnabled(bool(editable and editable.prediction))
+        self.approve.setEnabled(bool(editable and editable.to_approve))
         for action in (self.reopen, self.amend):
             action.setEnabled(bool(sheet and sheet.approval and not session.study.read_only))
         if session.photo is None:
             text = ""
-        elif sheet and sheet.approval:
+        elif sheet and sheet.approval and sheet.chosen.approved:
             text = f"Approved by {sheet.approval.grader}. Reopen it to paint."
+        elif sheet and not sheet.grades(sheet.chosen):
+            text = "Approval will leave this lesion not graded."
         elif sheet and sheet.prediction and sheet.prediction.model.hidden:
             text = "Blinded: approval freezes your marks alone."
         elif sheet and sheet.prediction:

@@ -11,9 +11,10 @@ from drusenstudio.gui import theme
 from drusenstudio.gui.grading.canvas import Canvas
 from drusenstudio.gui.grading.guides import Guides
 from drusenstudio.gui.grading.tools import Brush, LandmarkMover, Lasso, Picker, Splitter
-from drusenstudio.gui.widgets.actions import add_action
-from drusenstudio.labels import Mark
+from drusenstudio.gui.widgets.actions import add_action, name_action
+from drusenstudio.labels import DRUSEN, Mark
 from drusenstudio.render.overlay import GRID, MARK_COLOURS
+from drusenstudio.render.wording import capitalised
 
 BACKGROUND_ON_DARK = (111, 141, 255)
 _STEPS_TO_DOUBLE = 4
@@ -24,7 +25,7 @@ _NOMINAL_FIELD_UM = 13_000  # sizes the brush while there is no scale
 class Toolbox(QMenu):
     def __init__(self, canvas: Canvas, guides: Guides, parent: QWidget) -> None:
         super().__init__("&Tools", parent)
-        self._session = canvas.session
+        self._canvas, self._session = canvas, canvas.session
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.readout = theme.label(role="note", wrap=False)
         self.slider.setRange(0, 28)
@@ -33,25 +34,25 @@ class Toolbox(QMenu):
         self.slider.setToolTip("Brush size ([ and ])")
         self.slider.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.readout.setMinimumWidth(58)
-        canvas.eraser = Brush(canvas, "erase", self._radius_px)
+        canvas.eraser = Brush(canvas, Mark.UNPAINTED, self._radius_px)
         green, self.group = MARK_COLOURS[Mark.LESION], QActionGroup(self)
         for text, key, icon, colour, tool in (
-            ("Drusen brush", "D", "brush", green, Brush(canvas, "drusen", self._radius_px)),
+            ("Drusen brush", "D", "brush", green, Brush(canvas, Mark.LESION, self._radius_px)),
             (
                 "Background brush",
                 "B",
                 "brush",
                 BACKGROUND_ON_DARK,
-                Brush(canvas, "background", self._radius_px),
+                Brush(canvas, Mark.BACKGROUND, self._radius_px),
             ),
             ("Eraser", "E", "eraser", theme.TEXT, canvas.eraser),
-            ("Outline or accept a druse", "A", "auto-fix", green, Picker(canvas, "drusen")),
+            ("Outline or accept a druse", "A", "auto-fix", green, Picker(canvas, Mark.LESION)),
             (
                 "Reject a druse",
                 "X",
                 "close-circle-outline",
                 BACKGROUND_ON_DARK,
-                Picker(canvas, "background"),
+                Picker(canvas, Mark.BACKGROUND),
             ),
             ("Lasso (with Shift: background)", "L", "lasso", theme.TEXT, Lasso(canvas)),
             ("Split touching drusen", "S", "content-cut", theme.TEXT, Splitter(canvas)),
@@ -60,7 +61,7 @@ class Toolbox(QMenu):
                 "C",
                 "eye-off-outline",
                 theme.MUTED,
-                Brush(canvas, "cannot grade", self._radius_px),
+                Brush(canvas, Mark.CANNOT_GRADE, self._radius_px),
             ),
             (
                 "Move the fovea or the disc",
@@ -87,6 +88,23 @@ class Toolbox(QMenu):
         self.slider.valueChanged.connect(self._show_size)
         self.slider.valueChanged.connect(canvas.hover_again)
         self._session.sheet_changed.connect(self._show_size)
+        self._session.lesions_changed.connect(self._name_tools)
+
+    def _name_tools(self) -> None:
+        """Word and colour the tools for the chosen lesion."""
+        lesion, colour = self._session.lesion, self._canvas.brush_colour
+        one, many = ("a druse", DRUSEN) if lesion == DRUSEN else ("a lesion", "lesions")
+        tools = {action.shortcut().toString(): action for action in self.group.actions()}
+        for key, text in (
+            ("D", f"{capitalised(lesion)} brush"),
+            ("A", f"Outline or accept {one}"),
+            ("X", f"Reject {one}"),
+            ("S", f"Split touching {many}"),
+        ):
+            name_action(tools[key], text)
+        for key, icon in (("D", "brush"), ("A", "auto-fix")):
+            tools[key].setIcon(theme.icon(icon, colour))
+        self._canvas.hover_again()
 
     def _resize_brush(self, steps: int) -> None:
         self.slider.setValue(self.slider.value() + steps)

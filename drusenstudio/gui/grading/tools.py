@@ -12,7 +12,7 @@ from drusenstudio.grading.brush import Dab, brush_patch, lasso_patch
 from drusenstudio.grading.outlining import component_at, outline_at
 from drusenstudio.gui.grading.canvas import Canvas, Tool
 from drusenstudio.gui.grading.guides import Guides
-from drusenstudio.labels import mark_of
+from drusenstudio.labels import Mark
 from drusenstudio.render.overlay import MARK_COLOURS
 
 _LIGHTEST_TOUCH = 0.25  # of the brush's radius
@@ -25,22 +25,26 @@ def _pixel(point: QPointF) -> tuple[float, float]:
 class Brush(Tool):
     """Shows the stroke as light vector segments, and turns it into pixels when it ends."""
 
-    def __init__(self, canvas: Canvas, name: str, radius_px: Callable[[], float]) -> None:
+    def __init__(self, canvas: Canvas, mark: Mark, radius_px: Callable[[], float]) -> None:
         self._canvas, self._session = canvas, canvas.session
-        self._name, self._radius_px = name, radius_px
-        self._colour = QColor(*MARK_COLOURS.get(mark_of(name), (230, 230, 230)))
+        self._mark, self._radius_px = mark, radius_px
         self._path: list[Dab] = []
         self._segments: list[QGraphicsLineItem] = []
         self._cursor = QGraphicsEllipseItem()
-        self._cursor.setPen(pg.mkPen(self._colour.lighter(130), width=1.5))
         self._cursor.setZValue(20)
         self._cursor.hide()
         canvas.view.addItem(self._cursor, ignoreBounds=True)
+
+    @property
+    def _colour(self) -> QColor:
+        colours = MARK_COLOURS | {Mark.LESION: self._canvas.brush_colour}
+        return QColor(*colours.get(self._mark, (230, 230, 230)))
 
     def hover(self, point: QPointF | None) -> None:
         self._cursor.setVisible(point is not None and self._session.can_paint)
         if point is not None:
             radius = self._radius_px()
+            self._cursor.setPen(pg.mkPen(self._colour.lighter(130), width=1.5))
             self._cursor.setRect(point.x() - radius, point.y() - radius, 2 * radius, 2 * radius)
 
     def drag(self, point: QPointF) -> None:
@@ -62,55 +66,57 @@ class Brush(Tool):
             self._finish(path, photo.shape)
 
     def _finish(self, path: list[Dab], shape: tuple[int, int]) -> None:
-        self._session.paint(*brush_patch(path, shape), self._name)
+        self._session.paint(*brush_patch(path, shape), self._mark)
 
 
 class Lasso(Brush):
-    """Marks all that it encloses as drusen, or as background if Shift is held."""
+    """Marks all that it encloses as the lesion, or as background if Shift is held."""
 
     def __init__(self, canvas: Canvas) -> None:
-        super().__init__(canvas, "drusen", lambda: canvas.screen_px)
+        super().__init__(canvas, Mark.LESION, lambda: canvas.screen_px)
 
     def _finish(self, path: list[Dab], shape: tuple[int, int]) -> None:
         shift = QGuiApplication.keyboardModifiers() & Qt.KeyboardModifier.ShiftModifier
-        self._session.paint(*lasso_patch(path, shape), "background" if shift else "drusen")
+        self._session.paint(*lasso_patch(path, shape), Mark.BACKGROUND if shift else Mark.LESION)
 
 
 class Splitter(Brush):
-    """Cuts touching drusen apart, with the thinnest line that leaves no corners touching."""
+    """Cuts touching lesions apart, with the thinnest line that leaves no corners touching."""
 
     def __init__(self, canvas: Canvas) -> None:
-        super().__init__(canvas, "background", lambda: max(canvas.screen_px, 1))
+        super().__init__(canvas, Mark.BACKGROUND, lambda: max(canvas.screen_px, 1))
 
     def _finish(self, path: list[Dab], shape: tuple[int, int]) -> None:
         radius = max(0.8, max(shape) / 1700)
         patch, origin = brush_patch([(row, col, radius) for row, col, _ in path], shape)
-        self._session.paint(patch, origin, "background")
+        self._session.paint(patch, origin, Mark.BACKGROUND)
 
 
 class Picker(Tool):
-    """A click accepts the druse under it, outlining it if need be; or rejects a predicted one."""
+    """A click accepts the lesion under it, outlining it if need be; or rejects a predicted one."""
 
-    def __init__(self, canvas: Canvas, brush: str) -> None:
-        self._canvas, self._brush = canvas, brush
+    def __init__(self, canvas: Canvas, mark: Mark) -> None:
+        self._canvas, self._mark = canvas, mark
 
     def press(self, point: QPointF) -> None:
         session, sheet = self._canvas.session, self._canvas.session.sheet
         if sheet is None:
             return
-        mask, accepting = sheet.mask(), self._brush == "drusen"
+        mask, accepting = sheet.mask(), self._mark == Mark.LESION
         snap_px = (1 if accepting else 4) * self._canvas.screen_px
         found = None if mask is None else component_at(mask, _pixel(point), snap_px)
         if found is None and accepting:
-            found = outline_at(sheet.tiers[0], _pixel(point), sheet.field.px_per_working_px)
+            found = outline_at(
+                sheet.tiers[0], _pixel(point), sheet.field.px_per_working_px, sheet.lesion
+            )
         if found is None:
             session.tell(
-                "No distinct bright spot is there. Use the brush."
+                "No distinct spot is there. Use the brush."
                 if accepting
-                else "No predicted druse is there."
+                else "Nothing is outlined there."
             )
         else:
-            session.paint(*found, self._brush)
+            session.paint(*found, self._mark)
 
 
 class LandmarkMover(Tool):

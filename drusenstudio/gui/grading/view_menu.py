@@ -10,7 +10,7 @@ from drusenstudio.gui.grading.guides import SIZE_CIRCLES_UM, Guides
 from drusenstudio.gui.widgets.actions import add_action
 from drusenstudio.gui.widgets.fields import choice
 from drusenstudio.render.overlay import Style
-from drusenstudio.render.views import VIEWS
+from drusenstudio.render.views import VIEWS, View
 
 
 class ViewMenu(QMenu):
@@ -54,7 +54,7 @@ class ViewMenu(QMenu):
     def _apply(self) -> None:
         canvas = self._canvas
         self._views.actions()[self.views.currentIndex()].setChecked(True)
-        canvas.look = self.views.currentText()
+        canvas.look = list(View)[self.views.currentIndex()]
         canvas.show_mask, canvas.show_marks = self.outline.isChecked(), self._marks.isChecked()
         canvas.overlay_style = Style(self._fill.isChecked(), self._opacity)
         self._guides.show_grid = self._grid.isChecked()

@@ -5,13 +5,14 @@ from datetime import datetime
 import pyqtgraph as pg
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QListView, QMenu, QWidget
+from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QListView, QMenu, QVBoxLayout, QWidget
 
 from drusenstudio.gui import theme
 from drusenstudio.gui.chores import Chores
 from drusenstudio.gui.photo_list import PhotoModel
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.widgets.actions import action_button, add_action
+from drusenstudio.gui.widgets.lesion_choice import LesionChoice
 from drusenstudio.gui.widgets.plots import plot
 from drusenstudio.gui.widgets.tables import Table
 from drusenstudio.learning.assessment import THETAS
@@ -39,12 +40,14 @@ class ClustersTab(QWidget):
         self._margins.setRange(xRange=(-1, 1), yRange=(0, 1))
         self._margins.addLine(x=0, pen=theme.LINE)
         self.margin_curve = self._margins.plot(pen=pg.mkPen(theme.ACCENT, width=2))
+        self.lesion = LesionChoice(session, self)
         self._add_actions()
         self._lay_out()
         self.clusters.itemSelectionChanged.connect(self._show_cluster)
         self.versions.itemSelectionChanged.connect(self._show_version)
         session.study_changed.connect(self._reload)
         session.graded.connect(self._reload)
+        session.lesions_changed.connect(self._reload)
 
     def _add_actions(self) -> None:
         study = self._study
@@ -88,7 +91,9 @@ class ClustersTab(QWidget):
         buttons = QHBoxLayout()
         for action in (self.restore, self.let_in):
             buttons.addWidget(action_button(action))
-        grid = QGridLayout(self)
+        grid, layout = QGridLayout(), QVBoxLayout(self)
+        layout.addWidget(self.lesion)
+        layout.addLayout(grid)
         grid.setHorizontalSpacing(12)
         for row, column, span, title, widget in (
             (0, 0, 1, "Clusters", self.clusters),
@@ -127,7 +132,7 @@ class ClustersTab(QWidget):
         return self._clusters[row] if 0 <= row < len(self._clusters) else None
 
     def _list_clusters(self, wanted: int | None) -> None:
-        self._clusters = self._study.learning.clusters()
+        self._clusters = self._study.learning.clusters(self._session.lesion)
         self.clusters.fill(
             [
                 (
@@ -142,11 +147,11 @@ class ClustersTab(QWidget):
         self._show_cluster()
 
     def _show_cluster(self) -> None:
-        cluster = self._cluster
+        cluster, lesion = self._cluster, self._session.lesion
         self.members.show(
             [row for row in self._study.library.listing() if cluster and row.cluster == cluster.id]
         )
-        self._versions = self._study.versions(cluster.id) if cluster else []
+        self._versions = self._study.versions(cluster.id, lesion) if cluster else []
         self.versions.fill(
             [
                 (
@@ -160,7 +165,7 @@ class ClustersTab(QWidget):
             ],
             next((row for row, one in enumerate(self._versions) if one.in_use), 0),
         )
-        aside = self._study.learning.labels_aside(cluster.id) if cluster else 0
+        aside = self._study.learning.labels_aside(cluster.id, lesion) if cluster else 0
         self.let_in.setText(
             f"Let later labels back in ({aside})" if aside else "Let later labels back in"
         )
@@ -192,7 +197,8 @@ class ClustersTab(QWidget):
         self._chores.start("Restoring", lambda _: self._study.restore(version))
 
     def _let_in(self) -> None:
+        lesion = self._session.lesion
         if cluster := self._cluster:
             self._chores.start(
-                "Letting labels in", lambda _: self._study.let_labels_back_in(cluster.id)
+                "Letting labels in", lambda _: self._study.let_labels_back_in(cluster.id, lesion)
             )

@@ -16,6 +16,7 @@ from drusenstudio.gui.jobs import Lane
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.widgets.actions import action_button, add_action
 from drusenstudio.gui.widgets.fields import choice
+from drusenstudio.gui.widgets.lesion_choice import LesionChoice
 from drusenstudio.gui.widgets.pane import Pane
 from drusenstudio.gui.widgets.plots import plot
 from drusenstudio.gui.widgets.tables import Table
@@ -45,6 +46,7 @@ class AgreementTab(QWidget):
         self._compared: tuple[str, int] | None = None  # by whom, and at which revision
         self._settling = False
         self.graders = choice([]), choice([])
+        self.lesion = LesionChoice(session, self)
         self.pane, self.note = Pane(), theme.label(role="note")
         self.figures, self.pairs = Table("Measure", "Value"), Table("Photograph", "Dice", "F1")
         self.history = Table("When (UTC)", "Who", "What", "")
@@ -63,11 +65,13 @@ class AgreementTab(QWidget):
             box.activated.connect(self._compare)
         self.pairs.itemSelectionChanged.connect(self._open_pair)
         session.study_changed.connect(self._follow_study)
+        session.lesions_changed.connect(self._follow_lesion)
 
     def _lay_out(self) -> None:
         left, names, right, buttons = QVBoxLayout(), QHBoxLayout(), QVBoxLayout(), QGridLayout()
         for box in self.graders:
             names.addWidget(box)
+        left.addWidget(self.lesion)
         left.addLayout(names)
         for widget in (self.figures, self.plot, self.pairs):
             left.addWidget(widget, 1)
@@ -95,6 +99,10 @@ class AgreementTab(QWidget):
         if self.isVisible() and self._compared != before and not settling:
             self._list_graders()
 
+    def _follow_lesion(self) -> None:
+        if self.isVisible():
+            self._list_graders()
+
     def showEvent(self, event: QEvent) -> None:
         self._list_graders()
 
@@ -120,7 +128,7 @@ class AgreementTab(QWidget):
     def _compare(self) -> None:
         self.pane.notice = ""
         self._show(Agreement([]))
-        names = self._names
+        names, lesion = self._names, self._session.lesion
         if self._study.blinded or names[0] == names[1]:
             self._explain(
                 "You are blinded, so other graders' work is hidden."
@@ -131,18 +139,18 @@ class AgreementTab(QWidget):
 
         def work(progress: Progress) -> Agreement | str:
             try:
-                return compare_graders(self._study, names, progress)
+                return compare_graders(self._study, names, progress, lesion)
             except DrusenStudioError as error:
                 return str(error)
 
         self._chores.start(
             "Comparing graders",
             work,
-            partial(self._take, names),
+            partial(self._take, names, lesion),
         )
 
-    def _take(self, names: tuple[str, str], found: Agreement | str) -> None:
-        if not self.isVisible() or names != self._names:
+    def _take(self, names: tuple[str, str], lesion: str, found: Agreement | str) -> None:
+        if not self.isVisible() or (names, lesion) != (self._names, self._session.lesion):
             return
         if isinstance(found, str):
             self._explain(found)
@@ -183,12 +191,13 @@ class AgreementTab(QWidget):
 
     def _open_pair(self) -> None:
         self._show_pair(None)
-        names = self._names
+        names, lesion = self._names, self._agreement.lesion
 
         def work(photo: Photo) -> tuple[Photo, np.ndarray]:
             study, field = self._study, self._study.library.field(photo)
             first, second = (
-                field.labels_to_working(study.answer(photo, grader=name).mask) for name in names
+                field.labels_to_working(study.answer(photo, grader=name, lesion=lesion).mask)
+                for name in names
             )
             return photo, draw_difference(
                 field.to_working(study.library.pixels(photo)), first, second
@@ -202,7 +211,8 @@ class AgreementTab(QWidget):
         self._shown = found[0] if found else None
         self.pane.draw(found[1] if found else None)
         self.pane.view.autoRange(padding=0)
-        self.note.setText(_KEY if found else "")
+        key = f"{_KEY} Settling covers every lesion." if len(self._session.lesions) > 1 else _KEY
+        self.note.setText(key if found else "")
         self._show_history()
         for action in self.settlements:
             action.setEnabled(bool(found) and not self._study.read_only)

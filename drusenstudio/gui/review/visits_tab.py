@@ -15,6 +15,7 @@ from drusenstudio.gui import theme
 from drusenstudio.gui.chores import Chores
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.widgets.actions import action_button, add_action
+from drusenstudio.gui.widgets.lesion_choice import LesionChoice
 from drusenstudio.gui.widgets.pane import Pane
 from drusenstudio.gui.widgets.plots import plot
 from drusenstudio.gui.widgets.tables import Table
@@ -24,6 +25,7 @@ from drusenstudio.render.overlay import GRID, draw_change
 from drusenstudio.study import Listing, Photo
 
 _FLICKER_MS = 600
+_Found = tuple[list[Listing], Comparison]
 
 
 class VisitsTab(QWidget):
@@ -39,16 +41,18 @@ class VisitsTab(QWidget):
         self.panes[1].view.setYLink(self.panes[0].view)
         self.table = Table("Visit", "Area, mm²", "New", "Vanished", "")
         self.note, self._showing_earlier = theme.label(role="note"), False
-        self.plot = plot(left="Drusen area, mm²")
+        self.plot = plot(left="Area, mm²")
+        self.lesion = LesionChoice(session, self)
         self.curve = self.plot.plot(pen=pg.mkPen(theme.ACCENT, width=2), symbol="o")
         self._timer = QTimer(self, interval=_FLICKER_MS)
         self.menu = QMenu("Vi&sits", self)
         self.flicker = add_action(self.menu, "Flicker", "V", self._draw, checked=False)
-        self.outlines = add_action(self.menu, "Outline drusen", "Shift+V", self._draw, checked=True)
+        self.outlines = add_action(self.menu, "Show outlines", "Shift+V", self._draw, checked=True)
         self._lay_out()
         self._timer.timeout.connect(self._flick)
         self.table.itemSelectionChanged.connect(self._draw)
         session.photo_changed.connect(self._reload)
+        session.lesions_changed.connect(self._reload)
 
     def _lay_out(self) -> None:
         pictures, middle, below = QHBoxLayout(), QHBoxLayout(), QHBoxLayout()
@@ -62,6 +66,7 @@ class VisitsTab(QWidget):
         below.addWidget(self.plot, 2)
         for widget in (self.table, self.plot):
             widget.setFixedHeight(160)
+        layout.addWidget(self.lesion)
         layout.addLayout(pictures, 1)
         layout.addLayout(middle)
         layout.addLayout(below)
@@ -72,28 +77,32 @@ class VisitsTab(QWidget):
     def _reload(self) -> None:
         self._show(([], Comparison([])))
         if self.isVisible() and (photo := self._session.photo):
+            asked = photo, self._session.lesion
             self._chores.start(
-                "Registering visits", partial(self._compare, photo), partial(self._compared, photo)
+                "Registering visits",
+                partial(self._compare, *asked),
+                partial(self._compared, *asked),
             )
 
-    def _compare(self, photo: Photo, progress: Progress) -> tuple[list[Listing], Comparison] | str:
+    def _still_wanted(self, photo: Photo, lesion: str) -> bool:
+        return (photo, lesion) == (self._session.photo, self._session.lesion)
+
+    def _compare(self, photo: Photo, lesion: str, progress: Progress) -> _Found | str:
+        if not self._still_wanted(photo, lesion):
+            return ""
         try:
-            return (
-                visits_of(self._session.study, photo, progress)
-                if photo == self._session.photo
-                else ""
-            )
+            return visits_of(self._session.study, photo, progress, lesion)
         except DrusenStudioError as error:
             return f"{error}."
 
-    def _compared(self, photo: Photo, found: tuple[list[Listing], Comparison] | str) -> None:
-        if photo == self._session.photo:
+    def _compared(self, photo: Photo, lesion: str, found: _Found | str) -> None:
+        if self._still_wanted(photo, lesion):
             if isinstance(found, str):
                 self.note.setText(found)
             else:
                 self._show(found)
 
-    def _show(self, found: tuple[list[Listing], Comparison]) -> None:
+    def _show(self, found: _Found) -> None:
         listed, self._comparison = found
         visits, names = self._comparison.visits, [row.date or row.photo.name for row in listed]
         compared = [place for place, visit in enumerate(visits) if visit.area_mm2 is not None]
@@ -129,7 +138,7 @@ class VisitsTab(QWidget):
         )
         self.note.setText(
             f"Within the {self._comparison.shared_mm2:.1f} mm² of the grid seen at every visit. "
-            "Earlier on the left, with vanished drusen in magenta; later on the right, with new "
+            "Earlier on the left, with vanished lesions in magenta; later on the right, with new "
             "ones in green. Amber points are unapproved."
             if compared
             else ""

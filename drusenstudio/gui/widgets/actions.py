@@ -1,5 +1,6 @@
 """Makes menu entries."""
 
+import html
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
@@ -20,9 +21,7 @@ def add_action(
     """`keys` lists shortcuts, with "; " between them. Giving `checked` makes it a toggle."""
     action = menu.addAction(text)
     action.setShortcuts(QKeySequence.listFromString(keys))
-    action.setToolTip(
-        f"{text.rstrip('…')} ({action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})"
-    )
+    name_action(action, text)
     if icon is not None:
         action.setIcon(theme.icon(icon) if isinstance(icon, str) else icon)
     if checked is not None:
@@ -30,6 +29,14 @@ def add_action(
         action.setChecked(checked)
     action.triggered.connect(lambda: run())
     return action
+
+
+def name_action(action: QAction, text: str) -> None:
+    """Set an action's text, which is shown as it is, and a tip that adds its key."""
+    keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+    action.setText(text.replace("&", "&&"))
+    tip = f"{text.rstrip('…')} ({keys})"
+    action.setToolTip(f"<qt>{html.escape(tip)}</qt>" if "<" in tip else tip)
 
 
 def action_button(action: QAction) -> QPushButton:
