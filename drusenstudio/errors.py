@@ -13,6 +13,10 @@ class NotAFundusError(InputError):
     """A picture was read, but it is no fundus photograph."""
 
 
+class UnclearMasksError(InputError):
+    """The user must say what some of a set of masks' values or labels mean."""
+
+
 class StudyError(DrusenStudioError):
     """A study cannot be opened or changed as asked."""
 

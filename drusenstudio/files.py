@@ -1,5 +1,6 @@
 """Writes files and folders so that each is either whole or absent."""
 
+import hashlib
 import os
 import shutil
 from collections.abc import Iterator
@@ -9,10 +10,18 @@ from pathlib import Path
 from drusenstudio.errors import DrusenStudioError
 
 
+def shortened(name: str, most_bytes: int) -> str:
+    """A file's name as it is, or else its start and a digest that keeps it apart from others."""
+    if len(stored := os.fsencode(name)) <= most_bytes:
+        return name
+    start = stored[: most_bytes - 9].decode(errors="ignore")
+    return f"{start}~{hashlib.sha256(stored).hexdigest()[:8]}"
+
+
 @contextmanager
 def whole_file(target: Path) -> Iterator[Path]:
     """Yield a path to write. It takes `target`'s name only once it is complete and on disk."""
-    draft = target.with_name(f".{target.name}.{os.getpid()}.part")
+    draft = target.with_name(f".{shortened(target.name, 200)}.{os.getpid()}.part")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -37,7 +46,7 @@ def write_whole(target: Path, content: bytes) -> None:
 def whole_folder(out: Path) -> Iterator[Path]:
     """Yield a folder to fill. It takes the name of `out`, which must be absent or empty, at the end."""
     out = out.resolve()
-    draft = out.with_name(f"{out.name}.incomplete-{os.getpid()}")
+    draft = out.with_name(f"{shortened(out.name, 200)}.incomplete-{os.getpid()}")
     try:
         if out.exists() and any(out.iterdir()):
             raise DrusenStudioError(f"{out}: the folder is not empty. Choose a new one.")

@@ -6,7 +6,7 @@ Plain threads stand in for numba's own layer, which aborts when two threads ente
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from contextvars import copy_context
 from itertools import islice
 from typing import TypeVar
@@ -67,13 +67,38 @@ def ahead(
             yield next(results)
 
 
+def is_out_of_memory(error: BaseException) -> bool:
+    """OpenCV reports it in two ways of its own."""
+    said = isinstance(error, cv2.error) and (
+        "Insufficient memory" in str(error) or "bad_alloc" in str(error)
+    )
+    return said or isinstance(error, MemoryError)
+
+
 def or_refusal(function: Callable[[Item], Result]) -> Callable[[Item], Result | InputError]:
-    """Returns an InputError in place of raising it, so that one bad file does not stop the rest."""
+    """Returns an InputError in place of raising it, so that one bad file does not stop the rest.
+
+    A file that needs more memory than there is counts as a bad one.
+    """
 
     def attempt(item: Item) -> Result | InputError:
         try:
-            return function(item)
+            with refusing_if_too_large(item):
+                return function(item)
         except InputError as error:
             return type(error)(str(error))  # without the traceback, which holds pixels
 
     return attempt
+
+
+@contextmanager
+def refusing_if_too_large(file: object) -> Iterator[None]:
+    """Turn running out of memory into an InputError that names the file."""
+    try:
+        yield
+    except Exception as error:
+        if not is_out_of_memory(error):
+            raise
+        raise InputError(
+            f"{file}: there is not enough memory for it. Close other programs, or make it smaller."
+        ) from None

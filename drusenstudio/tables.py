@@ -6,9 +6,10 @@ import math
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from charset_normalizer import from_path
@@ -21,6 +22,22 @@ Row = Mapping[str, object]
 _MISSING = {"", "-", ".", "?", "na", "n/a", "#n/a", "nan", "null", "none"}
 _TITLE_ROWS = 20
 _WORKBOOKS = (".xlsx", ".xlsm")
+_LARGEST_MB, _LARGEST_SHEETS_MB = 100, 50
+_MOST_ROWS, _MOST_CELLS = 2**20, 50_000_000
+
+_SUMMARY = re.compile(
+    r"((grand|sub|overall)[ -]?)?(totals?|sum|summe|gesamt|mean|average|avg|median|sd|stdev|std"
+    r"|std\.? dev\.?|standard deviation|count|minimum|maximum)"
+    r"( (of )?(photo(graph)?s|images|eyes|subjects|patients|rows|cases))?"
+    r"( ?[:=(].*| \d+ [a-z]+| ?± ?sd)?|n ?= ?\d+"
+)
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|units?:?|[µμu]m( ?(/|per) ?(px|pixel))?|microns?|mm[2²]?|mm ?hg|px|pixels?|%|°"
+    r"|deg(rees?)?|y(ea)?rs?|days?|months?|db|d|diopt(er|re)s?|[ymd]{1,4}([-/.][ymd]{1,4}){2}"
+    r"|text|string|file( ?name)?|name|id|date|(0|1|od|os|r|l|right|left|yes|no)(/[a-z0-9]+)+"
+    r"|0 ?= ?[a-z].*"
+)
+_FILE_NAME = re.compile(r".+\.[a-z]{3,5}")
 
 
 @dataclass(frozen=True)
@@ -73,19 +90,50 @@ def read_text(file: Path) -> str:
     return str(text)
 
 
-def _readings(file: Path) -> Iterable[list[list[str]]]:
-    """The grids that a file may hold: each sheet of a workbook, or the text by each separator."""
-    try:
-        if file.suffix.lower() in _WORKBOOKS:
-            from openpyxl import load_workbook
+Lines = Iterator[tuple[int, list[str]]]
 
-            for sheet in load_workbook(file, data_only=True).worksheets:
-                yield [["" if cell is None else str(cell) for cell in row] for row in sheet.values]
-        else:
-            text = read_text(file)
-            for separator in ",;\t| ":
-                lines = io.StringIO(text, newline="")
-                yield list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+
+def _sheet_lines(rows: Iterable[Sequence[object]]) -> Lines:
+    """A sheet's rows that hold anything. A cell that is only formatted costs next to nothing."""
+    cells = 0
+    for line, row in enumerate(rows, 1):
+        cells += len(row)
+        if line > _MOST_ROWS or cells > _MOST_CELLS:
+            raise ValueError(f"past the limit of {_MOST_ROWS:,} rows or {_MOST_CELLS:,} cells")
+        if row.count(None) < len(row):
+            texts = ["" if cell is None else str(cell) for cell in row]
+            yield line, texts
+
+
+def _readings(file: Path) -> Generator[Lines, None, None]:
+    """The grids that a file may hold: each sheet of a workbook, or the text by each separator."""
+    if file.stat().st_size > _LARGEST_MB * 10**6:
+        raise ValueError(f"past the limit of {_LARGEST_MB} MB")
+    if file.suffix.lower() not in _WORKBOOKS:
+        text = read_text(file)
+        for separator in ",;\t| ":
+            lines = io.StringIO(text, newline="")
+            yield enumerate(csv.reader(lines, delimiter=separator, skipinitialspace=True), 1)
+        return
+    from openpyxl import load_workbook
+
+    with file.open("rb") as stream:
+        parts = zipfile.ZipFile(stream).infolist()
+        unpacked = sum(part.file_size for part in parts if "/media/" not in part.filename)
+        if unpacked > _LARGEST_SHEETS_MB * 10**6:
+            raise ValueError(f"it unpacks to over {_LARGEST_SHEETS_MB} MB. Save it as CSV.")
+        book = load_workbook(stream, read_only=True, data_only=True, keep_links=False)
+        for sheet in book.worksheets:
+            sheet.reset_dimensions()  # the size that a sheet declares is often wrong
+            yield _sheet_lines(sheet.values)
+
+
+@contextmanager
+def _explained(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise InputError(f"{file}: there is not enough memory to read it") from None
     except InputError:
         raise
     except (
@@ -95,44 +143,70 @@ def _readings(file: Path) -> Iterable[list[list[str]]]:
         TypeError,
         SyntaxError,
         EOFError,
+        RuntimeError,
         zipfile.BadZipFile,
         zlib.error,
         csv.Error,
     ) as error:
-        raise InputError(f"{file}: cannot be read as a table: {error}") from error
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"{file}: cannot be read as a table: {cause}") from error
 
 
-def read_table(file: Path, *required: str | Sequence[str]) -> list[Record]:
-    """A CSV or Excel table. Its header is the first row with each column, or one of its aliases."""
+def read_table(
+    file: Path, *required: str | Sequence[str], note: Callable[[str], None] = lambda _: None
+) -> list[Record]:
+    """A CSV or Excel table. Its header is the first row with each column, or one of its aliases.
+
+    Rows of units and totals are no entries. `note` is told of each.
+    """
     wanted = [
         {heading(one)} if isinstance(one, str) else set(map(heading, one)) for one in required
     ]
-    for grid in _readings(file):
-        for start, row in enumerate(grid[:_TITLE_ROWS]):
-            header = [heading(cell) for cell in row]
-            if len(header) > 1 and all(names.intersection(header) for names in wanted):
-                return _records(file, header, grid, start + 1)
+    with _explained(file), closing(_readings(file)) as readings:
+        for lines in readings:
+            for _, row in islice(lines, _TITLE_ROWS):
+                header = [heading(cell) for cell in row]
+                if len(header) > 1 and all(names.intersection(header) for names in wanted):
+                    return _records(file, header, lines, note)
     names = " and ".join(
         one if isinstance(one, str) else f"one of {', '.join(one)}" for one in required
     )
     raise InputError(f"{file}: no header row names {names}. It must be a CSV or .xlsx table.")
 
 
-def _records(file: Path, header: list[str], grid: list[list[str]], start: int) -> list[Record]:
+def _no_entry(cells: list[str], first: bool) -> str:
+    """What a row holds if it is no entry: "units" under the header, or "totals". Else nothing."""
+    if not first and not _SUMMARY.fullmatch(next(filter(None, cells)).casefold()):
+        return ""  # the usual case, which a table of many columns must get past quickly
+    given = [text for cell in cells if (text := cell.casefold()) not in _MISSING]
+    if not given or any(_FILE_NAME.fullmatch(text) for text in given):
+        return ""
+    if first and (given[0] in ("unit", "units") or all(map(_UNIT.fullmatch, given))):
+        return "units"
+    return "totals" if _SUMMARY.fullmatch(given[0]) else ""
+
+
+def _records(
+    file: Path, header: list[str], lines: Lines, note: Callable[[str], None]
+) -> list[Record]:
     named = [name for name in header if name]
     if len(set(named)) < len(named):
         twice = next(name for name in named if named.count(name) > 1)
         raise InputError(f"{file}: two columns are named {twice}")
-    records = []
-    for line, row in enumerate(grid[start:], start + 1):
+    records: list[Record] = []
+    for line, row in lines:
         cells = [cell.strip() for cell in row]
         if not any(cells) or cells[0].startswith("# ") or list(map(heading, cells)) == header:
+            continue
+        if kind := _no_entry(cells, first=not records):
+            note(f"{file}, line {line}: passed over as a row of {kind}")
             continue
         record = Record(
             file, line, dict.fromkeys(named, "") | dict(zip(header, cells, strict=False))
         )
         record.cells.pop("", None)
-        if any(cells[len(header) :]):
+        # In text, a value too many means that the columns have slipped. In a sheet it is a remark.
+        if any(cells[len(header) :]) and file.suffix.lower() not in _WORKBOOKS:
             raise record.error(f"{len(cells)} values under {len(header)} column names")
         records.append(record)
     if not records:

@@ -16,13 +16,14 @@ from drusenstudio.archives import read_archive
 from drusenstudio.errors import InputError
 from drusenstudio.exchange.cohorts.cohort import read_cohort
 from drusenstudio.exchange.cohorts.genotypes import read_genotypes, read_snp_list
-from drusenstudio.exchange.importing.annotations import read_annotations
 from drusenstudio.exchange.importing.details import DetailsTable
-from drusenstudio.fundus.masks import read_marks
+from drusenstudio.exchange.importing.masks.annotations import read_annotations
+from drusenstudio.fundus.masks import read_mask_picture
 from drusenstudio.fundus.reading import read_tags
 from drusenstudio.glaucoma.model import GlaucomaModel
 from drusenstudio.learning.packs import pack_from_bytes
 from tests.exchange.cohorts.test_cohorts import VCF
+from tests.exchange.test_masks import TOOLS
 from tests.helpers import FIXTURES, HARD_DAY
 
 SHAPE = (8, 12)
@@ -42,8 +43,8 @@ LABELME = {
 }
 
 
-def masks(file):
-    return [one.marks(SHAPE) for one in read_annotations(file, file, set())]
+def masks(file, shape=SHAPE):
+    return [one.patches(shape) for one in read_annotations(file) or []]
 
 
 def picture(file):
@@ -95,7 +96,12 @@ PARSERS = {
     ),
     "coco.json": (json.dumps(COCO), masks),
     "labelme.json": (json.dumps(LABELME), masks),
-    "mask.png": (picture, lambda file: read_marks(file, SHAPE)),
+    **{
+        name: (text if isinstance(text, str) else json.dumps(text), partial(masks, shape=(60, 90)))
+        for name, text in TOOLS.items()
+        if name in ("polygons.json", "mask.xml", "box.xml", "eye.geojson")
+    },
+    "mask.png": (picture, read_mask_picture),
     "a.dcm": (dicom, lambda file: (read_photo(file), read_tags(file))),
     "model.npz": (partial(shutil.copy, FIXTURES / "model.npz"), GlaucomaModel.load),
     "pack.npz": (

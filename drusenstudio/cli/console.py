@@ -1,6 +1,7 @@
 """What every command shares: its entry in the parser, its progress bar and its ending."""
 
 import argparse
+import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -43,26 +44,15 @@ def finish(summary: str, failures: Sequence[str] = (), notes: Sequence[str] = ()
 
 
 def check_output_file(out: Path, suffix: str, *inputs: Path | None) -> None:
-    """A slip in `--out` may replace an earlier result, but never an input, a study or a photograph."""
-    from drusenstudio.fundus.reading import SUFFIXES
+    """Refuse an `--out` that is an input, or anything but our own earlier result of this kind."""
+    from drusenstudio.exchange.outputs import is_own_output
 
-    precious = {
-        *SUFFIXES,
-        ".sqlite",
-        ".xlsx",
-        ".csv",
-        ".bed",
-        ".bim",
-        ".fam",
-        ".raw",
-        ".vcf",
-        ".gz",
-    }
-    if out.is_dir():
+    if os.path.isdir(out):
         raise InputError(f"{out}: it is a folder, and --out needs a file's name")
-    if out.is_file() and (
-        out.suffix.lower() in precious - {suffix}
-        or any(one and one.exists() and out.samefile(one) for one in inputs)
+    if os.path.exists(out) and (
+        not out.is_file()
+        or any(one and os.path.exists(one) and out.samefile(one) for one in inputs)
+        or (out.stat().st_size and not is_own_output(out, suffix))
     ):
         raise InputError(
             f"{out}: it would be overwritten, and is no earlier result. Choose another --out."

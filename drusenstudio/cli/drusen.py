@@ -1,7 +1,7 @@
 """The headless drusen commands."""
 
-from argparse import Namespace
-from contextlib import nullcontext
+from argparse import ArgumentParser, Namespace
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 
 from drusenstudio.cli.console import (
@@ -12,6 +12,10 @@ from drusenstudio.cli.console import (
     finish,
     progress_bar,
 )
+from drusenstudio.errors import InputError
+from drusenstudio.labels import DRUSEN
+
+SCORES = "scores.csv"
 
 
 def add_commands(commands: Commands) -> None:
@@ -22,8 +26,9 @@ def add_commands(commands: Commands) -> None:
         "--masks",
         type=Path,
         metavar="DIR",
-        help="PNG, COCO or labelme, matched by stem; they arrive approved",
+        help="mask pictures or annotation files, matched by name; they arrive approved",
     )
+    _add_meanings(parser, "what a mask shows if it names no lesion; drusen by default")
     parser.add_argument(
         "--details", type=Path, metavar="TABLE", help="photo, with subject, eye, date or scale"
     )
@@ -39,14 +44,32 @@ def add_commands(commands: Commands) -> None:
     add_photos_argument(parser)
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
     parser.add_argument("--study", type=Path, help="use its ensembles, not the starter model")
+    parser.add_argument(
+        "--lesion", default=DRUSEN, metavar="NAME", help="one that the study has learnt"
+    )
+    parser.add_argument(
+        "--as-trained", action="store_true", help="use the study even though a retrain is due"
+    )
     add_scheduler_argument(parser)
     _add_evaluate(commands)
+
+
+def _add_meanings(parser: ArgumentParser, about_lesion: str) -> None:
+    parser.add_argument("--lesion", metavar="NAME", help=about_lesion)
+    parser.add_argument(
+        "--map",
+        action="append",
+        default=[],
+        metavar="VALUE=MEANING",
+        help="what the masks' values or labels mean, such as 1=drusen,2=background",
+    )
 
 
 def _add_evaluate(commands: Commands) -> None:
     parser = add_command(commands, "evaluate", evaluate)
     add_photos_argument(parser)
-    parser.add_argument("--masks", type=Path, required=True, metavar="DIR", help="matched by stem")
+    parser.add_argument("--masks", type=Path, required=True, metavar="DIR", help="matched by name")
+    _add_meanings(parser, "the lesion to score, and what a mask shows if it names none")
     parser.add_argument(
         "--subjects", type=Path, metavar="TABLE", help="with columns photo and subject"
     )
@@ -58,15 +81,31 @@ def _add_evaluate(commands: Commands) -> None:
 def add(arguments: Namespace) -> int:
     """Add photographs to a study, creating it if it is absent."""
     from drusenstudio.exchange.importing.adding import Intake
+    from drusenstudio.exchange.importing.masks.meanings import Meanings, parse_mapping
     from drusenstudio.study import Study
 
-    intake = Intake(arguments.study, arguments.photos, arguments.masks, arguments.details)
-    with (
-        Study.open_or_create(arguments.study, arguments.grader) as study,
-        progress_bar("Adding") as progress,
-    ):
+    folder, mapping = arguments.study, parse_mapping(arguments.map)
+    if (mapping or arguments.lesion) and not arguments.masks:
+        raise InputError("--map and --lesion say what masks show, so they need --masks")
+    with ExitStack() as stack:
+        progress = stack.enter_context(progress_bar("Adding"))
+        # A new study is made only once the inputs are known to be usable.
+        study = (
+            stack.enter_context(Study.open(folder, arguments.grader))
+            if Study.exists(folder)
+            else None
+        )
+        meanings = Meanings(
+            mapping, arguments.lesion, tuple(study.lesions.ever_used()) if study else ()
+        )
+        intake = Intake(
+            folder, arguments.photos, arguments.masks, arguments.details, meanings, progress
+        )
+        if intake.masks:
+            intake.masks.require_settled()
+        study = study or stack.enter_context(Study.create(folder, arguments.grader))
         added = intake.add_to(study, progress)
-    return finish(str(added), added.failures, added.notes)
+    return finish("\n".join([*added.mapping, str(added)]), added.failures, added.notes)
 
 
 def train(arguments: Namespace) -> int:
@@ -87,7 +126,13 @@ def segment(arguments: Namespace) -> int:
     opened = Study.oversee(arguments.study) if arguments.study else nullcontext()
     with opened as study, progress_bar("Segmenting") as progress:
         count, failures = segment_photos(
-            arguments.photos, arguments.out, study, progress, arguments.scheduler
+            arguments.photos,
+            arguments.out,
+            study,
+            progress,
+            arguments.scheduler,
+            arguments.lesion,
+            arguments.as_trained,
         )
     return finish(f"Photographs segmented: {count}, in {arguments.out}", failures)
 
@@ -95,9 +140,18 @@ def segment(arguments: Namespace) -> int:
 def evaluate(arguments: Namespace) -> int:
     """Score the starter model, and learning split by subject, against your own masks."""
     from drusenstudio.exchange.batch.evaluating import evaluate_masks
+    from drusenstudio.exchange.importing.masks.meanings import parse_mapping
 
+    mapping = parse_mapping(arguments.map)
     with progress_bar("Evaluating") as progress:
-        result = evaluate_masks(arguments.photos, arguments.masks, arguments.subjects, progress)
+        result = evaluate_masks(
+            arguments.photos,
+            arguments.masks,
+            arguments.subjects,
+            progress,
+            arguments.lesion,
+            mapping,
+        )
     if arguments.out:
-        result.write(arguments.out / "scores.csv")
-    return finish(str(result), result.failures)
+        result.write(arguments.out / SCORES)
+    return finish("\n".join([*result.mapping, str(result)]), result.failures, result.notes)

@@ -4,10 +4,19 @@ import argparse
 import io
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from drusenstudio import __version__
 from drusenstudio.cli import drusen, glaucoma, sharing, window
+from drusenstudio.cli.console import check_output_file
 from drusenstudio.errors import DrusenStudioError
+
+_FILES_IN_OUT: dict[object, tuple[str, ...]] = {
+    drusen.evaluate: (drusen.SCORES,),
+    glaucoma.evaluate: ("results.csv", "roc.svg"),
+    window.demo: ("window.png",),
+}
+"""What these commands write into a folder that may hold the user's own files too."""
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -29,6 +38,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="replace")
     arguments = build_parser().parse_args(argv)
     try:
+        for name in _FILES_IN_OUT.get(arguments.run, ()) if getattr(arguments, "out", None) else ():
+            check_output_file(arguments.out / name, Path(name).suffix)
         return int(arguments.run(arguments))
     except DrusenStudioError as error:
         print(f"drusenstudio: {error}", file=sys.stderr)
@@ -36,3 +47,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("drusenstudio: interrupted", file=sys.stderr)
         return 130
+    except OSError as error:
+        if error.filename is None:
+            raise
+        print(f"drusenstudio: {error.filename}: {error.strerror}", file=sys.stderr)
+        return 1
+    except Exception as error:
+        from drusenstudio.parallel import is_out_of_memory
+
+        if not is_out_of_memory(error):
+            raise
+        print("drusenstudio: there is not enough memory to go on", file=sys.stderr)
+        return 1

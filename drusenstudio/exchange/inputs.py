@@ -3,14 +3,15 @@
 import os
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 
 from drusenstudio.errors import InputError
+from drusenstudio.exchange.outputs import written_by_export, written_by_segment
+from drusenstudio.files import shortened
 from drusenstudio.fundus.reading import is_picture
 from drusenstudio.names import folded
 
-SEGMENT_TABLE, SEGMENT_JOURNAL = "measurements.csv", "unfinished.jsonl"
+_LONGEST_STEM_BYTES = 250  # with a suffix, the 255 that file systems allow
 
 
 def find_photos(given: Iterable[Path], skip: Iterable[Path] = ()) -> list[Path]:
@@ -20,7 +21,7 @@ def find_photos(given: Iterable[Path], skip: Iterable[Path] = ()) -> list[Path]:
     for path in given:
         # A folder that is asked for by name is read even if it lies in a skipped one.
         avoid = [folder for folder in skipped if not path.resolve().is_relative_to(folder)]
-        files = _pictures_below(path, avoid) if path.is_dir() else [path]
+        files = _pictures_below(path, avoid) if os.path.isdir(path) else [path]
         if not files:
             raise InputError(f"{path}: the folder holds no photographs")
         for file in files:
@@ -30,7 +31,7 @@ def find_photos(given: Iterable[Path], skip: Iterable[Path] = ()) -> list[Path]:
 
 def files_below(folder: Path) -> list[Path]:
     """In order, without hidden ones."""
-    found = (file for file in folder.rglob("*") if file.is_file())
+    found = (file for file in folder.rglob("*") if os.path.isfile(file))
     return sorted(
         file
         for file in found
@@ -49,14 +50,11 @@ def _pictures_below(folder: Path, avoid: list[Path]) -> list[Path]:
 
 
 def _is_result(file: Path) -> bool:
-    return file.parent.name in ("masks", "overlays") and written_by_segment(file.parent.parent)
-
-
-def written_by_segment(out: Path) -> bool:
-    """Whether a folder holds a run's journal, or its table, whose last column is "mask"."""
-    with suppress(OSError), (out / SEGMENT_TABLE).open("rb") as table:
-        return table.readline().rstrip().endswith(b",mask")
-    return (out / SEGMENT_JOURNAL).exists()
+    """Whether it is a mask or overlay of ours, which may lie below a folder of photographs."""
+    folder = file.parent.parent if file.parent.parent.name == "lesions" else file.parent
+    return folder.name in ("masks", "overlays", "lesions", "segmentations") and (
+        written_by_segment(folder.parent) or written_by_export(folder.parent)
+    )
 
 
 def stem_of(file: Path) -> str:
@@ -78,5 +76,5 @@ def unique_stems(files: list[Path]) -> list[str]:
                 number += 1
                 stem = f"{base}_{number}"
             taken.add(folded(stem))
-        stems.append(stem)
+        stems.append(shortened(stem, _LONGEST_STEM_BYTES))
     return stems

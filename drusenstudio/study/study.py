@@ -250,6 +250,11 @@ class Study:
         """Retrain the ensembles whose labels changed, and return their clusters' ids."""
         return self._parts.teacher.retrain(report, progress)
 
+    def retrains_due(self, lesion: str = DRUSEN) -> list[int]:
+        """The clusters whose labels of a lesion changed after they last learnt. Readers may ask."""
+        lesion = self.lesions.named(lesion)
+        return [topic.cluster for topic in self._parts.changes.due() if topic.lesion == lesion]
+
     def cluster_of(self, photo: Photo) -> int:
         return self.learning.cluster_of(photo)
 

@@ -5,9 +5,10 @@ import pytest
 from PIL import Image
 
 from drusenstudio import Study
+from drusenstudio.cli.console import check_output_file
 from drusenstudio.cli.display import QT_PACKAGES
-from drusenstudio.fundus.masks import marks_as_png
-from tests.helpers import MASKS, SAMPLES, dice, planted, python, run, spot, table
+from drusenstudio.errors import InputError
+from tests.helpers import FIXTURES, MASKS, SAMPLES, dice, planted, python, run, spot, table
 
 
 def test_add_train_and_segment_agree_with_the_api(tmp_path, capsys):
@@ -83,7 +84,8 @@ def test_a_blinded_grader_does_not_blind_the_command_line(study, photo, tmp_path
     study.paint(photo, mark := spot(photo.shape, 700, 500), "drusen")
     expected = study.predict(photo) > 0.5
     study.grader, study.blinded = "B", True
-    assert run("segment", SAMPLES["soft"], "--study", study.folder, "--out", tmp_path / "a") == 0
+    options = "--study", study.folder, "--as-trained"
+    assert run("segment", SAMPLES["soft"], *options, "--out", tmp_path / "a") == 0
     assert (
         run("export", study.folder, "--format", "masks", "--unapproved", "--out", tmp_path / "b")
         == 0
@@ -99,10 +101,88 @@ def test_a_mistyped_folder_of_masks_leaves_no_study(tmp_path):
 
 
 def test_evaluate_leaves_out_what_cannot_be_graded(tmp_path, study, photo):
-    marks = planted(photo).astype(np.uint8)
-    marks[:, 560:] = 3
+    marks = planted(photo) * np.uint8(255)
+    marks[:, 560:] = 128
     (tmp_path / "masks").mkdir()
-    (tmp_path / f"masks/{SAMPLES['soft'].stem}.png").write_bytes(marks_as_png(marks))
+    Image.fromarray(marks).save(tmp_path / f"masks/{SAMPLES['soft'].stem}.png")
     assert run("evaluate", SAMPLES["soft"], "--masks", tmp_path / "masks", "--out", tmp_path) == 0
     expected = dice(study.predict(photo)[:, :560] > 0.5, planted(photo)[:, :560])
     assert float(table(tmp_path / "scores.csv")[0]["starter_dice"]) == pytest.approx(expected, 1e-4)
+
+
+def test_unclear_masks_add_nothing_until_they_are_mapped(tmp_path, capsys):
+    true = np.asarray(Image.open(MASKS / f"{SAMPLES['soft'].stem}.png")) > 0
+    Image.fromarray((2 - true).astype(np.uint8)).save(
+        mask := tmp_path / f"{SAMPLES['soft'].stem}.png"
+    )
+    command = "add", tmp_path / "study", SAMPLES["soft"], "--masks", mask
+    assert (run(*command), (tmp_path / "study").exists()) == (1, False)
+    assert "--map 1=MEANING" in capsys.readouterr().err
+    assert run(*command, "--map", "1=drusen") == 0
+    assert "1 = drusen; 2 = background" in capsys.readouterr().out
+
+
+def test_another_lesion_is_segmented_only_once_it_has_been_learnt(tmp_path, capsys):
+    folder, out, lesion = tmp_path / "study", tmp_path / "out", ("--lesion", "haemorrhage")
+    assert run("add", folder, SAMPLES["soft"], "--masks", MASKS, *lesion) == 0
+    command = "segment", SAMPLES["confluent"], "--out", out, *lesion
+    for options, cause in (
+        ((), "needs a --study"),
+        (("--study", folder), "a retrain is due"),
+        (("--study", folder, "--as-trained"), "has not learnt haemorrhage"),
+    ):
+        assert run(*command, *options) == 1
+        assert cause in capsys.readouterr().err
+    assert run("train", folder) == 0
+    assert run(*command, "--study", folder) == 0
+    (row,) = table(out / "measurements.csv")
+    assert (row["lesion"], "beckman_stage" in row) == ("haemorrhage", False)
+    with Study.open(folder) as study:
+        expected = study.predict(study.add_photo(SAMPLES["confluent"]), "haemorrhage") > 0.5
+    assert np.array_equal(np.asarray(Image.open(out / row["mask"])) > 0, expected)
+    assert run("evaluate", SAMPLES["confluent"], "--masks", out / "masks", *lesion) == 0
+    assert "Starter model: none for haemorrhage" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        ("key STUDY --out OUT/x.csv", "x.csv"),
+        ("history STUDY --out OUT/x.txt", "x.txt"),
+        ("pack export STUDY --out OUT/x.npz", "x.npz"),
+        ("glaucoma score PHOTO --out OUT/x.csv", "x.csv"),
+        ("glaucoma simulate COHORT --out OUT/x.csv", "x.csv"),
+        ("evaluate PHOTO --masks MASKS --out OUT", "scores.csv"),
+    ],
+)
+def test_out_replaces_our_own_result_and_nothing_else(tmp_path, taught, capsys, command, name):
+    places = {"STUDY": taught, "PHOTO": SAMPLES["soft"], "MASKS": MASKS}
+    places["COHORT"] = MASKS.parent / "cohort/cohort.csv"
+    words = [places.get(word, word.replace("OUT", str(tmp_path))) for word in command.split()]
+    assert run(*words) == 0
+    file = tmp_path / name
+    check_output_file(file, ".npz" if name.endswith(".npz") else ".csv")
+    file.write_bytes(theirs := b"photo,score,my notes\na.jpg,1,see again\n")
+    assert (run(*words), file.read_bytes()) == (1, theirs)
+    assert "no earlier result" in capsys.readouterr().err
+
+
+@pytest.fixture(scope="module")
+def taught(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("taught") / "study"
+    assert run("add", folder, SAMPLES["soft"], "--masks", MASKS) == 0
+    return folder
+
+
+def test_a_released_model_and_pack_are_ours_and_another_archive_is_not(tmp_path):
+    for name in ("model.npz", "pack.npz"):
+        check_output_file(FIXTURES / name, ".npz")
+    np.savez(tmp_path / "own.npz", header=np.arange(3))
+    with pytest.raises(InputError, match="no earlier result"):
+        check_output_file(tmp_path / "own.npz", ".npz")
+
+
+def test_glaucoma_evaluate_keeps_a_users_own_results(tmp_path, capsys):
+    (tmp_path / "results.csv").write_text("method,mine\n")
+    assert run("glaucoma", "evaluate", MASKS.parent / "cohort/cohort.csv", "--out", tmp_path) == 1
+    assert "results.csv: it would be overwritten" in capsys.readouterr().err

@@ -2,12 +2,13 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
 from drusenstudio.exchange.importing.adding import add_details, add_photos
 from drusenstudio.exchange.inputs import find_photos, unique_stems
-from tests.helpers import MASKS, SAMPLES
+from tests.helpers import MASKS, SAMPLES, planted
 
 PARTS = st.sampled_from(["a", "A", "b", "a_b", "a_b_2", "b_a"])
 
@@ -79,7 +80,7 @@ def test_a_mask_does_not_replace_a_grading_that_was_approved_here(study, photo):
 def test_a_folder_gives_unreadable_pictures_to_be_named_but_no_earlier_results(tmp_path):
     for name in ("eye.heic", "notes.txt", "run/masks/a.png", "run/overlays/a.jpg"):
         put(SAMPLES["soft"], tmp_path / name)
-    (tmp_path / "run/measurements.csv").write_text("photo,mask\n")
+    (tmp_path / "run/measurements.csv").write_text("photo,status,model,withheld,mask\n")
     assert find_photos([tmp_path]) == [tmp_path / "eye.heic"]
 
 
@@ -95,3 +96,34 @@ def test_a_coco_file_in_one_patients_folder_is_not_for_another(study, tmp_path):
         put(SAMPLES[name], tmp_path / "in" / patient / "eye.jpg")
         add_photos(study, [tmp_path / "in" / patient], tmp_path / "masks")
     assert [row.status for row in study.library.listing()] == ["new", "approved"]
+
+
+def test_a_mask_and_row_for_an_absent_patient_go_to_nobody_and_both_sides_are_named(
+    study, tmp_path
+):
+    for patient, name in (("a", "soft"), ("b", "healthy")):
+        put(SAMPLES[name], tmp_path / "in" / patient / "OD.jpg")
+    for patient in "ac":
+        put(MASKS / f"{SAMPLES['soft'].stem}.png", tmp_path / "masks" / patient / "OD.png")
+    (tmp_path / "who.csv").write_text("photo,subject\na/OD,1\nc/OD,3\nTotal,2\n")
+    added = add_photos(study, [tmp_path / "in"], tmp_path / "masks", details=tmp_path / "who.csv")
+    listing = [(row.status, row.subject) for row in study.library.listing()]
+    assert listing == [("approved", "1"), ("new", "")]
+    notes = "\n".join(added.notes).replace("\\", "/")
+    assert (notes.count("b/OD.jpg"), notes.count("c/OD"), notes.count("row of totals")) == (2, 2, 1)
+
+
+def test_masks_may_lie_beside_their_photographs(study, tmp_path):
+    put(SAMPLES["soft"], tmp_path / "in/eye.jpg")
+    put(MASKS / f"{SAMPLES['soft'].stem}.png", tmp_path / "in/eye_mask.png")
+    added = add_photos(study, [tmp_path / "in"], tmp_path / "in")
+    assert (added.masks, added.failures) == (1, [])
+
+
+def test_another_lesions_mask_leaves_drusen_not_graded_or_as_they_were_approved(study, photo):
+    study.approve(photo)
+    drusen = study.approval(photo).mask()
+    added = add_photos(study, [SAMPLES["soft"], SAMPLES["hard"]], MASKS, lesion="haemorrhage")
+    assert list(study.approval(added.photos[0]).lesions) == ["haemorrhage"]
+    assert np.array_equal(study.approval(photo).mask(), drusen)
+    assert np.array_equal(study.approval(photo).mask("haemorrhage"), planted(photo))

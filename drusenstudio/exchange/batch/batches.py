@@ -5,6 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
 from contextlib import closing, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
@@ -14,7 +15,8 @@ import cv2
 
 from drusenstudio import __version__
 from drusenstudio.errors import DrusenStudioError, InputError
-from drusenstudio.parallel import Progress, cores, counted, streamed
+from drusenstudio.files import shortened, write_whole
+from drusenstudio.parallel import Progress, cores, counted, refusing_if_too_large, streamed
 
 _WORTH_PROCESSES = 100  # for fewer photographs, processes do not make up for their start
 
@@ -26,7 +28,8 @@ def _attempt(job: Callable[..., Outcome], parent: int, arguments: Sequence[Any])
     if os.getpid() != parent:  # the other cores have workers of their own
         cv2.setNumThreads(1)
     try:
-        return job(*arguments)
+        with refusing_if_too_large(arguments[0]):
+            return job(*arguments)
     except InputError as error:
         return {"failure": str(error)}
 
@@ -43,7 +46,13 @@ def _run(
 
     with _cluster(scheduler) if scheduler else nullcontext():
         workers = Parallel(-1 if scheduler else cores(), return_as="generator", batch_size=1)
-        yield from workers(map(delayed(attempt), tasks))
+        try:
+            yield from workers(map(delayed(attempt), tasks))
+        except BrokenExecutor:
+            raise DrusenStudioError(
+                "the system stopped a worker, most likely for lack of memory. "
+                "The same command resumes the run."
+            ) from None
 
 
 @contextmanager
@@ -75,7 +84,7 @@ def _key(task: Sequence[Any], recipe: bytes) -> str:
 def _remembered(journal: Path) -> dict[str, Outcome]:
     done = {}
     for line in journal.read_bytes().splitlines() if journal.exists() else []:
-        with suppress(ValueError, TypeError):  # the last line may be cut short
+        with suppress(ValueError, TypeError, RecursionError):  # the last line may be cut short
             key, outcome = json.loads(line)
             done[key] = outcome
     return done
@@ -89,17 +98,22 @@ def batch(
     recipe: bytes,
     progress: Progress | None = None,
     scheduler: str | None = None,
+    intact: Callable[[Outcome], bool] = lambda _: True,
 ) -> Iterator[Iterator[Outcome]]:
     """Gives each task's outcome in order. A task is `job`'s arguments, with its file first.
 
     Outcomes go to `journal` as they come, until the context ends well. `recipe` is whatever else
-    they depend on.
+    they depend on. A remembered outcome is used only if the files that it wrote are `intact`.
     """
     recipe = hashlib.sha256(recipe).digest()
     keys = [_key(task, recipe) for task in tasks]
     try:
         journal.parent.mkdir(parents=True, exist_ok=True)
-        done = _remembered(journal)
+        journal = journal.with_name(shortened(journal.name, 255))
+        earlier = _remembered(journal)
+        done = {key: earlier[key] for key in keys if key in earlier and intact(earlier[key])}
+        # This run may overwrite what another wrote, so that run's outcomes are forgotten first.
+        write_whole(journal, "\n".join(map(json.dumps, done.items())).encode())
         todo = [task for task, key in zip(tasks, keys, strict=True) if key not in done]
         with journal.open("a", buffering=1) as record, closing(_run(job, todo, scheduler)) as fresh:
 

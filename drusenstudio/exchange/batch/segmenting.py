@@ -1,6 +1,11 @@
 """Segments a batch of photographs into masks, overlays and a table."""
 
+import hashlib
+import os
+import re
+import shlex
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -9,29 +14,34 @@ import numpy as np
 from drusenstudio.errors import DrusenStudioError, InputError
 from drusenstudio.exchange.batch.batches import Outcome, batch
 from drusenstudio.exchange.exporting.measurements import PHOTO_COLUMNS, photo_row
-from drusenstudio.exchange.inputs import (
+from drusenstudio.exchange.inputs import find_photos, unique_stems
+from drusenstudio.exchange.outputs import (
     SEGMENT_JOURNAL,
     SEGMENT_TABLE,
-    find_photos,
-    unique_stems,
+    masks_listed,
     written_by_segment,
 )
 from drusenstudio.files import write_whole
 from drusenstudio.fundus.field import Field, read_fundus
+from drusenstudio.fundus.masks import named_mask_png
 from drusenstudio.fundus.reading import pixel_digest, read_tags
 from drusenstudio.fundus.survey import take_survey
 from drusenstudio.grading.details import Details
 from drusenstudio.grading.geometry import resolve_geometry
 from drusenstudio.grading.result import Answer, Result
-from drusenstudio.learning.features import compute_signature
+from drusenstudio.labels import DRUSEN
+from drusenstudio.learning.features import FEATURE_SET, compute_signature
 from drusenstudio.learning.knowledge import Knowledge, Model, Prediction
 from drusenstudio.learning.retina import Retina
-from drusenstudio.parallel import Progress, streamed
+from drusenstudio.names import folded
+from drusenstudio.parallel import Progress, refusing_if_too_large, streamed
 from drusenstudio.render.overlay import Style, draw_overlay, encode
 from drusenstudio.study import Study
 from drusenstudio.tables import table_writer
 
-COLUMNS = (*PHOTO_COLUMNS, "mask")
+_OF_ANY_LESION = re.compile(
+    r"photo|status|model|withheld|eye|um_per_px|scale_method|.*_(row|col|area_mm2|percent)"
+)
 
 
 def segment_photos(
@@ -40,52 +50,118 @@ def segment_photos(
     study: Study | None = None,
     progress: Progress | None = None,
     scheduler: str | None = None,
+    lesion: str = DRUSEN,
+    as_trained: bool = False,
 ) -> tuple[int, list[str]]:
     """Write `masks/`, `overlays/` and, last, the table. Returns how many, and the failures.
 
     A photograph that is in `study` gets the answer that it has there, marks and approval included.
+    A study that has labels still to learn is refused, unless it is wanted `as_trained`.
     """
-    if study and study.blinded:
-        raise DrusenStudioError(f"{study.grader} is blinded, so the study's predictions are hidden")
+    knowledge = _knowledge(study, lesion, as_trained)
     files = find_photos(given, skip=[out / "masks", out / "overlays"])
-    if not written_by_segment(out) and (
-        any(out.glob("masks/*.png")) or (out / SEGMENT_TABLE).exists()
-    ):
-        raise DrusenStudioError(
-            f"{out}: it holds masks or measurements that segment did not write. Choose another folder."
-        )
-    knowledge = study.learning.knowledge() if study else Knowledge()
+    stems = unique_stems(files)
+    _check_nothing_is_lost(out, stems)
     known = study.library.pixel_digests() if study else frozenset()
-    recipe = (
-        b"".join(one.taught.to_bytes() for one in knowledge.models.values() if one.taught)
-        + "".join(sorted(known)).encode()
-    )
     job = partial(_segment_new, out.absolute(), knowledge, known)
-    tasks = list(zip([file.absolute() for file in files], unique_stems(files), strict=True))
+    tasks = list(zip([file.absolute() for file in files], stems, strict=True))
+    recipe, intact = _recipe(knowledge, known), partial(_is_intact, out)
     failures = []
-    with batch(job, tasks, out / SEGMENT_JOURNAL, recipe, progress, scheduler) as outcomes:
+    with batch(job, tasks, out / SEGMENT_JOURNAL, recipe, progress, scheduler, intact) as outcomes:
         (out / SEGMENT_TABLE).unlink(missing_ok=True)
-        rows = streamed(partial(_from_study, study, out), outcomes) if study else outcomes
-        with table_writer(out / SEGMENT_TABLE, COLUMNS) as add_row:
+        from_study = partial(_from_study, study, knowledge.lesion, out) if study else None
+        rows = streamed(from_study, outcomes) if from_study else outcomes
+        with table_writer(out / SEGMENT_TABLE, _columns(knowledge.lesion)) as add_row:
             for file, row in zip(files, rows, strict=True):
                 if "failure" in row:
                     failures.append(row["failure"])
                 else:
-                    add_row(row | {"photo": str(file)})
+                    add_row(row["cells"] | {"photo": str(file)})
     return len(files) - len(failures), failures
+
+
+def _knowledge(study: Study | None, lesion: str, as_trained: bool) -> Knowledge:
+    if study is None:
+        if folded(lesion) != DRUSEN:
+            raise InputError(f"only drusen have a starter model, so {lesion} needs a --study")
+        return Knowledge()
+    if study.blinded:
+        raise DrusenStudioError(f"{study.grader} is blinded, so the study's predictions are hidden")
+    if study.retrains_due(lesion) and not as_trained:
+        raise DrusenStudioError(
+            f"{study.folder}: a retrain is due, since labels have changed since it last learnt. "
+            f"First run: drusenstudio train {shlex.quote(str(study.folder))}\n"
+            "To use its models as they are, add --as-trained."
+        )
+    return study.learning.knowledge(lesion)
+
+
+def _check_nothing_is_lost(out: Path, stems: list[str]) -> None:
+    """Refuse a folder in which a file that segment did not write would be replaced."""
+    if written_by_segment(out):
+        # A mask of ours is in the table, or has the overlay that was written just before it.
+        listed = masks_listed(out)
+        theirs = [
+            out / name
+            for stem in stems
+            if (name := f"masks/{stem}.png") not in listed
+            and not (out / f"overlays/{stem}.jpg").exists()
+        ]
+    else:
+        overlays = (out / f"overlays/{stem}.jpg" for stem in stems)
+        theirs = [out / SEGMENT_TABLE, *out.glob("masks/*.png"), *overlays]
+    if file := next(filter(os.path.exists, theirs), None):
+        raise DrusenStudioError(
+            f"{out}: it holds {file.relative_to(out)}, which segment did not write. "
+            "Choose another folder."
+        )
+
+
+def _recipe(knowledge: Knowledge, known: frozenset[str]) -> bytes:
+    """Everything but the photograph that decides its row and its mask."""
+    models = knowledge.models.values()
+    words = FEATURE_SET, knowledge.lesion, sorted(known), [(str(one), one.lends) for one in models]
+    return b"".join(
+        [
+            ascii(words).encode(),
+            *(one.taught.to_bytes() for one in models if one.taught),
+            *(profile.mean.tobytes() for profile in knowledge.open_profiles.values()),
+        ]
+    )
+
+
+def _is_intact(out: Path, outcome: Outcome) -> bool:
+    """Whether the mask on disk is still the one that a remembered row was measured on."""
+    with suppress(OSError, KeyError):
+        mask = (out / outcome["cells"]["mask"]).read_bytes()
+        return bool(hashlib.sha256(mask).hexdigest() == outcome["mask_sha256"])
+    return False
+
+
+class _UntaughtError(InputError):
+    """No model answers for a photograph, and an empty mask would say that it has no lesion."""
+
+
+def _require_taught(model: Model) -> None:
+    if model.ensemble is None:
+        raise _UntaughtError(
+            f"the study has not learnt {model.lesion} on photographs like this one"
+        )
 
 
 def predicted_answer(
     pixels: np.ndarray, field: Field, details: Details, knowledge: Knowledge
 ) -> Answer:
     """What a photograph would show if it were added to a study that knows `knowledge`."""
-    picture, model = field.to_working(pixels), Model()
+    picture, model = field.to_working(pixels), Model(knowledge.lesion)
     if knowledge.models:
         model = knowledge.model_for(compute_signature(picture, field.working_mask()))
+    _require_taught(model)
     survey = take_survey(picture, field)
     geometry = resolve_geometry(survey, details, field)
     mask = Prediction.make(Retina(pixels, field, geometry.disc, geometry.fovea), model).mask()
-    return Answer(mask, np.zeros_like(mask), field, geometry, str(model), survey.quality)
+    unseen, quality = np.zeros_like(mask), survey.quality
+    return Answer(mask, unseen, field, geometry, str(model), quality, lesion=knowledge.lesion)
 
 
 def _segment_new(
@@ -95,23 +171,27 @@ def _segment_new(
     pixels, field = read_fundus(file)
     if known and (digest := pixel_digest(pixels)) in known:
         return {"known": [digest, stem]}
-    return _write(
-        pixels,
-        predicted_answer(pixels, field, Details.checked(**read_tags(file)), knowledge),
-        out,
-        stem,
-    )
+    details = Details.checked(**read_tags(file))
+    try:
+        return _write(pixels, predicted_answer(pixels, field, details, knowledge), out, stem)
+    except _UntaughtError as error:
+        return {"failure": f"{file}: {error}"}
 
 
-def _from_study(study: Study, out: Path, outcome: Outcome) -> Outcome:
+def _from_study(study: Study, lesion: str, out: Path, outcome: Outcome) -> Outcome:
     if "known" not in outcome:
         return outcome
     digest, stem = outcome["known"]
     if (photo := study.library.find(digest)) is None:
         return {"failure": f"{stem}: just removed from the study"}
     try:
-        answer = study.answer(photo, grader=study.grading.deciding_grader(photo))
-        return _write(study.library.pixels(photo), answer, out, stem)
+        with refusing_if_too_large(stem):
+            answer = study.answer(photo, grader=study.grading.deciding_grader(photo), lesion=lesion)
+            if not answer.approved:
+                _require_taught(study.learning.model_of(photo, lesion))
+            return _write(study.library.pixels(photo), answer, out, stem)
+    except _UntaughtError as error:
+        return {"failure": f"{stem}: {error}"}
     except InputError as error:
         return {"failure": str(error)}
 
@@ -119,6 +199,20 @@ def _from_study(study: Study, out: Path, outcome: Outcome) -> Outcome:
 def _write(pixels: np.ndarray, answer: Answer, out: Path, stem: str) -> Outcome:
     style = Style(line_px=max(1, round(answer.field.px_per_working_px)))
     overlay = draw_overlay(answer.field.blanked(pixels), answer.mask, None, answer.approved, style)
+    mask = named_mask_png(answer.mask, answer.lesion)
     write_whole(out / "overlays" / f"{stem}.jpg", encode(overlay, ".jpg"))
-    write_whole(out / "masks" / f"{stem}.png", encode(answer.mask, ".png"))
-    return photo_row(stem, Result.of(answer)) | {"mask": f"masks/{stem}.png"}
+    write_whole(out / "masks" / f"{stem}.png", mask)
+    cells = photo_row(stem, Result.of(answer)) | {"lesion": answer.lesion}
+    cells = {name: cells.get(name) for name in _columns(answer.lesion)}
+    return {
+        "cells": cells | {"mask": f"masks/{stem}.png"},
+        "mask_sha256": hashlib.sha256(mask).hexdigest(),
+    }
+
+
+def _columns(lesion: str) -> tuple[str, ...]:
+    """Another lesion's table names it, and lacks the sizes and stage that only drusen have."""
+    if lesion == DRUSEN:
+        return (*PHOTO_COLUMNS, "mask")
+    of_any_lesion = (name for name in PHOTO_COLUMNS if _OF_ANY_LESION.fullmatch(name))
+    return (*of_any_lesion, "lesion", "mask")

@@ -1,7 +1,7 @@
 """Adds a batch of photographs, masks or details to a study. One bad file does not stop the rest."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,24 +11,30 @@ import numpy as np
 
 from drusenstudio.errors import ApprovedError, InputError
 from drusenstudio.exchange.importing.details import DetailsTable
-from drusenstudio.exchange.importing.masks import MaskSource
+from drusenstudio.exchange.importing.masks.mask_set import MaskSet
+from drusenstudio.exchange.importing.masks.meanings import Meanings
+from drusenstudio.exchange.importing.masks.model import Graded
+from drusenstudio.exchange.importing.matching import all_named
 from drusenstudio.exchange.inputs import find_photos
 from drusenstudio.grading.geometry import revised
-from drusenstudio.labels import DRUSEN, Mark
 from drusenstudio.names import listed, subject_key
-from drusenstudio.parallel import Progress, ahead, counted, or_refusal
+from drusenstudio.parallel import Progress, ahead, counted, or_refusal, refusing_if_too_large
 from drusenstudio.study import Arrival, Origin, Photo, Study
 
 
 @dataclass
 class Added:
-    """`photos` are the new ones. `notes` tell of what was passed over, and `failures` of refusals."""
+    """`photos` are the new ones, and `mapping` says how the masks were read.
+
+    `notes` tell of what was passed over, and `failures` of refusals.
+    """
 
     photos: list[Photo] = field(default_factory=list)
     duplicates: list[Path] = field(default_factory=list)
     masks: int = 0
     without_mask: list[Path] = field(default_factory=list)
     described: int = 0
+    mapping: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
 
@@ -62,28 +68,38 @@ class Intake:
         given: Iterable[Path],
         masks: Path | None = None,
         details: Path | None = None,
+        meanings: Meanings | None = None,
+        progress: Progress | None = None,
     ) -> None:
         self._files = find_photos(given, skip=[folder / "photos", *filter(None, [masks])])
-        self._masks = MaskSource(masks, self._files) if masks else None
+        self.masks = MaskSet(masks, self._files, meanings, progress) if masks else None
+        if self.masks:
+            self._files = self.masks.photos
         self._table = DetailsTable(details, self._files) if details else None
 
-    def _read(self, file: Path) -> tuple[Arrival, np.ndarray | None, dict[str, Any]]:
+    def _read(self, file: Path) -> tuple[Arrival, Graded | None, dict[str, Any]]:
         details, arrival = self._table.of(file) if self._table else {}, Arrival.read(file)
         revised(file, arrival.details, details, arrival.field)  # so that bad ones add nothing
-        marks = self._masks.read(file, arrival.field.shape) if self._masks else None
-        return arrival, marks, details
+        graded = self.masks.read(file, arrival.field.shape) if self.masks else None
+        return arrival, graded, details
 
     def add_to(self, study: Study, progress: Progress | None = None) -> Added:
-        added = Added(failures=list(self._masks.failures) if self._masks else [])
-        for found in ahead(or_refusal(self._read), self._files, progress):
-            with added.noting_failure():
+        """Raises UnclearMasksError, and adds nothing, if the masks' meaning is in doubt."""
+        added = Added()
+        if self.masks:
+            self.masks.require_settled()
+            added = Added(mapping=self.masks.mapping_used(), failures=list(self.masks.failures))
+        arrivals = ahead(or_refusal(self._read), self._files, progress)
+        for file, found in zip(self._files, arrivals, strict=True):
+            with added.noting_failure(), refusing_if_too_large(file):
                 if isinstance(found, InputError):
                     raise found
                 self._add(study, added, *found)
         study.learning.regroup()
         added.notes += self._table.notes if self._table else []
         added.notes += listed("Already in the study", added.duplicates)
-        added.notes += listed("Added without a mask, as none has their stem", added.without_mask)
+        added.notes += all_named("Added without a mask", added.without_mask)
+        added.notes += self.masks.notes() if self.masks else []
         return added
 
     def _add(
@@ -91,22 +107,24 @@ class Intake:
         study: Study,
         added: Added,
         arrival: Arrival,
-        marks: np.ndarray | None,
+        graded: Graded | None,
         details: dict[str, Any],
     ) -> None:
         if known := study.library.find(arrival.pixels_sha256):
             _check_same_subject(study, known, arrival, details)
             added.duplicates.append(arrival.path)
+        for lesion in graded.lesions if graded else []:
+            study.add_lesion(lesion)
         photo = study.add_photo(arrival)
         if not known:
             added.photos.append(photo)
         if details:  # before the mask, whose approval freezes the scale
             study.describe(photo, **details)
             added.described += 1
-        if marks is not None:
-            _import_mask(study, photo, marks)
+        if graded is not None:
+            _import_masks(study, photo, graded)
             added.masks += 1
-        elif self._masks:
+        elif self.masks:
             added.without_mask.append(arrival.path)
 
 
@@ -125,19 +143,25 @@ def _check_same_subject(
         )
 
 
-def _import_mask(study: Study, photo: Photo, marks: np.ndarray) -> None:
+def _import_masks(study: Study, photo: Photo, graded: Graded) -> None:
+    """An imported mask may replace an imported one, but never one that was made in the study."""
+    masks = {study.lesions.named(name): mask for name, mask in graded.lesions.items()}
     approval = study.approval(photo)
-    drusen = approval and approval.lesions.get(DRUSEN)
-    if (
-        approval
-        and drusen
-        and drusen.origin != Origin.IMPORTED
-        and not np.array_equal(approval.marks(), marks)
-    ):
-        raise ApprovedError(
-            f"{photo.name} is approved by {approval.grader}. Reopen it, or import its mask as another grader."
-        )
-    study.grading.import_mask(photo, marks == Mark.LESION.value, marks == Mark.CANNOT_GRADE.value)
+    for lesion, frozen in approval.lesions.items() if approval else []:
+        assert approval
+        if frozen.origin == Origin.IMPORTED:
+            continue
+        before = approval.mask(lesion)
+        if not np.array_equal(before, masks.get(lesion, before) & ~graded.ungradable) or (
+            lesion in masks and not np.array_equal(approval.ungradable(), graded.ungradable)
+        ):
+            raise ApprovedError(
+                f"{photo.name} is approved by {approval.grader}. "
+                "Reopen it, or import its mask as another grader."
+            )
+        masks.pop(lesion, None)
+    if masks:
+        study.grading.import_masks(photo, masks, graded.ungradable)
 
 
 def add_photos(
@@ -146,9 +170,13 @@ def add_photos(
     masks: Path | None = None,
     progress: Progress | None = None,
     details: Path | None = None,
+    mapping: Mapping[str, str] | None = None,
+    lesion: str | None = None,
 ) -> Added:
-    """Add files and folders. Masks from the folder `masks` arrive approved."""
-    return Intake(study.folder, given, masks, details).add_to(study, progress)
+    """Add files and folders. Masks from the folder `masks` arrive approved, as `Meanings` says."""
+    meanings = Meanings(mapping or {}, lesion, tuple(study.lesions.ever_used()))
+    intake = Intake(study.folder, given, masks, details, meanings, progress if masks else None)
+    return intake.add_to(study, progress)
 
 
 def add_details(study: Study, file: Path, progress: Progress | None = None) -> Added:

@@ -6,7 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from drusenstudio.errors import InputError
-from drusenstudio.exchange.importing.matching import Matches, Parts, parts_of
+from drusenstudio.exchange.importing.matching import (
+    RULE,
+    Matches,
+    Parts,
+    PhotoIndex,
+    all_named,
+    parts_of,
+)
 from drusenstudio.grading.details import TEXTS, Details
 from drusenstudio.names import listed
 from drusenstudio.tables import Record, read_table
@@ -22,22 +29,33 @@ class DetailsTable:
     """
 
     def __init__(self, file: Path, photos: Sequence[Path]) -> None:
-        records = read_table(file, "photo", _COLUMNS)
+        self.notes: list[str] = []
+        records = read_table(file, "photo", _COLUMNS, note=self.notes.append)
         rows: dict[Parts, tuple[str, dict[str, Any]]] = {}
         for record in filter(lambda one: one["photo"], records):
             name, values = record["photo"], _values(record)
             if rows.setdefault(parts_of(name), (name, values))[1] != values:
                 raise record.error(f"{name} is listed twice, with different values")
         self._file, self._values = file, [values for _, values in rows.values()]
-        self._matches = Matches(photos, list(rows))
-        used = set(self._matches.found.values())
-        self.notes = listed(
-            f"{file}: rows that match no photograph",
-            (name for place, (name, _) in enumerate(rows.values()) if place not in used),
-        ) + listed(
-            f"{file}: columns that are not read",
-            (name for name in records[0].cells if name not in ("photo", *_COLUMNS)),
+        self._matches = matches = Matches(PhotoIndex(photos), list(rows))
+        names = [name for name, _ in rows.values()]
+        unused = all_named(
+            f"{file}: rows that match no photograph", (names[one] for one in matches.unmatched)
         )
+        matched = matches.found.keys() | matches.unclear
+        self.notes += [
+            *all_named(
+                f"{file}: lines that name no photograph",
+                (record.line for record in records if not record["photo"]),
+            ),
+            *unused,
+            *all_named(f"{file}: photographs with no row", (p for p in photos if p not in matched)),
+            *([RULE] if unused and not matched.issuperset(photos) else []),
+            *listed(
+                f"{file}: columns that are not read",
+                (name for name in records[0].cells if name not in ("photo", *_COLUMNS)),
+            ),
+        ]
 
     def of(self, photo: Path) -> dict[str, Any]:
         """The values given for a photograph. Raises InputError if they might be another's."""

@@ -1,94 +1,91 @@
 """Decides which photograph a listed path means, for masks and for tables alike.
 
-Clinics reuse names such as OD.jpg in every patient's folder, so a wrong guess would give one
-patient another's data. A path goes to the one photograph that ends most like it, or to none.
+Clinics reuse names such as OD.jpg in every patient's folder, so there is one rule and no guess:
+every folder that a mask or row names must agree with the photograph's.
 """
 
 import os
-import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from functools import cache
-from pathlib import Path, PureWindowsPath
+from collections.abc import Iterable, Sequence
+from pathlib import Path, PurePath, PureWindowsPath
 
-from drusenstudio.exchange.inputs import stem_of
 from drusenstudio.fundus.reading import SUFFIXES
 from drusenstudio.names import folded
 
 Parts = tuple[str, ...]
-_Likeness = tuple[int, bool]  # folders shared, and whether the suffix is the same too
+
+RULE = "Every folder that a mask or row names must agree with the photograph's."
+PHOTO_FOLDERS = frozenset({"images", "image", "img", "imgs", "photos", "jpegimages"})
+_KIND_FOLDERS = PHOTO_FOLDERS | {
+    *("masks", "mask", "labels", "annotations", "segmentations", "lesions", "lesion_masks"),
+    *("segmentationclass", "segmentationclasspng"),
+}
+"""These say what kind of file they hold, and not whose, so they count on neither side."""
 
 
-def parts_of(path: str | Path) -> Parts:
+def parts_of(path: str | PurePath) -> Parts:
     """The name, then its folders from the inside out. Either slash parts them."""
-    parts = PureWindowsPath(str(path).lstrip("/\\")).parts
-    return tuple(folded(part) for part in reversed(parts) if part != "..")
+    *folders, name = [folded(one) for one in PureWindowsPath(str(path).lstrip("/\\")).parts] or [""]
+    return (name, *(one for one in reversed(folders) if one != ".." and one not in _KIND_FOLDERS))
 
 
-def _stem(name: str) -> str:
+def without_suffix(name: str) -> str:
+    """Drop a picture's suffix only, since a name such as 1.2.840.5 has none."""
     stem, suffix = os.path.splitext(name)
-    return stem if suffix in SUFFIXES or suffix == ".json" else name
+    return stem if suffix.lower() in SUFFIXES else name
+
+
+class PhotoIndex:
+    """Finds the photographs that agree with a listed path."""
+
+    def __init__(self, photos: Iterable[Path]) -> None:
+        # A camera may write to one path again and again, so a study can hold it twice.
+        self.copies = Counter(photos)
+        self.parts = {photo: parts_of(os.path.abspath(photo)) for photo in self.copies}
+        self._by_ending: defaultdict[Parts, list[Path]] = defaultdict(list)
+        for photo, (name, *folders) in self.parts.items():
+            for depth in range(len(folders) + 1):
+                self._by_ending[(without_suffix(name), *folders[:depth])].append(photo)
+
+    def agreeing(self, listed: Parts) -> list[Path]:
+        """Those with its stem and all its folders. If some have its suffix too, only those."""
+        found = self._by_ending.get((without_suffix(listed[0]), *listed[1:]), [])
+        return [photo for photo in found if self.parts[photo][0] == listed[0]] or found
 
 
 class Matches:
-    """`found` maps a photograph to its place in `listed`. `unclear` ones have rivals for it."""
+    """`found` maps a photograph to its place in `listed`. An `unclear` one has rivals for it.
 
-    def __init__(self, photos: Sequence[Path], listed: Sequence[Parts]) -> None:
-        self._listed, self._folders_in = listed, cache(_folders_in)
-        self._by_ending: defaultdict[Parts, list[int]] = defaultdict(list)
-        for place, parts in enumerate(listed):
-            for depth in range(len(parts)):
-                self._by_ending[(_stem(parts[0]), *parts[1 : depth + 1])].append(place)
-        claims: defaultdict[int, dict[Path, _Likeness]] = defaultdict(dict)
-        self.unclear: set[Path] = set()
-        # A camera may write to one path again and again.
-        for photo, count in Counter(photos).items():
-            likeness, places = self._closest(photo)
-            if len(places) * count > 1:
-                self.unclear.add(photo)
-            elif places:
-                claims[places[0]][photo] = likeness
-        self.found: dict[Path, int] = {}
-        for place, rivals in claims.items():
-            best = max(rivals.values())
-            closest = [photo for photo, likeness in rivals.items() if likeness == best]
-            if len(closest) == 1:
-                self.found[closest[0]] = place
-            else:
-                self.unclear.update(closest)
+    `unmatched` has the places that agree with no photograph.
+    """
 
-    def _closest(self, photo: Path) -> tuple[_Likeness, list[int]]:
-        photo = Path(os.path.abspath(photo))
-        name, *folders = parts_of(photo)
-        for depth in range(len(folders), -1, -1):
-            places = {
-                place
-                for stem in (folded(stem_of(photo)), name)
-                for place in self._by_ending.get((stem, *folders[:depth]), ())
-                if not self._is_a_neighbours(self._listed[place], photo, folders)
-            }
-            if exact := [place for place in places if self._listed[place][0] == name]:
-                return (depth, True), exact
-            if places:
-                return (depth, False), list(places)
-        return (0, False), []
+    def __init__(self, photos: PhotoIndex, listed: Sequence[Parts]) -> None:
+        agreeing = [photos.agreeing(parts) for parts in listed]
+        self.unmatched = [place for place, found in enumerate(agreeing) if not found]
+        offers: defaultdict[Path, list[int]] = defaultdict(list)
+        for place, found in enumerate(agreeing):
+            for photo in found:
+                offers[photo].append(place)
+        chosen: dict[Path, list[int]] = {}
+        for photo, places in offers.items():
+            most = max(len(listed[place]) for place in places)
+            chosen[photo] = [place for place in places if len(listed[place]) == most]
 
-    def _is_a_neighbours(self, listed: Parts, photo: Path, folders: list[str]) -> bool:
-        """Whether a listed folder is numbered like the photograph's, or lies (or may lie) beside it."""
-        for theirs, own, above in zip(listed[1:], folders, photo.parents[1:], strict=False):
-            if theirs != own:
-                beside = self._folders_in(above)
-                if _unnumbered(theirs) == _unnumbered(own) or beside is None or theirs in beside:
-                    return True
-        return False
+        def is_rival(other: Path, photo: Path, place: int) -> bool:
+            # Where OD.png and a/OD.png mirror OD.jpg and a/OD.jpg, the deeper one has its own.
+            deeper = len(photos.parts[other]) > len(photos.parts[photo])
+            return other != photo and (place in chosen[other] or not deeper)
+
+        self.found = {
+            photo: places[0]
+            for photo, places in chosen.items()
+            if len(places) * photos.copies[photo] == 1
+            and not any(is_rival(other, photo, places[0]) for other in agreeing[places[0]])
+        }
+        self.unclear = chosen.keys() - self.found.keys()
 
 
-def _unnumbered(name: str) -> str:
-    return re.sub(r"\d+", "0", name)
-
-
-def _folders_in(folder: Path) -> set[str] | None:
-    try:
-        return {folded(one.name) for one in os.scandir(folder) if one.is_dir()}
-    except OSError:
-        return None
+def all_named(what: str, names: Iterable[object]) -> list[str]:
+    """One line that counts the names and gives every one, or no line if there are none."""
+    distinct = list(dict.fromkeys(map(str, names)))
+    return [f"{what} ({len(distinct):,}): {', '.join(distinct)}"] if distinct else []

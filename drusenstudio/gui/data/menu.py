@@ -8,9 +8,11 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
 from drusenstudio.exchange.exporting.export import export, write_key
 from drusenstudio.exchange.exporting.formats.pdf import write_report
-from drusenstudio.exchange.importing.adding import Added, add_details, add_photos
+from drusenstudio.exchange.importing.adding import Added, Intake, add_details, add_photos
+from drusenstudio.exchange.importing.masks.meanings import Meanings
 from drusenstudio.gui.chores import Chores
 from drusenstudio.gui.data.export_dialog import ExportDialog
+from drusenstudio.gui.data.mapping_dialog import MappingDialog
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.widgets.actions import add_action
 from drusenstudio.gui.widgets.file_dialogs import ask_file, ask_folder, ask_new
@@ -47,12 +49,30 @@ class DataMenu(QMenu):
         return lambda _: self._tell(words)
 
     def add(self, paths: list[Path], masks: Path | None = None) -> None:
-        self._start(
-            "Adding photographs", partial(add_photos, self._study, paths, masks), self._added
-        )
+        """With `masks`, the grader first confirms what they show."""
+        if masks is None:
+            self._start(
+                "Adding photographs", partial(add_photos, self._study, paths, None), self._added
+            )
+        else:
+            meanings = Meanings(known=tuple(self._study.lesions.ever_used()))
+            look = partial(Intake, self._study.folder, paths, masks, None, meanings)
+            self._start("Reading the masks", look, self._ask_meanings)
+
+    def _ask_meanings(self, intake: Intake) -> None:
+        def add() -> None:
+            self._start("Adding photographs", partial(intake.add_to, self._study), self._added)
+
+        if not (intake.masks and intake.masks.classes):  # adding says why no mask could be used
+            add()
+            return
+        dialog = MappingDialog(intake.masks, self._study.lesions.ever_used(), self._owner)
+        dialog.accepted.connect(add)
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
 
     def _added(self, added: Added) -> None:
-        self._tell(added, added.failures + added.notes)
+        self._tell(added, added.failures + added.mapping + added.notes)
 
     def _ask_photos(self) -> None:
         if files := QFileDialog.getOpenFileNames(self._owner, "Add photographs")[0]:
@@ -64,9 +84,7 @@ class DataMenu(QMenu):
 
     def _ask_masks(self) -> None:
         photos = ask_folder(self._owner, "The folder of photographs")
-        if photos and (
-            masks := ask_folder(self._owner, "The folder of PNG, COCO or labelme masks")
-        ):
+        if photos and (masks := ask_folder(self._owner, "The folder of masks or annotation files")):
             self.add([photos], masks)
 
     def _ask_details(self) -> None:
