@@ -72,6 +72,10 @@ def written_by_segment(out: Path) -> bool:
     return header.startswith("photo,") and ",model," in header and header.endswith(",mask")
 
 
+def columns_of(table: Path) -> set[str]:
+    return set(filter(None, _header(table).split(",")))
+
+
 def masks_listed(out: Path) -> set[str]:
     """The masks that an earlier run's table names, as paths within its folder."""
     with suppress(OSError, ValueError, csv.Error):

@@ -92,7 +92,7 @@ def test_a_mask_that_changed_during_an_interruption_is_made_again(tmp_path, expe
 @pytest.mark.parametrize("name", ["measurements.csv", f"overlays/{FILES[0].stem}.jpg"])
 def test_a_users_own_table_or_picture_is_not_overwritten(tmp_path, name):
     (tmp_path / "overlays").mkdir()
-    (tmp_path / name).write_text("photo,mask\n")
+    (tmp_path / name).write_text("photo,status,model,my notes,mask\n")
     with pytest.raises(DrusenStudioError, match="did not write"):
         segment_photos(FILES, tmp_path)
 

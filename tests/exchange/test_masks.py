@@ -103,6 +103,7 @@ UNCLEAR = {
     ),
     "probabilities": (picture(RAMP * 255), "120-255=drusen"),
     "16-bit probabilities": (picture(RAMP * 65535, dtype=np.uint16), "32768-65535=drusen"),
+    "many low values": (picture(TRUE * (1 + np.arange(SHAPE[1]) % 30)), "1-255=drusen"),
     "fractions": (picture(RAMP, dtype=np.float32), "128-255=drusen"),
 }
 

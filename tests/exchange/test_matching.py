@@ -28,6 +28,8 @@ def matched(photos, listed):
         ("a/OD.jpg b/OD.jpg", "a/OD.jpg OD.jpg", "a/OD.jpg ?"),
         ("a/OD.jpg OD.jpg", "a/OD OD", "a/OD OD"),
         ("a/OD.jpg a/OD.png", "OD.png", "- OD.png"),
+        ("a/OD.jpg", "OD.png OD.jpg", "OD.jpg"),
+        ("a/OD.jpg", "OD OD.jpg", "?"),
         ("a/OD.jpg", "x/OD.jpg y/OD.jpg", "-"),
         ("a/visit/OD.jpg b/visit/OD.jpg", "visit/OD.jpg", "? ?"),
         ("a/visit/OD.jpg", "b/visit/OD.jpg", "-"),

@@ -1,6 +1,7 @@
+import time
+
 import numpy as np
 from PIL import Image
-from PySide6.QtTest import QTest
 
 from drusenstudio.gui.app import wait_for
 from drusenstudio.gui.data.mapping_dialog import MappingDialog
@@ -21,7 +22,8 @@ def test_the_grader_sees_each_value_and_must_give_it_a_meaning(window, tmp_path)
     def blue_on_the_spot(row):
         dialog.table.selectRow(row)
         while dialog.picture.text() == "Reading…":
-            QTest.qWait(5)
+            time.sleep(0.005)
+            wait_for(window)
         image = dialog.picture.pixmap().toImage()
         scale = image.width() / photo.shape[1]
         return image.pixelColor(round(500 * scale), round(700 * scale)).blue()

@@ -18,6 +18,7 @@ from drusenstudio.exchange.inputs import find_photos, unique_stems
 from drusenstudio.exchange.outputs import (
     SEGMENT_JOURNAL,
     SEGMENT_TABLE,
+    columns_of,
     masks_listed,
     written_by_segment,
 )
@@ -98,7 +99,8 @@ def _knowledge(study: Study | None, lesion: str, as_trained: bool) -> Knowledge:
 
 def _check_nothing_is_lost(out: Path, stems: list[str]) -> None:
     """Refuse a folder in which a file that segment did not write would be replaced."""
-    if written_by_segment(out):
+    added = columns_of(out / SEGMENT_TABLE) - {*PHOTO_COLUMNS, "lesion", "mask"}
+    if written_by_segment(out) and not added:
         # A mask of ours is in the table, or has the overlay that was written just before it.
         listed = masks_listed(out)
         theirs = [

@@ -53,23 +53,30 @@ class PhotoIndex:
         return [photo for photo in found if self.parts[photo][0] == listed[0]] or found
 
 
+def _fit(listed: Parts, photo: Parts) -> tuple[int, bool]:
+    """A path is closer if it names more folders, and then if it has no other file's suffix."""
+    return len(listed), listed[0] in (photo[0], without_suffix(photo[0]))
+
+
 class Matches:
     """`found` maps a photograph to its place in `listed`. An `unclear` one has rivals for it.
 
-    `unmatched` has the places that agree with no photograph.
+    `unmatched` has the places that agree with no photograph, or only with one that has a closer.
     """
 
     def __init__(self, photos: PhotoIndex, listed: Sequence[Parts]) -> None:
         agreeing = [photos.agreeing(parts) for parts in listed]
-        self.unmatched = [place for place, found in enumerate(agreeing) if not found]
         offers: defaultdict[Path, list[int]] = defaultdict(list)
         for place, found in enumerate(agreeing):
             for photo in found:
                 offers[photo].append(place)
         chosen: dict[Path, list[int]] = {}
         for photo, places in offers.items():
-            most = max(len(listed[place]) for place in places)
-            chosen[photo] = [place for place in places if len(listed[place]) == most]
+            fits = {place: _fit(listed[place], photos.parts[photo]) for place in places}
+            best = max(fits.values())
+            chosen[photo] = [place for place in places if fits[place] == best]
+        wanted = {place for places in chosen.values() for place in places}
+        self.unmatched = [place for place in range(len(listed)) if place not in wanted]
 
         def is_rival(other: Path, photo: Path, place: int) -> bool:
             # Where OD.png and a/OD.png mirror OD.jpg and a/OD.jpg, the deeper one has its own.

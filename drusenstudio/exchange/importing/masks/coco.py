@@ -30,7 +30,7 @@ def read(file: Path, content: dict[str, Any]) -> list[Mask]:
             offered=list(labels.values()),
             graded=list(map(str, image["graded"])) if "graded" in image else None,
             picture=file.parent / names[0],
-            is_coco=True,
+            lists_images="COCO",
         )
         for image, names in zip(images, with_names_before_upload(paths), strict=True)
     ]

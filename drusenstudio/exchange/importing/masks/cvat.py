@@ -19,6 +19,7 @@ def read(file: Path, root: Element) -> list[Mask]:
             [one.attrib["label"] for one in _shapes_of(image)],
             partial(_patches, file, image),
             offered=offered,
+            lists_images="CVAT",
         )
         for image in root.iterfind("image")
     ]

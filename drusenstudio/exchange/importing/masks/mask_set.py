@@ -1,5 +1,6 @@
 """A set of masks: what its classes mean, what to tell the user, and each photograph's lesions."""
 
+import re
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
@@ -84,6 +85,8 @@ class MaskSet:
             f"Give each unknown one its meaning, as in --map {example}. MEANING is drusen or "
             f"another lesion, {BACKGROUND}, '{CANNOT_GRADE}' or '{LEFT_OUT}'.",
         ]
+        if any(re.fullmatch(r"(.*/)?\d+-\d+", name) for name in self.unsettled):
+            lines.append("To cut the values elsewhere, give your own range, such as 1-255.")
         raise UnclearMasksError("\n".join(lines))
 
     def mapping_used(self) -> list[str]:
@@ -92,10 +95,10 @@ class MaskSet:
         lines = [f"Masks read as: {'; '.join(pairs)}"] if pairs else []
         lines += [f"Lesions graded: {', '.join(self.lesions)}"] if self.lesions else []
         masks = [entry.annotations for each in self._found.of.values() for entry in each]
-        if coco := [mask for mask in masks if mask and mask.is_coco]:
-            empty = sum(not mask.labels for mask in coco)
-            taken = ", taken as showing no lesion" if empty else ""
-            lines.append(f"COCO images with no annotation: {empty} of {len(coco)}{taken}")
+        for form in sorted({mask.lists_images for mask in masks if mask} - {""}):
+            drawn = [bool(mask.labels) for mask in masks if mask and mask.lists_images == form]
+            empty, taken = drawn.count(False), "" if all(drawn) else ", taken as showing no lesion"
+            lines.append(f"{form} images with no annotation: {empty} of {len(drawn)}{taken}")
         return lines
 
     def notes(self) -> list[str]:

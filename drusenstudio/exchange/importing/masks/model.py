@@ -53,7 +53,7 @@ class Mask:
     offered: list[str] = field(default_factory=list)
     graded: list[str] | None = None
     picture: Path | None = None  # the photograph's copy that lies beside the annotations
-    is_coco: bool = False
+    lists_images: str = ""  # the name of a format that lists even the images nobody looked at
 
 
 class Graded(NamedTuple):

@@ -62,7 +62,11 @@ def evident(looks: Sequence[Look], lesion: str | None) -> dict[str, str | None]:
     if inks == {"128", "255"} and "255" not in filling:
         return exported_levels(lesion)
     found: dict[str, str | None] = {BLANK: BACKGROUND}
-    for low in (name for name in inks if name.startswith("0-")):
+    ranges = sorted(name for name in inks if "-" in name)
+    # Where nothing reaches the upper range, the values are more likely classes than probabilities.
+    for low in (
+        name for name in ranges if name.startswith("0-") and not ranges[-1].startswith("0-")
+    ):
         # A healthy eye's probability map may hold only a few faint levels.
         faint = (one for one in inks if one.isdecimal() and int(one) <= int(low[2:]))
         found |= dict.fromkeys([low, *faint], BACKGROUND)
