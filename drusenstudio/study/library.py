@@ -18,15 +18,20 @@ class Library:
 
     def __init__(self, store: Store, graders: Graders, photos: Photos, clusters: Clusters) -> None:
         self._store, self._graders, self._photos, self._clusters = store, graders, photos, clusters
+        if not store.read_only:
+            photos.clear_leftovers()
 
     def add(self, arrival: Arrival) -> Photo:
         """Copy a photograph in and give it a cluster. A duplicate returns the existing one."""
         copy = self._photos.keep_copy(arrival)
-        with self._store.transaction():
-            if known := self.find(arrival.pixels_sha256):
-                return known
-            photo = self._photos.insert(arrival, copy)
-            self._clusters.admit(photo.id, arrival.signature)
+        try:
+            with self._store.transaction():
+                if known := self.find(arrival.pixels_sha256):
+                    return known
+                photo = self._photos.insert(arrival, copy)
+                self._clusters.admit(photo.id, arrival.signature)
+        finally:
+            self._photos.settle_copy(copy)
         self._clusters.regroup_if_doubled()
         return photo
 

@@ -6,6 +6,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -30,6 +31,7 @@ from drusenstudio.study.events import Events
 from drusenstudio.study.storage.store import Store
 
 _THUMBNAIL_PX = 112
+_UNLISTED = ".unlisted"
 
 
 @dataclass(frozen=True)
@@ -133,10 +135,41 @@ class Photos:
                 return known.file
             file = known.file
         if not self.path(file).exists() or _content(self.path(file)) != arrival.content:
+            if not known:
+                self._mark_unlisted(file)
             write_whole(self.path(file), arrival.content)
             if known:
                 self._note("mend", known)
         return file
+
+    def _mark_unlisted(self, file: str) -> None:
+        """Leave a sign beside a copy while it is on disk but perhaps not in the list."""
+        try:
+            self.path(file).parent.mkdir(exist_ok=True)
+            self.path(f".{file}{_UNLISTED}").touch()
+        except OSError as error:
+            raise StudyError(f"{self.path(file)}: cannot be written: {error.strerror}") from error
+
+    def settle_copy(self, file: str) -> None:
+        """End an addition or a removal: the copy stays only if the study lists it."""
+        sign = self.path(f".{file}{_UNLISTED}")
+        with suppress(OSError):  # the sign then stays, and the next writer tries again
+            if sign.exists():
+                if not self._store.value("SELECT 1 FROM photos WHERE file = ?", file):
+                    self.path(file).unlink(missing_ok=True)
+                sign.unlink()
+
+    def clear_leftovers(self) -> None:
+        """Delete the pictures that a killed addition or removal left behind.
+
+        An unlisted copy with no sign stays, since the database may be a backup that is older.
+        """
+        for leftover in (self._store.folder / "photos").glob(".*"):
+            if leftover.suffix == _UNLISTED:
+                self.settle_copy(leftover.stem[1:])
+            elif leftover.suffix == ".part":
+                with suppress(OSError):
+                    leftover.unlink()
 
     def _note(self, action: str, photo: Photo, **detail: object) -> None:
         """Record something that changes what the photograph teaches."""
@@ -198,7 +231,8 @@ class Photos:
             self._events.forget_details(photo.id)
             self._note("remove", photo, code=self._codes.of("removed", digest))
             self._store.change("DELETE FROM photos WHERE id = ?", photo.id)
-        self.path(photo.file).unlink(missing_ok=True)
+            self._mark_unlisted(photo.file)
+        self.settle_copy(photo.file)
 
     def removed(self, digests: Iterable[str]) -> set[str]:
         """Which of these pictures were removed from the study, and have not been added since."""
