@@ -1,6 +1,7 @@
 """Stand-ins for names, which only the study's secret key can trace back."""
 
 import hmac
+from uuid import UUID
 
 from drusenstudio.names import folded, subject_key
 from drusenstudio.study.storage.store import Store
@@ -14,8 +15,19 @@ class Codes:
 
     def of(self, kind: str, name: str) -> str:
         """The code for a name of some kind, such as a "photo" by its `file`."""
+        return f"{kind}_{self._digest(kind, name).hex()[:12]}"
+
+    def uid(self, kind: str, name: str) -> str:
+        """A DICOM UID for a name of some kind. It is the same at every export of this study."""
+        return f"2.25.{UUID(bytes=self._digest(f'{kind} uid', name)[:16], version=4).int}"
+
+    def lot(self, subject: str) -> float:
+        """A number from 0 up to 1 that looks random, and never changes for a subject."""
+        return int.from_bytes(self._digest("subject", subject_key(subject))[:6]) / 2**48
+
+    def _digest(self, kind: str, name: str) -> bytes:
         key = bytes.fromhex(self._store.setting("key"))
-        return f"{kind}_{hmac.new(key, f'{kind} {name}'.encode(), 'sha256').hexdigest()[:12]}"
+        return hmac.digest(key, f"{kind} {name}".encode(), "sha256")
 
     def subject(self, name: str) -> str:
         """One code for every spelling of a subject, made from that of their first photograph."""

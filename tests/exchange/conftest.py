@@ -1,5 +1,6 @@
 import cv2
 import pytest
+from PIL import Image
 from pydicom import Dataset
 from pydicom.uid import OphthalmicPhotography8BitImageStorage
 
@@ -20,3 +21,22 @@ def clinic_file(tmp_path):
     (tmp_path / "in").mkdir()
     dicom.save_as(tmp_path / "in/SECRET_é", enforce_file_format=True)
     return tmp_path / "in/SECRET_é"
+
+
+@pytest.fixture(scope="session")
+def small():
+    """A sample photograph at 576x448 px, which is quick to export. It is read-only."""
+    pixels = cv2.resize(read_photo(SAMPLES["soft"]), (576, 448), interpolation=cv2.INTER_AREA)
+    pixels.flags.writeable = False
+    return pixels
+
+
+@pytest.fixture
+def add_pixels(study, tmp_path):
+    """Saves a picture under a name, and adds it to the study."""
+
+    def add(pixels, name="eye.png"):
+        Image.fromarray(pixels).save(tmp_path / name)
+        return study.add_photo(tmp_path / name)
+
+    return add

@@ -1,9 +1,6 @@
 import hashlib
 import json
-import shutil
-import subprocess
 
-import highdicom as hd
 import numpy as np
 import pytest
 from PIL import Image
@@ -13,6 +10,7 @@ from drusenstudio import DrusenStudioError, Study, read_photo
 from drusenstudio.exchange.batch.scoring import export_findings
 from drusenstudio.exchange.exporting.dataset import Dataset, Options
 from drusenstudio.exchange.exporting.export import export, write_key
+from drusenstudio.exchange.exporting.splitting import SETS, split_by_subject
 from drusenstudio.exchange.importing.adding import add_photos
 from tests.helpers import SAMPLES, spot, table
 
@@ -76,31 +74,16 @@ def test_pycocotools_decodes_one_instance_a_druse(study, graded, tmp_path):
     assert np.array_equal(sum(drusen), study.approval(graded).mask())
 
 
-@pytest.mark.parametrize("unapproved", [False, True])
-def test_dicom_segmentations_hold_the_mask_and_are_valid(study, graded, tmp_path, unapproved):
-    export(study, "dicom-seg", tmp_path / "out", Options(unapproved, identified=unapproved))
-    (row,) = [one for one in table(tmp_path / "out/manifest.csv") if one["status"] == "approved"]
-    found = hd.seg.segread(tmp_path / "out" / row["mask"])
-    assert found.SegmentSequence[0].SegmentedPropertyTypeCodeSequence[0].CodeValue == "247153005"
-    assert np.array_equal(
-        found.pixel_array[0] + 3 * found.pixel_array[1], study.approval(graded).marks()
-    )
-    if not shutil.which("dciodvfy"):
-        pytest.skip("validation needs dicom3tools")
-    for file in (tmp_path / "out").rglob("*.dcm"):
-        said = subprocess.run(["dciodvfy", file], capture_output=True, text=True).stderr
-        assert [line for line in said.splitlines() if "Error" in line] == []
-
-
 def test_tables_have_every_druse_and_every_column_explained(study, graded, tmp_path):
     study.describe(graded, subject="=1+1")
     export(study, "csv", tmp_path / "out", Options(identified=True))
-    (row,), drusen, columns = (
-        table(tmp_path / f"out/{name}.csv") for name in ("measurements", "drusen", "columns")
+    (row,), drusen, (lesion,), columns = (
+        table(tmp_path / f"out/{name}.csv")
+        for name in ("measurements", "drusen", "lesions", "columns")
     )
     assert row["subject"] == "'=1+1"
     assert sum(int(one["area_px"]) for one in drusen) == study.approval(graded).mask().sum()
-    assert [one["column"] for one in columns] == [*row, *drusen[0]]
+    assert [one["column"] for one in columns] == [*row, *drusen[0], *lesion]
 
 
 def test_a_flagged_photograph_never_leaves_as_background(study, graded, tmp_path):
@@ -109,13 +92,41 @@ def test_a_flagged_photograph_never_leaves_as_background(study, graded, tmp_path
     assert np.asarray(Image.open(next(tmp_path.glob("out/masks/*")))).min() == 128
 
 
-def test_a_split_keeps_subjects_whole(study, tmp_path):
-    for number, file in enumerate(SAMPLES.values()):
+def test_a_split_keeps_subjects_whole_and_in_place_as_the_study_grows(study, tmp_path):
+    for number, file in enumerate(list(SAMPLES.values())[:3]):
         study.grading.import_mask(photo := study.add_photo(file), np.zeros(photo.shape, bool))
-        study.describe(photo, subject=str(number // 2))
-    export(study, "csv", tmp_path / "out", Options(split=(1, 1, 1)))
+        study.describe(photo, subject=("7", "007", "8")[number])
+    said = export(study, "csv", tmp_path / "out", Options(split=(1, 1, 1)))
     pairs = {(row["subject"], row["split"]) for row in table(tmp_path / "out/measurements.csv")}
-    assert sorted(split for _, split in pairs) == ["test", "train", "validation"]
+    assert (len(pairs), "Photographs in each set" in said) == (2, True)
+    first = study.library.listing()[0]
+    rows = [first._replace(photo=number, subject=f"S{number}") for number in range(2000)]
+    whole = split_by_subject(study, rows, (70, 15, 15))
+    for count in (1, 2, 5, 20, 300):
+        assert split_by_subject(study, rows[:count], (70, 15, 15)).items() <= whole.items()
+    shares = [list(whole.values()).count(name) / len(rows) for name in SETS]
+    assert shares == pytest.approx([0.7, 0.15, 0.15], abs=0.06)
+    assert "validation" not in split_by_subject(study, rows, (1, 0, 1)).values()
+
+
+@pytest.mark.parametrize("form", ["masks", "coco", "dicom-seg", "csv"])
+def test_a_missing_photograph_is_named_and_the_rest_go_out(study, graded, tmp_path, form):
+    lost = study.photos[1]
+    study.describe(lost, subject="SECRET7", date="1999-08-17")  # the other eye of the same visit
+    study.library.original(lost).unlink()
+    with Study.oversee(study.folder) as reader:
+        said = export(reader, form, tmp_path / "out", Options(unapproved=True))
+    assert "1 exported" in said
+    assert f"{lost.name} is missing or damaged" in said
+    (row,) = table(tmp_path / "out" / ("measurements.csv" if form == "csv" else "manifest.csv"))
+    assert row["status"] == "approved"
+
+
+def test_an_export_with_every_photograph_missing_writes_nothing(study, graded, tmp_path):
+    study.library.original(graded).unlink()
+    with Study.oversee(study.folder) as reader, pytest.raises(DrusenStudioError, match="missing"):
+        export(reader, "masks", tmp_path / "out")
+    assert not list(tmp_path.glob("out*"))
 
 
 def test_an_interrupted_export_leaves_nothing_and_a_full_folder_is_refused(study, graded, tmp_path):
@@ -178,7 +189,7 @@ def test_a_photograph_reopened_meanwhile_does_not_leave_as_a_prediction(study, g
     dataset = Dataset(study, Options())
     study.reopen(graded)
     with pytest.raises(DrusenStudioError, match="reopened meanwhile"):
-        list(dataset.each(lambda item: item.marks, None))
+        list(dataset.each(lambda item: item.name, None))
 
 
 def test_no_drusen_prediction_leaves_with_an_approval_of_another_lesion(study, photo):

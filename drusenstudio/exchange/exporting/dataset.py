@@ -1,29 +1,43 @@
 """One export: which photographs go out, with whose grading, and under which names."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from drusenstudio.analysis.subjects import subject_score
-from drusenstudio.errors import DrusenStudioError, InputError, StudyError
+from drusenstudio.analysis.subjects import is_blank, subject_score
+from drusenstudio.errors import DamagedCopyError, DrusenStudioError, InputError, StudyError
+from drusenstudio.exchange.exporting.screening import HeldBackError, Screening
+from drusenstudio.exchange.exporting.splitting import split_by_subject
 from drusenstudio.exchange.inputs import unique_stems
+from drusenstudio.fundus.text import mask_of
 from drusenstudio.grading.result import Answer, Result, SubjectScore, status
 from drusenstudio.labels import DRUSEN, Mark
-from drusenstudio.parallel import Progress, ahead
+from drusenstudio.parallel import Progress, ahead, or_refusal
 from drusenstudio.parallel import Result as Made
 from drusenstudio.study import Approval, Listing, Photo, Study
 
 
+class NothingExportedError(DrusenStudioError):
+    """Every photograph of an export was missing, damaged or held back."""
+
+    def __init__(self, reasons: Iterable[InputError]) -> None:
+        super().__init__("\n".join(["Nothing was exported.", *map(str, reasons)]))
+
+
 @dataclass(frozen=True)
 class Options:
-    """`split` gives the shares of subjects for training, validation and test."""
+    """`split` gives the shares of subjects for training, validation and test.
+
+    `screening` carries the user's decisions on pictures that may show text.
+    """
 
     unapproved: bool = False
     identified: bool = False
     grader: str | None = None
     split: Sequence[float] | None = None
+    screening: Screening | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +46,8 @@ class Item:
 
     `answers` has one answer for each lesion that goes out, in the study's order. A lesion that is
     not in it was not graded, which does not mean that it is absent. `answer` is that for drusen:
-    where they were not graded, it is empty and its `problem` says so.
+    where they were not graded, it is empty and its `problem` says so. `outlined` lists the lesions
+    whose masks go out. It lacks any that no grader or model has looked for.
     """
 
     listed: Listing
@@ -42,28 +57,60 @@ class Item:
     grader: str | None
     answer: Answer
     answers: dict[str, Answer]
+    outlined: list[str]
     approval: Approval | None
 
     @property
     def status(self) -> str:
         """It is approved only if every lesion that goes out is."""
-        return status(all(answer.approved for answer in self.answers.values()))
+        return status(not self.unapproved)
 
     @property
-    def marks(self) -> np.ndarray:
-        """Uint8: 0 for background, drusen, and cannot grade. An ungradable one has no background."""
-        answer = self.answer
-        unknown = ~answer.mask if answer.problem else answer.ungradable
-        return np.where(unknown, np.uint8(Mark.CANNOT_GRADE), answer.mask)
+    def unapproved(self) -> list[str]:
+        """The lesions that go out as predictions."""
+        return [lesion for lesion, answer in self.answers.items() if not answer.approved]
+
+    def mask(self, lesion: str) -> np.ndarray:
+        """Bool: a lesion that goes out."""
+        return self.answers[lesion].mask & ~self.answers[lesion].ungradable
+
+    @property
+    def cannot_grade(self) -> np.ndarray:
+        """Bool: where nothing is known. An ungradable photograph has no background at all."""
+        answers = self.answers.values()
+        unknown = np.logical_or.reduce([answer.ungradable for answer in answers])
+        if any(answer.problem for answer in answers):
+            unknown |= ~np.logical_or.reduce([answer.mask for answer in answers])
+        return unknown
+
+    def marks(self, lesion: str) -> np.ndarray:
+        """Uint8: 0 for background, the lesion, and cannot grade."""
+        answer, mask = self.answers[lesion], self.mask(lesion)
+        unknown = ~mask if answer.problem else answer.ungradable
+        return np.where(unknown, np.uint8(Mark.CANNOT_GRADE), mask)
 
 
 class Dataset:
-    """The approved photographs, each with the grading that the learner uses, unless `options` differ."""
+    """The approved photographs, each with the grading that the learner uses, unless `options` differ.
 
-    def __init__(self, study: Study, options: Options, listed: list[Listing] | None = None) -> None:
+    Where `pictures` leave de-identified, text in them is blanked and counts as cannot grade.
+    `skipped` gathers the photographs that `each` had to pass over, with the reasons.
+    """
+
+    def __init__(
+        self,
+        study: Study,
+        options: Options,
+        listed: list[Listing] | None = None,
+        pictures: bool = True,
+    ) -> None:
         if options.unapproved and study.blinded:
             raise StudyError(f"{study.grader} is blinded, so predictions cannot be exported")
         self.study, self.options = study, options
+        self.screening = options.screening or Screening(study)
+        self._screened = pictures and not options.identified
+        self.skipped: dict[Photo, InputError] = {}
+        self.blanked: set[Photo] = set()
         self._only = options.grader and study.graders.named(options.grader)
         if self._only and self._only not in study.graders:
             raise InputError(
@@ -79,30 +126,13 @@ class Dataset:
             )
         if not options.identified:  # the order of adding can tell who is who
             self.listed.sort(key=lambda row: study.codes.of("photo", row.photo.file))
-        self.splits = self._split(options.split) if options.split else {}
+        self.splits = split_by_subject(study, self.listed, options.split) if options.split else {}
 
     def _grader(self, photo: Photo) -> str | None:
         return self._only or self.study.grading.deciding_grader(photo)
 
     def _goes_out(self, photo: Photo) -> bool:
         return self.options.unapproved or bool(self.study.approval(photo, self._grader(photo)))
-
-    def _split(self, shares: Sequence[float]) -> dict[Photo, str]:
-        if not (min(shares) >= 0 and 0 < sum(shares) < np.inf):
-            raise InputError("a split's shares cannot be negative, or all zero")
-        if unknown := [row.photo.name for row in self.listed if not row.subject]:
-            raise InputError(
-                f"{unknown[0]}: a split by subject needs every photograph's subject ({len(unknown)} lack one)"
-            )
-        codes = {row.photo: codes_for(self.study, row)[1] for row in self.listed}
-        subjects = sorted(set(codes.values()))  # codes are random, so this is a shuffle
-        parts = np.searchsorted(
-            np.cumsum(shares) / sum(shares), (np.arange(len(subjects)) + 0.5) / len(subjects)
-        )
-        names = dict(
-            zip(subjects, np.array(["train", "validation", "test"])[parts].tolist(), strict=True)
-        )
-        return {photo: names[code] for photo, code in codes.items()}
 
     def _answers(
         self, photo: Photo, grader: str | None, approval: Approval | None
@@ -119,10 +149,30 @@ class Dataset:
             raise StudyError(f"{photo.name} was reopened meanwhile, so nothing was exported")
         return answers
 
+    def _without_text(self, photo: Photo, answers: dict[str, Answer]) -> dict[str, Answer]:
+        """Mark text as cannot grade. Letters that were taken for a lesion could be read in its mask."""
+        if not (self._screened and (boxes := self.screening.boxes(photo))):
+            return answers
+        self.blanked.add(photo)
+        text = mask_of(boxes, photo.shape)
+        return {
+            lesion: replace(one, mask=one.mask & ~text, ungradable=one.ungradable | text)
+            for lesion, one in answers.items()
+        }
+
+    def held_back(self, progress: Progress | None = None) -> list[Photo]:
+        """Look at every picture now, and list those that the user must decide on."""
+        photos = [row.photo for row in self.listed] if self._screened else []
+        held = ahead(or_refusal(self.screening.holds_back), photos, progress)
+        return [photo for photo, answer in zip(photos, held, strict=True) if answer is True]
+
     def each(
         self, make: Callable[[Item], Made], progress: Progress | None
     ) -> Iterator[tuple[Item, Made]]:
-        """Each item in order, with what `make` made of it on one of the cores."""
+        """Each item in order, with what `make` made of it on one of the cores.
+
+        A photograph that is missing, damaged or held back goes to `skipped`, and the rest go on.
+        """
         study, stems = self.study, unique_stems([Path(row.photo.source) for row in self.listed])
 
         def prepare(place: int) -> tuple[Item, Made]:
@@ -132,16 +182,34 @@ class Dataset:
                 (name, subject), date = codes_for(study, row), ""
             grader = self._grader(row.photo)
             approval = study.approval(row.photo, grader)
-            answers = self._answers(row.photo, grader, approval)
-            item = Item(row, name, subject, date, grader, _of_drusen(answers), answers, approval)
+            answers = self._without_text(row.photo, self._answers(row.photo, grader, approval))
+            outlined = [
+                lesion
+                for lesion, answer in answers.items()
+                if lesion == DRUSEN or not is_blank(study, row.photo, answer)
+            ]
+            item = Item(
+                row, name, subject, date, grader, _of_drusen(answers), answers, outlined, approval
+            )
             return item, make(item)
 
-        return ahead(prepare, range(len(stems)), progress)
+        outcomes = ahead(or_refusal(prepare), range(len(stems)), progress)
+        for outcome, row in zip(outcomes, self.listed, strict=True):
+            if isinstance(outcome, DamagedCopyError | HeldBackError):
+                self.skipped[row.photo] = outcome
+            elif isinstance(outcome, InputError):
+                raise outcome
+            else:
+                yield outcome
+        if len(self.skipped) == len(self.listed):
+            raise NothingExportedError(self.skipped.values())
 
     def pixels(self, item: Item) -> np.ndarray:
-        """Cameras burn names in around the field, so that is blanked unless identifiers may go."""
-        pixels = self.study.library.pixels(item.listed.photo)
-        return pixels if self.options.identified else item.answer.field.blanked(pixels)
+        """The photograph. Unless identifiers may go, it is black outside the field and over text."""
+        photo = item.listed.photo
+        if self.options.identified:
+            return self.study.library.pixels(photo)
+        return self.screening.blanked(photo)
 
     def measured(self, item: Item) -> tuple[Result, SubjectScore]:
         """Its numbers, and its visit's score from the gradings that this export would give."""
@@ -150,7 +218,10 @@ class Dataset:
             if not self._goes_out(photo):
                 return None
             grader = self._grader(photo)
-            answer = self.study.answer(photo, grader=grader)
+            try:
+                answer = self.study.answer(photo, grader=grader)
+            except DamagedCopyError:  # it is reported when its own turn comes
+                return None
             return Result.of(answer) if answer.approved or self.options.unapproved else None
 
         result = Result.of(item.answer)

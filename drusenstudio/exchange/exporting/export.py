@@ -1,13 +1,36 @@
 """Exports a study in one of the formats."""
 
+from collections import Counter
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
 from drusenstudio.exchange.exporting.dataset import Dataset, Options, codes_for
-from drusenstudio.files import whole_folder
+from drusenstudio.exchange.exporting.screening import HeldBackError
+from drusenstudio.exchange.exporting.splitting import SETS
+from drusenstudio.files import whole_folder, write_whole
+from drusenstudio.names import listed
 from drusenstudio.parallel import Progress
-from drusenstudio.study import Study
+from drusenstudio.render.overlay import encode
+from drusenstudio.study import Photo, Study
 from drusenstudio.tables import write_table
+
+
+@dataclass(frozen=True)
+class Exported:
+    """What an export wrote. `failures` names each photograph that could not go, with the reason."""
+
+    summary: str
+    failures: list[str]
+    notes: list[str]
+
+    def __str__(self) -> str:
+        return self.summary
+
+
+def dataset_for(study: Study, form: str, options: Options) -> Dataset:
+    """The photographs that an export in this format would take."""
+    return Dataset(study, options, pictures=form != "csv")
 
 
 def export(
@@ -18,14 +41,39 @@ def export(
     progress: Progress | None = None,
 ) -> str:
     """Write a new folder, and say what is in it. "pdf" needs a running Qt application."""
-
-    dataset = Dataset(study, options)
+    dataset = dataset_for(study, form, options)
     with whole_folder(out) as draft:
         # Loaded on use, since Qt and highdicom are slow to.
         module = import_module(f"drusenstudio.exchange.exporting.formats.{form.replace('-', '_')}")
         module.write(dataset, draft, progress)
-    left_out = f", and {dataset.left_out} left out as unapproved" if dataset.left_out else ""
-    return f"Photographs: {len(dataset.listed)} exported to {out}{left_out}"
+    exported = _outcome(dataset, out)
+    return "\n".join([exported.summary, *exported.notes, *exported.failures])
+
+
+def _outcome(dataset: Dataset, out: Path) -> Exported:
+    photos = [row.photo for row in dataset.listed if row.photo not in dataset.skipped]
+    held = sum(isinstance(reason, HeldBackError) for reason in dataset.skipped.values())
+    others = {
+        "left out as unapproved": dataset.left_out,
+        "held back": held,
+        "missing or damaged": len(dataset.skipped) - held,
+    }
+    summary = f"Photographs: {len(photos)} exported to {out}" + "".join(
+        f", and {count} {why}" for why, count in others.items() if count
+    )
+    notes = listed("Text was blanked in", (one.name for one in photos if one in dataset.blanked))
+    if dataset.splits:
+        counts = Counter(dataset.splits[photo] for photo in photos)
+        notes.append("Photographs in each set: " + ", ".join(f"{x} {counts[x]}" for x in SETS))
+    return Exported(summary, list(map(str, dataset.skipped.values())), notes)
+
+
+def write_previews(dataset: Dataset, photos: list[Photo], folder: Path) -> None:
+    """Write held-back pictures under their codes, with the doubtful parts outlined."""
+    with whole_folder(folder) as draft:
+        for photo in photos:
+            picture = encode(dataset.screening.preview(photo), ".png")
+            write_whole(draft / f"{dataset.screening.code(photo)}.png", picture)
 
 
 def write_key(study: Study, file: Path) -> str:

@@ -34,7 +34,7 @@ def grading_row(dataset: Dataset, item: Item) -> Row:
 
 
 Files = dict[str, tuple[str, bytes]]
-"""For each of the manifest's columns, a file's name and content."""
+"""For each of the manifest's columns, a file's name and content. Other columns stay empty."""
 
 
 class Manifest:
@@ -49,20 +49,28 @@ class Manifest:
 
     def __exit__(self, failure: object, *_: object) -> None:
         if failure is None:
-            write_table(self._folder / "manifest.csv", self._rows[0], self._rows)
+            columns = dict.fromkeys(column for row in self._rows for column in row)
+            write_table(
+                self._folder / "manifest.csv", columns, ({**columns, **row} for row in self._rows)
+            )
 
     def add(self, item: Item, files: Files) -> None:
         row: dict[str, object] = {}
         for column, (name, content) in files.items():
             write_whole(self._folder / name, content)
             row |= {column: name, f"{column}_sha256": hashlib.sha256(content).hexdigest()}
-        geometry = item.answer.geometry
+        geometry, outlined = item.answer.geometry, item.outlined
         row |= {
             "status": item.status,
             "model": item.answer.model,
-            "cannot_be_graded": item.answer.problem,
+            "cannot_be_graded": item.answers[outlined[0]].problem,
             "eye": geometry.eye,
             "um_per_px": geometry.um_per_px,
             "scale_method": geometry.scale_method,
         }
-        self._rows.append({**row, **grading_row(self._dataset, item)})
+        lesions = {
+            "graded": "; ".join(outlined),
+            "unapproved": "; ".join(name for name in outlined if name in item.unapproved),
+            "text_blanked": ANSWERS[item.listed.photo in self._dataset.blanked],
+        }
+        self._rows.append({**row, **grading_row(self._dataset, item), **lesions})

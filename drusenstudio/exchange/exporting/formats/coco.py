@@ -1,4 +1,4 @@
-"""COCO instances: one for each druse, as run lengths, which keep holes and single pixels."""
+"""COCO instances: one for each patch of a lesion, as run lengths, which keep holes and single pixels."""
 
 import json
 from collections.abc import Iterator
@@ -12,18 +12,18 @@ from pycocotools import mask as coco
 from drusenstudio.exchange.exporting.dataset import Dataset, Item
 from drusenstudio.exchange.exporting.manifest import Manifest
 from drusenstudio.files import write_whole
-from drusenstudio.labels import Mark
+from drusenstudio.labels import DRUSEN
 from drusenstudio.parallel import Progress
 from drusenstudio.render.overlay import encode
 
-_CATEGORIES = {Mark.LESION: (1, "drusen"), Mark.CANNOT_GRADE: (2, "cannot grade")}
+_CANNOT_GRADE = "cannot grade"
 
 
 def _instances(mask: np.ndarray) -> Iterator[dict[str, Any]]:
     rows, cols = mask.shape
     _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
     for label, (left, top, width, height, area) in enumerate(stats[1:].tolist(), 1):
-        # Runs go down the columns. Finding them within the box spares a whole frame a druse.
+        # Runs go down the columns. Finding them within the box spares a whole frame a patch.
         x, y = np.nonzero(np.equal(labels[top : top + height, left : left + width].T, label))
         places = (x + left) * rows + y + top
         breaks = np.flatnonzero(np.diff(places) > 1)
@@ -37,18 +37,23 @@ def _instances(mask: np.ndarray) -> Iterator[dict[str, Any]]:
         }
 
 
-def _annotations(marks: np.ndarray) -> list[dict[str, Any]]:
+def _annotations(item: Item, categories: dict[str, int]) -> list[dict[str, Any]]:
+    masks = {lesion: item.mask(lesion) for lesion in item.outlined}
     return [
-        {"category_id": category, "iscrowd": int(mark == Mark.CANNOT_GRADE), **instance}
-        for mark, (category, _) in _CATEGORIES.items()
-        if (mask := marks == mark.value).any()
+        {"category_id": categories[name], "iscrowd": int(name == _CANNOT_GRADE), **instance}
+        for name, mask in (masks | {_CANNOT_GRADE: item.cannot_grade}).items()
+        if mask.any()
         for instance in _instances(mask)
     ]
 
 
 def write(dataset: Dataset, folder: Path, progress: Progress | None) -> None:
+    # A lesion keeps its number from one export of a study to the next.
+    names = dict.fromkeys([DRUSEN, _CANNOT_GRADE, *dataset.study.lesions.ever_used()])
+    categories = {name: number for number, name in enumerate(names, 1)}
+
     def make(item: Item) -> tuple[bytes, list[dict[str, Any]]]:
-        return encode(dataset.pixels(item), ".png"), _annotations(item.marks)
+        return encode(dataset.pixels(item), ".png"), _annotations(item, categories)
 
     images: list[dict[str, Any]] = []
     annotations: list[dict[str, Any]] = []
@@ -63,13 +68,18 @@ def write(dataset: Dataset, folder: Path, progress: Progress | None) -> None:
                     "height": rows,
                     "width": cols,
                     "status": item.status,
+                    "graded": item.outlined,
+                    "unapproved": [name for name in item.outlined if name in item.unapproved],
                 }
             )
             for instance in found:
                 annotations.append({"id": len(annotations) + 1, "image_id": number, **instance})
+        used = {DRUSEN, _CANNOT_GRADE}.union(*(image["graded"] for image in images))
         content = {
-            "info": {"description": "Drusen gradings from DrusenStudio"},
-            "categories": [{"id": number, "name": name} for number, name in _CATEGORIES.values()],
+            "info": {"description": "Gradings from DrusenStudio"},
+            "categories": [
+                {"id": categories[name], "name": name} for name in names if name in used
+            ],
             "images": images,
             "annotations": annotations,
         }
