@@ -23,11 +23,13 @@ def matched_drusen(first: np.ndarray, second: np.ndarray) -> tuple[int, int, int
     pairs, shared = np.unique((a * other_count + b)[(a > 0) & (b > 0)], return_counts=True)
     mine, theirs = np.divmod(pairs, other_count)
     iou = shared / (np.bincount(a)[mine] + np.bincount(b)[theirs] - shared)
-    matches: dict[int, int] = {}
+    paired_mine: set[int] = set()
+    paired_theirs: set[int] = set()
     for best in np.argsort(-iou)[: np.sum(iou >= MATCHING_IOU)]:
-        if mine[best] not in matches and theirs[best] not in matches.values():
-            matches[mine[best]] = theirs[best]
-    return len(matches), count - 1, other_count - 1
+        if mine[best] not in paired_mine and theirs[best] not in paired_theirs:
+            paired_mine.add(mine[best])
+            paired_theirs.add(theirs[best])
+    return len(paired_mine), count - 1, other_count - 1
 
 
 def icc(ratings: np.ndarray) -> float | None:

@@ -1,3 +1,5 @@
+import time
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -35,3 +37,11 @@ def test_drusen_pair_off_one_to_one():
     second = spot((60, 200), 30, 33) | spot((60, 200), 30, 121)
     second[:, 33] = False  # two halves, of which only one can match
     assert matched_drusen(first, second) == (1, 3, 3)
+
+
+def test_forty_thousand_specks_pair_off_at_once():
+    specks = np.zeros((400, 400), bool)
+    specks[::2, ::2] = True
+    started = time.process_time()
+    assert matched_drusen(specks, specks) == (40_000, 40_000, 40_000)
+    assert time.process_time() - started < 2
