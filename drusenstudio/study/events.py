@@ -1,4 +1,8 @@
-"""The record of who did what and when, which is also the study's clock."""
+"""The record of who did what and when, which is also the study's clock.
+
+An event's id says when it reached this copy of the study. To ask which of two pieces of work on a
+photograph is the later, join `events` and order by OLDEST_FIRST, which every copy agrees on.
+"""
 
 import json
 import secrets
@@ -6,7 +10,10 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from drusenstudio.study.graders import Graders
+from drusenstudio.study.storage.ordering import stamp_after
 from drusenstudio.study.storage.store import Store, now
+
+OLDEST_FIRST, NEWEST_FIRST = "stamp, uid", "stamp DESC, uid DESC"
 
 
 class Event(NamedTuple):
@@ -25,15 +32,19 @@ class Events:
 
     def record(self, action: str, photo: int | None = None, /, **detail: object) -> int:
         """Note that the present grader did something now. Returns the event's id."""
-        return self._store.insert(
-            "events",
-            uid=secrets.token_hex(12),
-            time=now(),
-            grader=self._graders.present,
-            action=action,
-            photo=photo,
-            detail=json.dumps(detail),
-        )
+        with self._store.transaction():
+            time = now()
+            seen = self._store.value("SELECT max(stamp) FROM events WHERE photo IS ?", photo)
+            return self._store.insert(
+                "events",
+                uid=secrets.token_hex(12),
+                time=time,
+                grader=self._graders.present,
+                action=action,
+                photo=photo,
+                detail=json.dumps(detail),
+                stamp=stamp_after(seen or 0, time),
+            )
 
     def adopt(self, row: Mapping[str, object]) -> int:
         """Store an event from a copy of the study. Returns its id here."""
@@ -52,7 +63,7 @@ class Events:
             "SELECT events.time, grader, action, name, detail "
             "FROM events LEFT JOIN photos ON photos.id = photo "
             f"WHERE {'photo = ?1' if photo else '?1 IS NULL'} AND (NOT ?2 OR grader = ?3) "
-            "ORDER BY events.time",
+            "ORDER BY stamp, events.id",
             photo,
             self._graders.blinded,
             self._graders.present,

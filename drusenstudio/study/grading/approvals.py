@@ -13,7 +13,7 @@ from drusenstudio.errors import StudyError
 from drusenstudio.grading.geometry import Geometry
 from drusenstudio.labels import DRUSEN, Mark
 from drusenstudio.study.changes import Changes
-from drusenstudio.study.events import Events
+from drusenstudio.study.events import OLDEST_FIRST, Events
 from drusenstudio.study.graders import Graders
 from drusenstudio.study.grading.regions import Region
 from drusenstudio.study.photos import Photo
@@ -130,12 +130,12 @@ class Approvals:
                     "UPDATE approvals SET reopened = ? WHERE id = ?", event, approval.id
                 )
 
-    def reopen_all_but_newest(self, photo: int, grader: str, event: int) -> None:
-        """Leave a grader one standing approval, where a merge has brought a second."""
+    def leave_standing(self, photo: int, grader: str, approval: int | None, event: int) -> None:
+        """Leave a grader this one standing approval, or none, as a merge has decided."""
         self._store.change(
-            "UPDATE approvals SET reopened = ?1 WHERE photo = ?2 AND grader = ?3 AND reopened IS NULL "
-            "AND time < (SELECT max(time) FROM approvals WHERE photo = ?2 AND grader = ?3)",
-            *(event, photo, grader),
+            "UPDATE approvals SET reopened = iif(id IS ?3, NULL, coalesce(reopened, ?4)) "
+            "WHERE photo = ?1 AND grader = ?2",
+            *(photo, grader, approval, event),
         )
 
     def standing(self, photo: Photo, grader: str | None = None) -> Approval | None:
@@ -149,7 +149,10 @@ class Approvals:
         return self._read(photo, "1")
 
     def _read(self, photo: Photo, condition: str, *values: object) -> list[Approval]:
-        query = f"SELECT * FROM approvals WHERE photo = ? AND {condition} ORDER BY time, id"
+        query = (
+            "SELECT approvals.* FROM approvals JOIN events USING (id, photo, grader) "
+            f"WHERE photo = ? AND {condition} ORDER BY {OLDEST_FIRST}"
+        )
         with self._store.transaction(write=False):
             return [
                 self._from_row(row, photo) for row in self._store.rows(query, photo.id, *values)

@@ -2,19 +2,21 @@
 
 from collections.abc import Collection
 
+from drusenstudio.study.events import NEWEST_FIRST
 from drusenstudio.study.grading.approvals import Origin
 from drusenstudio.study.photos import Photo
 from drusenstudio.study.storage.store import Store
 
-# These go by time, since work that was merged in has later ids than its age.
+_WORK = "JOIN events USING (id, photo, grader) WHERE photo = ?1"
+_SETTLERS = (
+    "SELECT grader FROM approvals JOIN approved_masks ON approval = id "
+    f"WHERE photo = ?1 AND origin = '{Origin.SETTLED}'"
+)
 _RANKINGS = (
-    "SELECT grader FROM approvals WHERE photo = ?1 AND reopened IS NULL ORDER BY grader IN "
-    "(SELECT grader FROM approvals JOIN approved_masks ON approval = id "
-    f"WHERE photo = ?1 AND origin = '{Origin.SETTLED}') DESC, time DESC, id DESC",
-    "SELECT strokes.grader FROM strokes JOIN events USING (id) "
-    "WHERE strokes.photo = ? AND NOT undone ORDER BY time DESC, id DESC",
-    "SELECT observations.grader FROM observations JOIN events USING (id) "
-    "WHERE observations.photo = ? ORDER BY time DESC, id DESC",
+    f"SELECT grader FROM approvals {_WORK} AND reopened IS NULL "
+    f"ORDER BY grader IN ({_SETTLERS}) DESC, {NEWEST_FIRST}",
+    f"SELECT grader FROM strokes {_WORK} AND NOT undone ORDER BY {NEWEST_FIRST}",
+    f"SELECT grader FROM observations {_WORK} ORDER BY {NEWEST_FIRST}",
 )
 
 

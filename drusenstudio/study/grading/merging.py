@@ -159,7 +159,12 @@ class _PhotoMerge:
                 query = "SELECT * FROM approved_masks WHERE approval = ? ORDER BY rowid"
                 masks = map(self._with_our_lesion, self._theirs.store.rows(query, their_id))
                 ours.approvals.adopt(row | {"reopened": row["reopened"] and merge}, masks)
-        ours.approvals.reopen_all_but_newest(self._photo, grader, merge)
+        newest = ours.store.value(
+            "SELECT iif(reopened, NULL, id) FROM approvals JOIN events USING (id, photo, grader) "
+            "WHERE photo = ? AND grader = ? ORDER BY stamp DESC, uid DESC",
+            *(self._photo, grader),
+        )
+        ours.approvals.leave_standing(self._photo, grader, newest, merge)
 
     def _with_our_lesion(self, row: Row | sqlite3.Row) -> Row:
         return dict(row) | {"lesion": row["lesion"] and self._ours.lesions.spelling(row["lesion"])}

@@ -7,13 +7,15 @@ import numpy as np
 
 from drusenstudio.labels import Mark
 from drusenstudio.study.changes import Changes
-from drusenstudio.study.events import Events
+from drusenstudio.study.events import NEWEST_FIRST, OLDEST_FIRST, Events
 from drusenstudio.study.graders import Graders
 from drusenstudio.study.grading.regions import Region
 from drusenstudio.study.photos import Photo
 from drusenstudio.study.storage.store import Store
 
 Stroke = sqlite3.Row
+
+_OF_GRADER = "FROM strokes JOIN events USING (id, photo, grader) WHERE photo = ? AND grader = ?"
 
 
 def replay(strokes: Sequence[Stroke], lesion: str, shape: tuple[int, int]) -> np.ndarray:
@@ -87,9 +89,14 @@ class Strokes:
         """Store a stroke from a copy of the study."""
         self._store.replace("strokes", **row)
 
+    def adopt_steps(self, stroke: int, steps: int, undone: int) -> None:
+        """Store what undo and redo have done to a stroke in a copy of the study."""
+        query = "UPDATE strokes SET steps = ?, undone = ? WHERE id = ?"
+        self._store.change(query, steps, undone, stroke)
+
     def standing(self, photo: Photo, grader: str | None = None) -> list[Stroke]:
         """The strokes that are not undone, oldest first."""
-        query = "SELECT * FROM strokes WHERE photo = ? AND grader = ? AND NOT undone ORDER BY id"
+        query = f"SELECT strokes.* {_OF_GRADER} AND NOT undone ORDER BY {OLDEST_FIRST}"
         return self._store.rows(query, photo.id, grader or self._graders.present)
 
     def marks(self, photo: Photo, lesion: str) -> np.ndarray:
@@ -97,14 +104,17 @@ class Strokes:
 
     def next_step(self, photo: Photo, redo: bool) -> Stroke | None:
         """The stroke that undo, or redo, would act on."""
-        return self._store.row(
-            "SELECT id, lesion FROM strokes WHERE photo = ? AND grader = ? AND undone = ? "
-            f"ORDER BY id {'' if redo else 'DESC'} LIMIT 1",
-            *(photo.id, self._graders.present, redo),
-        )
+        query = f"SELECT id, lesion, undone {_OF_GRADER} AND undone < 2 ORDER BY {NEWEST_FIRST}"
+        last_undone = None
+        for stroke in self._store.rows(query, photo.id, self._graders.present):
+            if not stroke["undone"]:
+                return last_undone if redo else stroke
+            last_undone = stroke
+        return last_undone if redo else None
 
     def step(self, photo: Photo, stroke: Stroke, redo: bool) -> None:
-        self._store.change("UPDATE strokes SET undone = ? WHERE id = ?", not redo, stroke["id"])
+        query = "UPDATE strokes SET undone = ?, steps = steps + 1 WHERE id = ?"
+        self._store.change(query, not redo, stroke["id"])
         self._changed("redo" if redo else "undo", photo, stroke["lesion"])
 
     def _changed(self, action: str, photo: Photo, lesion: str | None) -> int:

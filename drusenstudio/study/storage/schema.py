@@ -23,9 +23,10 @@ CREATE TABLE events (
     grader TEXT NOT NULL,
     action TEXT NOT NULL,
     photo INTEGER,
-    detail TEXT NOT NULL
+    detail TEXT NOT NULL,
+    stamp INTEGER NOT NULL               -- orders a photograph's events alike in every copy
 );
-CREATE INDEX events_by_photo ON events (photo);
+CREATE INDEX events_by_photo ON events (photo, stamp);
 
 -- graders.py
 CREATE TABLE blinding (grader TEXT PRIMARY KEY, blinded INTEGER NOT NULL);
@@ -67,6 +68,7 @@ CREATE TABLE strokes (
     grader TEXT NOT NULL,
     lesion TEXT,                         -- NULL for cannot grade, which holds for every lesion
     undone INTEGER NOT NULL DEFAULT 0,   -- 1 can be redone, and 2 no longer
+    steps INTEGER NOT NULL DEFAULT 0,    -- how many times it has been undone or redone
     assisted INTEGER NOT NULL,
     mark INTEGER NOT NULL,
     region BLOB NOT NULL,

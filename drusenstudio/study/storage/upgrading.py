@@ -12,6 +12,7 @@ from pathlib import Path
 
 from drusenstudio.files import whole_file
 from drusenstudio.names import subject_key
+from drusenstudio.study.storage.ordering import count_steps, stamp_events
 from drusenstudio.study.storage.schema import SCHEMA
 
 BACKUP = "study.format-1.sqlite"
@@ -22,7 +23,7 @@ INSERT INTO settings SELECT * FROM old.settings WHERE name NOT LIKE 'blinded %';
 INSERT INTO settings VALUES ('feature set', '"planes-1"');
 INSERT INTO blinding
     SELECT substr(name, 9), value = 'true' FROM old.settings WHERE name LIKE 'blinded %';
-INSERT INTO events SELECT * FROM old.events;
+INSERT INTO events SELECT *, 0 FROM old.events;
 INSERT INTO photos
     SELECT id, file, pixels_sha256, name, source, rows, cols, subject, subject_key(subject), eye, date
     FROM old.photos;
@@ -78,7 +79,10 @@ def copy_upgraded(file: Path, new: sqlite3.Connection) -> None:
     new.create_function("sha256", 1, _sha256)
     new.execute("PRAGMA trusted_schema = OFF")
     new.execute("ATTACH DATABASE ? AS old", [str(file)])
-    new.executescript(f"PRAGMA main.journal_mode = OFF; BEGIN; {SCHEMA} {_FROM_FORMAT_1} COMMIT;")
+    new.executescript(f"PRAGMA main.journal_mode = OFF; BEGIN; {SCHEMA} {_FROM_FORMAT_1}")
+    stamp_events(new)
+    count_steps(new)
+    new.commit()
     new.execute("DETACH DATABASE old")
 
 
