@@ -6,9 +6,11 @@ from hypothesis import strategies as st
 from PIL import Image
 from pycocotools.coco import COCO
 
+from drusenstudio import Study
 from drusenstudio.exchange.exporting.dataset import Options
 from drusenstudio.exchange.exporting.export import export
 from drusenstudio.exchange.exporting.formats.masks import folder_name
+from drusenstudio.exchange.importing.adding import add_photos
 from drusenstudio.names import folded
 from tests.helpers import spot, table
 
@@ -89,3 +91,19 @@ def test_folder_names_are_safe_and_differ_on_any_file_system(lesions):
     assert len(set(names)) == len(names)
     assert all(name.replace("-", "").replace("_", "").isalnum() for name in names)
     assert all(name.isascii() and name == name.lower() and name != "nul" for name in names)
+
+
+@pytest.mark.parametrize(
+    ("form", "masks"),
+    [("masks", "masks"), ("coco", "annotations.json"), ("dicom-seg", "segmentations")],
+)
+def test_another_study_reads_back_the_same_lesions_and_no_others(exported, tmp_path, form, masks):
+    out = exported(form)
+    with Study.create(tmp_path / "second") as second:
+        added = add_photos(second, [out / "images"], out / masks)
+        assert (added.failures, len(added.photos)) == ([], 2)
+        for photo, graded in zip(added.photos, GRADED.values(), strict=True):
+            approval = second.approval(photo)
+            assert approval.lesions.keys() == graded.keys()
+            assert all(np.array_equal(approval.mask(name), graded[name]) for name in graded)
+            assert np.array_equal(approval.ungradable(), UNSEEN)
