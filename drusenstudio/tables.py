@@ -183,7 +183,9 @@ def _no_entry(cells: list[str], first: bool) -> str:
         return ""
     if first and (given[0] in ("unit", "units") or all(map(_UNIT.fullmatch, given))):
         return "units"
-    return "totals" if _SUMMARY.fullmatch(given[0]) else ""
+    # SD or Sum may be a subject, so such a word counts only beside nothing but figures.
+    sure = "total" in given[0] or all(re.match(r"[-+.]?\d", text) for text in given[1:])
+    return "totals" if sure and _SUMMARY.fullmatch(given[0]) else ""
 
 
 def _records(

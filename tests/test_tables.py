@@ -71,3 +71,8 @@ def test_a_workbook_that_unpacks_hugely_is_refused(tmp_path):
         book.writestr("xl/sharedStrings.xml", bytes(51 * 10**6))
     with pytest.raises(InputError, match="unpacks to over 50 MB"):
         read_table(tmp_path / "t.xlsx", "photo")
+
+
+def test_a_subjects_initials_are_not_taken_for_a_statistic(tmp_path):
+    (tmp_path / "t.csv").write_text("subject,photo,iop\nSD,img1,14\nSum,img2,15\nSD,,0.7\n")
+    assert [one["photo"] for one in read_table(tmp_path / "t.csv", "photo")] == ["img1", "img2"]
