@@ -14,13 +14,10 @@ from drusenstudio.fundus.limits import check_size
 from drusenstudio.fundus.reading import File, explained, upright
 from drusenstudio.labels import DRUSEN
 
-_LEVELS = np.array([0, 255, 0, 128], np.uint8)
-"""An exported mask's grey level for each Mark. _NOTE in the PNG says that 128 is meant so."""
-_NOTE = "Levels", "0 background, 128 cannot grade, 255 drusen"
-
 BLANK = "0"
 """The name of black, of a clear pixel, and of a palette's background entry."""
 NUMBERED = "numbered regions"
+_OWN_NOTES = {"Levels", "Lesion"}  # a PNG that DrusenStudio wrote has one or both
 _MOST_CLASSES = 16
 _FEWEST_NUMBERED = 8  # fewer values, each in one piece, could as well be classes
 _MOST_VALUES = 2**16
@@ -58,13 +55,6 @@ class MaskPicture:
         """The class that holds three corners or more, if one does."""
         corners = self.classes[[0, 0, -1, -1], [0, -1, 0, -1]].tolist()
         return next((self.names[one] for one in corners if corners.count(one) > 2), None)
-
-
-def marks_as_png(marks: np.ndarray) -> bytes:
-    stored, note = io.BytesIO(), PngInfo()
-    note.add_text(*_NOTE)
-    Image.fromarray(_LEVELS[marks]).save(stored, "PNG", pnginfo=note, compress_level=3)
-    return stored.getvalue()
 
 
 def named_mask_png(mask: np.ndarray, lesion: str) -> bytes:
@@ -107,7 +97,7 @@ def read_mask_picture(file: File, cut: int | None = None) -> MaskPicture:
             if image.mode in ("F", "I"):
                 return _classes(_whole_numbers(np.asarray(ImageOps.exif_transpose(image))), cut)
         with upright(file) as (image, deep):
-            if image.mode == "L" and (_NOTE[0] in image.info or "Lesion" in image.info):
+            if image.mode == "L" and _OWN_NOTES & image.info.keys():
                 exported = _classes(np.asarray(image), cut)
                 if set(exported.names) <= {BLANK, "128", "255"}:
                     lesion = str(image.info.get("Lesion", DRUSEN))
