@@ -1,17 +1,101 @@
-"""Finds the lesion under a click."""
+"""Finds the lesion under a click, and says what accepting or rejecting it covers."""
 
 import cv2
 import numpy as np
 
 from drusenstudio.grading.details import Point
-from drusenstudio.labels import BUILT_IN_LESIONS, DRUSEN, HYPERPIGMENTATION
+from drusenstudio.labels import BUILT_IN_LESIONS, DRUSEN, HYPERPIGMENTATION, Mark
 
-_REACH_PX, _SNAP_PX = 48, 2  # at the working scale
+_REACH_PX, _SNAP_PX, _RIM_PX = 48, 2, 3  # at the working scale
+_ENOUGH_OF_A_SPOT = 0.75
 _DARK_LESIONS = (HYPERPIGMENTATION, "haemorrhage")
 _BRIGHT, _DARK = 1, -1
 
 Patch = tuple[np.ndarray, tuple[int, int]]
 """Bool pixels, and the (row, col) of their corner."""
+
+
+def accepted_at(
+    photo: np.ndarray,
+    mask: np.ndarray,
+    point: Point,
+    snap_px: float,
+    px_per_working_px: float,
+    lesion: str = DRUSEN,
+) -> Patch | None:
+    """What the wand takes: the outline at the point, and all of the spot that it lies on.
+
+    An outline that already covers most of its spot is taken as it is.
+    """
+    outline = component_at(mask, point, snap_px)
+    if outline is None:
+        return outline_at(photo, point, px_per_working_px, lesion)
+    spot = _spot_under(outline, photo, point, px_per_working_px, lesion)
+    if spot is None:
+        return outline
+    (outlined, bright), box = _in_one_box([outline, spot], 0, mask.shape)
+    if outlined[bright].mean() >= _ENOUGH_OF_A_SPOT:
+        return outline
+    return outlined | bright, (box[0].start, box[1].start)
+
+
+def rejected_at(
+    photo: np.ndarray,
+    mask: np.ndarray,
+    marks: np.ndarray,
+    point: Point,
+    snap_px: float,
+    px_per_working_px: float,
+    lesion: str = DRUSEN,
+) -> Patch | None:
+    """What a rejection covers: the outline at the point, the spot that it lies on, and a rim.
+
+    The next prediction would otherwise leave crumbs around it. A smaller outline goes too if it
+    lies mostly in that area and the grader has not marked it. The rest are left whole.
+    """
+    if (outline := component_at(mask, point, snap_px)) is None:
+        return None
+    spot = _spot_under(outline, photo, point, px_per_working_px, lesion)
+    rim_px = _RIM_PX * px_per_working_px
+    parts, box = _in_one_box([outline, spot or outline], round(4 * rim_px), mask.shape)
+    outside = ~(parts[0] | parts[1])
+    covered = cv2.distanceTransform(outside.view(np.uint8), cv2.DIST_L2, 5) <= rim_px
+    _, others = cv2.connectedComponents((mask[box] & ~parts[0]).view(np.uint8))
+    areas = np.bincount(others.ravel())
+    stays = np.bincount(others.ravel(), covered.ravel()) < areas / 2
+    stays |= areas > max(outline[0].sum(), np.pi * rim_px**2)
+    stays[others[marks[box] == Mark.LESION.value]] = True
+    stays[0] = False
+    covered = np.where(others > 0, ~stays[others], covered)
+    return covered & (marks[box] != Mark.CANNOT_GRADE.value), (box[0].start, box[1].start)
+
+
+def _spot_under(
+    outline: Patch, photo: np.ndarray, point: Point, px_per_working_px: float, lesion: str
+) -> Patch | None:
+    """The spot that an outline lies on, sought from the outline's depths nearest the click."""
+    pixels, origin = outline
+    depth = cv2.distanceTransform(np.pad(pixels, 1).view(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1]
+    deep = np.argwhere(depth >= min(depth.max(), _RIM_PX * px_per_working_px)) + origin
+    row, col = deep[np.linalg.norm(deep - point, axis=1).argmin()]
+    if spot := outline_at(photo, (row, col), px_per_working_px, lesion):
+        (outlined, bright), _ = _in_one_box([outline, spot], 0, photo.shape[:2])
+        return spot if outlined[bright].any() else None
+    return None
+
+
+def _in_one_box(
+    patches: list[Patch], margin_px: int, shape: tuple[int, ...]
+) -> tuple[list[np.ndarray], tuple[slice, slice]]:
+    """Each patch's pixels in the box that holds them all with a margin, and that box."""
+    start = np.maximum(np.min([origin for _, origin in patches], axis=0) - margin_px, 0)
+    ends = [np.add(origin, pixels.shape) for pixels, origin in patches]
+    stop = np.minimum(np.max(ends, axis=0) + margin_px, shape)
+    placed = [
+        np.pad(pixels, np.c_[origin - start, stop - end])
+        for (pixels, origin), end in zip(patches, ends, strict=True)
+    ]
+    return placed, (slice(int(start[0]), int(stop[0])), slice(int(start[1]), int(stop[1])))
 
 
 def component_at(mask: np.ndarray, point: Point, snap_px: float) -> Patch | None:

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QGuiApplication, QPen
 from PySide6.QtWidgets import QGraphicsEllipseItem, QGraphicsLineItem
 
 from drusenstudio.grading.brush import Dab, brush_patch, lasso_patch
-from drusenstudio.grading.outlining import component_at, outline_at
+from drusenstudio.grading.outlining import accepted_at, rejected_at
 from drusenstudio.gui.grading.canvas import Canvas, Tool
 from drusenstudio.gui.grading.guides import Guides
 from drusenstudio.labels import Mark
@@ -93,7 +93,7 @@ class Splitter(Brush):
 
 
 class Picker(Tool):
-    """A click accepts the lesion under it, outlining it if need be; or rejects a predicted one."""
+    """A click accepts the whole spot under it, or rejects the outline there."""
 
     def __init__(self, canvas: Canvas, mark: Mark) -> None:
         self._canvas, self._mark = canvas, mark
@@ -102,13 +102,14 @@ class Picker(Tool):
         session, sheet = self._canvas.session, self._canvas.session.sheet
         if sheet is None:
             return
-        mask, accepting = sheet.mask(), self._mark == Mark.LESION
-        snap_px = (1 if accepting else 4) * self._canvas.screen_px
-        found = None if mask is None else component_at(mask, _pixel(point), snap_px)
-        if found is None and accepting:
-            found = outline_at(
-                sheet.tiers[0], _pixel(point), sheet.field.px_per_working_px, sheet.lesion
-            )
+        if (mask := sheet.mask()) is None:
+            mask = sheet.marks == Mark.LESION.value
+        accepting, screen_px = self._mark == Mark.LESION, self._canvas.screen_px
+        photo, at, scale = sheet.tiers[0], _pixel(point), sheet.field.px_per_working_px
+        if accepting:
+            found = accepted_at(photo, mask, at, screen_px, scale, sheet.lesion)
+        else:
+            found = rejected_at(photo, mask, sheet.marks, at, 4 * screen_px, scale, sheet.lesion)
         if found is None:
             session.tell(
                 "No distinct spot is there. Use the brush."
