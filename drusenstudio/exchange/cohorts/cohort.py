@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from drusenstudio.errors import InputError
-from drusenstudio.exchange.cohorts.genotypes import read_genotypes, read_snp_list
+from drusenstudio.exchange.cohorts.genotypes import Genotypes, read_genotypes, read_snp_list
 from drusenstudio.names import listed, subject_key
 from drusenstudio.tables import Record, heading, read_table
 
@@ -29,7 +29,10 @@ _LABELS = {
 
 @dataclass(frozen=True, eq=False)
 class Cohort:
-    """One entry a photograph. `notes` tells what did not match, and `teacher` names the privileged data."""
+    """One entry for each photograph. `notes` tells what did not match.
+
+    `teacher` names the privileged data. With none it is "", and `privileged` has no columns.
+    """
 
     table: Path
     photos: list[Path]
@@ -42,7 +45,7 @@ class Cohort:
 
     def check_size(self, rows: np.ndarray) -> None:
         """Refuse a cohort whose usable `rows` are too few to cross-validate."""
-        with_data = rows[np.isfinite(self.privileged[rows]).any(axis=1)]
+        with_data = rows[np.isfinite(self.privileged[rows]).any(axis=1)] if self.teacher else rows
         ill = set(self.subjects[rows[self.y[rows] > 0]])
         for chosen, what in ((rows, "a usable photograph"), (with_data, self.teacher)):
             present = set(self.subjects[chosen])
@@ -61,11 +64,9 @@ def read_cohort(
     snp_list: Path | None = None,
     columns: Sequence[str] = (),
 ) -> Cohort:
-    """Privileged data is the `genotypes`, the numeric `columns` of the table, or both."""
-    if genotypes is None and not columns:
-        raise InputError(
-            f"{table}: SVM+ needs privileged data. Give genotypes, or name numeric columns."
-        )
+    """Privileged data is the `genotypes`, the numeric `columns` of the table, both or neither."""
+    if snp_list and not genotypes:
+        raise InputError(f"{snp_list}: a list of SNPs needs a genotype file to choose them from")
     if "label" in map(heading, columns):
         raise InputError(f"{table}: the label cannot be its own privileged data")
     records = read_table(table, "photo", "label", *columns)
@@ -124,26 +125,61 @@ def _subject(record: Record, photo: Path) -> str:
     return record["subject"]
 
 
+def _individual(name: str, subjects: set[str]) -> str:
+    """The IID of a name that PLINK wrote as FID_IID. Either part may have underscores itself."""
+    splits = [(name[:at], name[at + 1 :]) for at, letter in enumerate(name) if letter == "_"]
+    doubled = [iid for fid, iid in splits if fid == iid]
+    known = doubled or [iid for _, iid in splits if subject_key(iid) in subjects]
+    if len(known) > 1:
+        raise ValueError(f"{name} could be the subject {known[0]} or the subject {known[1]}")
+    return known[0] if known else name
+
+
+def _as_in_cohort(genotypes: Genotypes, subjects: set[str]) -> list[str]:
+    """The genotyped subjects' names. FID_IID is joined or split only if no plain name matches."""
+
+    def any_match(names: list[str]) -> bool:
+        return not subjects.isdisjoint(map(subject_key, names))
+
+    if any_match(genotypes.subjects):
+        return genotypes.subjects
+    if genotypes.families:
+        pairs = zip(genotypes.families, genotypes.subjects, strict=True)
+        if any_match(joined := [f"{fid}_{iid}" for fid, iid in pairs]):
+            return joined
+    return [_individual(name, subjects) for name in genotypes.subjects]
+
+
 def _join(names: list[str], file: Path, snp_list: Path | None) -> tuple[np.ndarray, str, list[str]]:
     """Dosages for each name, what they are, and notes on what did not match."""
     snps = read_snp_list(snp_list) if snp_list else None
     genotypes = read_genotypes(file, snps)
-    rows = {subject_key(name): row for row, name in enumerate(genotypes.subjects)}
     keys = [subject_key(name) for name in names]
-    for row, name in enumerate(genotypes.subjects):
+    try:
+        genotyped = _as_in_cohort(genotypes, set(keys))
+    except ValueError as error:
+        raise InputError(
+            f"{file}: {error}. Give the subjects the same ids in both files."
+        ) from None
+    rows = {subject_key(name): row for row, name in enumerate(genotyped)}
+    for row, name in enumerate(genotyped):
         if rows[subject_key(name)] != row and subject_key(name) in keys:
             raise InputError(f"{file}: the subject {name} appears twice")
     padded = np.vstack([genotypes.dosages, np.full(len(genotypes.snps), np.nan)])
     dosages = padded[[rows.get(key, -1) for key in keys]]
     in_cohort, present = set(keys), {snp.casefold() for snp in genotypes.snps}
+    renamed = zip(genotypes.subjects, genotyped, strict=True)
     notes = [
+        *listed(
+            "Ids matched as FID_IID", (f"{old} as {new}" for old, new in renamed if old != new)
+        ),
         *listed(
             "Subjects without genotypes, who train on their photographs alone",
             (n for n in names if subject_key(n) not in rows),
         ),
         *listed(
             "Genotyped subjects who are not in the cohort",
-            (n for n in genotypes.subjects if subject_key(n) not in in_cohort),
+            (n for n in genotyped if subject_key(n) not in in_cohort),
         ),
         *listed(
             f"Listed SNPs that {file.name} lacks",

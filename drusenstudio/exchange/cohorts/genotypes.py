@@ -1,6 +1,7 @@
 """Reads genotypes from PLINK, VCF and dosage tables."""
 
 import gzip
+import math
 import re
 import zlib
 from collections.abc import Collection, Iterator
@@ -26,15 +27,30 @@ _NOT_SNPS = {
     "label",
     *map(heading, SUBJECT_COLUMNS),
 }
+_HETEROZYGOUS = "_het"  # PLINK's dominant coding adds such a column after each SNP
+_LETTERS = re.compile(r"([ACGTDI])[/|: ]?([ACGTDI])")
+_NO_CALL = re.compile(r"[-0N?][/|: ]?[-0N?]|NO ?CALL")
+_PLINK_2 = "plink2 --pfile {stem} --make-bed --out {stem}"
+_CONVERSIONS = {
+    ".pgen": _PLINK_2,
+    ".pvar": _PLINK_2,
+    ".psam": _PLINK_2,
+    ".ped": "plink --file {stem} --make-bed --out {stem}",
+    ".bcf": "bcftools view {stem}.bcf -Oz -o {stem}.vcf.gz",
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Genotypes:
-    """`dosages` is (subjects, snps): copies of the counted allele, or NaN for a missing call."""
+    """`dosages` is (subjects, snps): copies of the counted allele, or NaN for a missing call.
+
+    `families` has each subject's family id, in the formats that give one.
+    """
 
     subjects: list[str]
     snps: list[str]
     dosages: np.ndarray
+    families: list[str] | None = None
 
 
 def read_snp_list(file: Path) -> list[str]:
@@ -49,10 +65,15 @@ def read_snp_list(file: Path) -> list[str]:
 
 
 def read_genotypes(file: Path, snps: Collection[str] | None = None) -> Genotypes:
-    """Read a .bed, .raw, .vcf, .vcf.gz or dosage table. With `snps`, only those are held."""
+    """Read a .bed, .raw, .vcf, .vcf.gz, .vcf.bgz or table. With `snps`, only those are held."""
     name = file.name.lower()
     wanted = None if snps is None else {snp.casefold() for snp in snps}
-    readers = {".bed": _read_bed, ".raw": _read_raw, ".vcf": _read_vcf, ".vcf.gz": _read_vcf}
+    if command := _CONVERSIONS.get(file.suffix.lower()):
+        raise InputError(
+            f"{file}: this format cannot be read. Convert it with: {command.format(stem=file.stem)}"
+        )
+    readers = {".bed": _read_bed, ".raw": _read_raw}
+    readers |= dict.fromkeys((".vcf", ".vcf.gz", ".bgz"), _read_vcf)
     reader = next((readers[ending] for ending in readers if name.endswith(ending)), _read_dosages)
     try:
         genotypes = reader(file, wanted)
@@ -83,11 +104,13 @@ def _read_bed(file: Path, wanted: set[str] | None) -> Genotypes:
         picks = _picked(bed.sid.tolist(), wanted)
         # Some files number subjects by family, with one individual id for all.
         subjects = bed.fid if len(set(bed.iid)) == 1 < len(bed.iid) else bed.iid
-        return Genotypes(subjects.tolist(), bed.sid[picks].tolist(), bed.read(np.s_[:, picks]))
+        return Genotypes(
+            subjects.tolist(), bed.sid[picks].tolist(), bed.read(np.s_[:, picks]), bed.fid.tolist()
+        )
 
 
 def _lines(file: Path) -> Iterator[tuple[int, str]]:
-    opener = gzip.open if file.suffix.lower() == ".gz" else open
+    opener = gzip.open if file.suffix.lower() in (".gz", ".bgz") else open
     with opener(file, "rt", encoding="utf-8-sig", errors="replace") as lines:
         yield from ((number, line.rstrip()) for number, line in enumerate(lines, 1) if line.strip())
 
@@ -97,19 +120,21 @@ def _read_raw(file: Path, wanted: set[str] | None) -> Genotypes:
     header = next(lines, (0, ""))[1].split()
     if header[1:2] != ["IID"]:
         raise ValueError("not a PLINK .raw file: its header must begin FID IID")
-    snps = [column.rpartition("_")[0] or column for column in header[6:]]
-    picks, subjects, rows = _picked(snps, wanted), [], []
+    columns = [i for i in range(6, len(header)) if not header[i].lower().endswith(_HETEROZYGOUS)]
+    snps = [header[i].rpartition("_")[0] or header[i] for i in columns]
+    picks, families, subjects, rows = _picked(snps, wanted), [], [], []
     for number, line in lines:
         cells = line.split()
         if len(cells) != len(header):
             raise ValueError(f"line {number} has {len(cells)} values under {len(header)} names")
+        families.append(cells[0])
         subjects.append(cells[1])
-        rows.append(np.array([cells[6 + i].replace("NA", "nan") for i in picks], np.float32))
-    return Genotypes(subjects, [snps[i] for i in picks], np.array(rows))
+        rows.append(np.array([cells[columns[i]].replace("NA", "nan") for i in picks], np.float32))
+    return Genotypes(subjects, [snps[i] for i in picks], np.array(rows), families)
 
 
 def _read_vcf(file: Path, wanted: set[str] | None) -> Genotypes:
-    """Counts every allele that is not the reference. Unwanted lines are never split.
+    """Counts every allele that is not the reference: from the call GT, or else the dosage DS.
 
     It is written here because cyvcf2 and pysam have no Windows wheels, and vcfpy refuses valid files.
     """
@@ -133,13 +158,29 @@ def _read_vcf(file: Path, wanted: set[str] | None) -> Genotypes:
             raise ValueError(
                 f"line {number} has {len(cells)} fields, for {len(header[9:])} samples"
             )
-        has_calls = cells[8].partition(":")[0] == "GT"
         snps.append(matches[0])
-        columns.append(
-            [_dosage(cell.partition(":")[0]) if has_calls else np.nan for cell in cells[9:]]
-        )
+        columns.append(_vcf_dosages(number, cells[8].split(":"), cells[9:]))
         _check_count(len(snps))
-    return Genotypes(header[9:], snps, np.array(columns, np.float32).T)
+    dosages = np.array(columns, np.float32).T
+    if snps and np.isnan(dosages).all():
+        raise ValueError("it holds neither a call (GT) nor a dosage (DS)")
+    return Genotypes(header[9:], snps, dosages)
+
+
+def _vcf_dosages(line: int, keys: list[str], samples: list[str]) -> list[float]:
+    dosages = []
+    for sample in samples:
+        values = dict(zip(keys, sample.split(":"), strict=False))
+        try:
+            dosage = _dosage(values.get("GT", "."))
+            if math.isnan(dosage) and "." not in (parts := values.get("DS", ".").split(",")):
+                dosage = sum(map(float, parts))  # one for each alternative allele
+                if not 0 <= dosage <= 2.01:  # each part was rounded
+                    raise ValueError
+        except ValueError:
+            raise ValueError(f"line {line}: {sample!r} is no call, or dosage from 0 to 2") from None
+        dosages.append(dosage)
+    return dosages
 
 
 @cache
@@ -151,23 +192,47 @@ def _dosage(call: str) -> float:
     )
 
 
-def _is_remark(records: list[Record], column: str) -> bool:
-    """Whether a column holds words and never a dosage."""
+def _has_letters(records: list[Record], column: str) -> bool:
+    """Whether a column holds genotypes such as AG."""
+    cells = [record[column].upper() for record in records if not record.missing(column)]
+    calls = [cell for cell in cells if not _NO_CALL.fullmatch(cell)]
+    return 2 * sum(bool(_LETTERS.fullmatch(call)) for call in calls) > len(calls)
+
+
+def _holds_genotypes(records: list[Record], column: str) -> bool:
+    """False for a column of remarks, which holds words and never a dosage."""
+    if column in _NOT_SNPS or column.endswith(_HETEROZYGOUS):
+        return False
     given = [record[column] for record in records if not record.missing(column)]
-    return bool(given) and not any(re.match(r"[-+.,]?\d[\d.,eE+-]*$", cell) for cell in given)
+    numeric = any(re.match(r"[-+.,]?\d[\d.,eE+-]*$", cell) for cell in given)
+    return not given or numeric or _has_letters(records, column)
+
+
+def _column_dosages(records: list[Record], column: str) -> list[float]:
+    """Letters count every allele but the one that comes first in the alphabet."""
+    if not _has_letters(records, column):
+        return [record.number(column) for record in records]
+    pairs = []
+    for record in records:
+        call = _LETTERS.fullmatch(cell := record[column].upper())
+        if not (call or record.missing(column) or _NO_CALL.fullmatch(cell)):
+            raise record.error(f"{column} is {record[column]!r}, among genotypes such as AG")
+        pairs.append(call[1] + call[2] if call else "")
+    first = min("".join(pairs))
+    return [2 - pair.count(first) if pair else math.nan for pair in pairs]
 
 
 def _read_dosages(file: Path, wanted: set[str] | None) -> Genotypes:
     records = read_table(file, SUBJECT_COLUMNS)
     subject = next(name for name in map(heading, SUBJECT_COLUMNS) if name in records[0].cells)
-    names = [
-        name for name in records[0].cells if name not in _NOT_SNPS and not _is_remark(records, name)
-    ]
+    names = [name for name in records[0].cells if _holds_genotypes(records, name)]
     snps = [names[i] for i in _picked(names, wanted)]
-    dosages = np.array([[record.number(snp) for snp in snps] for record in records])
+    dosages = np.array([_column_dosages(records, snp) for snp in snps], float).T
     dosages[np.isin(dosages, (-1, -9))] = np.nan  # the usual codes for a missing call
     for row, column in np.argwhere((dosages < 0) | (dosages > 2))[:1]:
         raise records[row].error(
             f"{snps[column]} is {dosages[row, column]:g}, but a dosage is from 0 to 2"
         )
-    return Genotypes([record[subject] for record in records], snps, dosages)
+    families = [record["fid"] or record["#fid"] for record in records]
+    subjects = [record[subject] for record in records]
+    return Genotypes(subjects, snps, dosages, families if any(families) else None)
