@@ -12,11 +12,11 @@ from benchmarks.report import parser, print_table, seconds
 from drusenstudio.exchange.cohorts.cohort import read_cohort
 from drusenstudio.exchange.cohorts.measuring import measure_cohort
 from drusenstudio.exchange.cohorts.simulation import write_simulated_genotypes
-from drusenstudio.glaucoma.evaluation import TABLE_1, evaluate
-from drusenstudio.glaucoma.features import SOURCES
+from drusenstudio.glaucoma.evaluation import TABLE_1
 from drusenstudio.gui.application import application
 from drusenstudio.gui.glaucoma.cohort_dialog import CohortDialog
 from drusenstudio.tables import read_table, write_table
+from training.glaucoma import SOURCES
 
 SIZES = 113, 1129  # the paper's training half, and a tenth of it
 
@@ -27,10 +27,7 @@ def through_api(table: Path, genotypes: Path) -> dict[str, float]:
     return {
         "API: examine the photographs": time.perf_counter() - started,
         "API: then train": seconds(measured.train),
-        **{
-            f"API: then evaluate {name}": seconds(evaluate, measured.sample, None, [name])
-            for name in TABLE_1
-        },
+        **{f"API: then evaluate {name}": seconds(measured.evaluate, [name]) for name in TABLE_1},
     }
 
 

@@ -1,49 +1,86 @@
-"""Glaucoma accuracy within and across the open sets. All genotypes are simulated."""
+"""The shipped glaucoma model on sources that it has not seen, and a cohort's own model in halves."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.open_sets import OpenSets, load_open_sets, with_simulated_genotypes
-from benchmarks.report import parser, print_table, seconds
+from benchmarks.report import parser, print_table
 from drusenstudio.glaucoma import evaluation
-from drusenstudio.glaucoma.features import SOURCES
-from drusenstudio.glaucoma.methods import METHODS
-from drusenstudio.glaucoma.problem import Privileged
-from drusenstudio.glaucoma.training import train_model
-from drusenstudio.render.wording import METHOD_HEADINGS, method_rows
+from drusenstudio.glaucoma.features import COMPACT, WIDE
+from drusenstudio.glaucoma.methods import METHODS, auc
+from drusenstudio.glaucoma.model import GlaucomaModel
+from drusenstudio.glaucoma.training import fit_evidence
+from drusenstudio.render.glaucoma import METHOD_HEADINGS, method_rows
+from training.glaucoma import SOURCES, Eye, as_sample, examine_source, gradable, train_shipped
+
+HEADINGS = (
+    *("Source", "Scored", "Withheld", "SVM+ AUC", "Ratio's AUC", "Difference, 95% interval"),
+    *("Specificity", "Sensitivity", "Within the risk's interval"),
+)
 
 
-def report(sets: OpenSets) -> None:
-    rows = []
-    for source in SOURCES:
-        plus, plain = sets.left_out(source), sets.left_out(source, "SVM")
-        counts = np.sum(sets.sources == source), sets.ungradable[source]
-        rows.append([source, *counts, plus.auc, plain.auc, plus.specificity, plus.sensitivity])
-    print_table(
-        "Each source left out of all training",
-        ["Source", "Scored", "Ungradable", "SVM+ AUC", "SVM AUC", "Specificity", "Sensitivity"],
-        rows,
-    )
-    hygd = with_simulated_genotypes(sets.sample.take(np.flatnonzero(sets.sources == "hygd")))
-    outcomes = evaluation.evaluate(hygd, methods=list(METHODS))
-    print_table(
-        "Within HYGD, by subject", METHOD_HEADINGS, method_rows(evaluation.table_1(outcomes))
-    )
-    snps = Privileged(hygd)
-    print(f"\nAUC of the simulated SNPs alone: {snps.auc(snps.best_c()):.3f}")
-    errors = [
-        abs(features[1] - record.number("expert_cdr"))
-        for record, features in zip(sets.records, sets.sample.features, strict=True)
-        if record["split"] == "test"
+def unseen_row(name: str, model: GlaucomaModel, eyes: Sequence[Eye]) -> list[object]:
+    """The last figure is how often the risk that this source would fit lies in the interval."""
+    scored = gradable(eyes)
+    sample, findings = as_sample(scored), [model.assess(one.examination) for one in scored]
+    both = np.array([[one.score, one.vertical_cdr] for one in findings]).T
+    referred, ill = np.array([one.above_threshold for one in findings]), sample.y > 0
+    subjects, rng, gains = sample.subject_labels()[0], np.random.default_rng(0), []
+    for _ in range(500):
+        draws = np.bincount(rng.choice(subjects.max() + 1, subjects.max() + 1), None, len(ill))
+        rows = np.repeat(np.arange(len(ill)), draws[subjects])
+        gains.append(np.subtract(*auc(sample.y[rows], both[:, rows])))
+    own = replace(model, evidence=fit_evidence(both[0], ill))
+    within = [
+        found.risk_low <= own.assess(eye.examination).risk <= found.risk_high
+        for eye, found in zip(scored, findings, strict=True)
     ]
-    print(f"Mean cup-to-disc error on {len(errors)} of Drishti's test split: {np.mean(errors):.3f}")
-    print(f"Median seconds a photograph, reading included: {np.median(sets.seconds):.3f}")
-    rows = np.random.default_rng(0).permutation(len(sets.sources))[:1129]
-    large = with_simulated_genotypes(replace(sets.sample.take(rows), subjects=rows))
-    taken = seconds(train_model, large, sets.cameras[rows], "simulated SNPs")
-    print(f"Seconds to train on {len(rows):,} subjects with 178 SNPs: {taken:.1f}")
+    areas, (low, high) = auc(sample.y, both), np.percentile(gains, [2.5, 97.5])
+    return [
+        *(name, len(scored), len(eyes) - len(scored), *areas),
+        f"{areas[0] - areas[1]:+.3f} ({low:+.3f} to {high:+.3f})",
+        *(1 - referred[~ill].mean(), referred[ill].mean(), np.mean(within)),
+    ]
+
+
+def left_out(sets: dict[str, list[Eye]]) -> None:
+    rows = []
+    for source, name in SOURCES.items():
+        others = [eye for other in SOURCES if other != source for eye in sets[other]]
+        rows.append(unseen_row(name, train_shipped(others), sets[source]))
+    print_table("The shipped recipe, with each source left out in turn", HEADINGS, rows)
+
+
+def as_shipped(sets: dict[str, list[Eye]]) -> None:
+    model = GlaucomaModel.load()
+    print_table("The shipped file", HEADINGS, [unseen_row("ODIR", model, sets["odir"])])
+    referred = [model.assess(one.examination).above_threshold for one in gradable(sets["grape"])]
+    print(
+        f"\nGRAPE: {len(referred)} of {len(sets['grape'])} scored, {np.mean(referred):.3f} referred"
+    )
+
+
+def in_halves(sets: dict[str, list[Eye]]) -> None:
+    rows, choices = [], ((COMPACT,), (WIDE,), (COMPACT, WIDE))
+    for source in ("hygd", "acrima", "drishti"):
+        sample = as_sample(gradable(sets[source]))
+        outcomes = (evaluation.evaluate(sample, methods=["SVM"], choices=one) for one in choices)
+        means = [np.mean([one.auc for one in found["SVM"]]) for found in outcomes]
+        rows.append([SOURCES[source], *means])
+    print_table("A plain SVM's AUC in halves", ["Source", "Compact", "Wide", "Chosen"], rows)
+    hygd = as_sample(gradable(sets["hygd"]))
+    outcomes = evaluation.evaluate(hygd, methods=list(METHODS), choices=choices[-1])
+    rows = method_rows(evaluation.table_1(outcomes))
+    print_table("Table 1 within HYGD, with simulated SNPs", METHOD_HEADINGS, rows)
+
+
+def main() -> None:
+    data = parser(__doc__).parse_args().data
+    sets = {source: examine_source(data, source) for source in (*SOURCES, "odir", "grape")}
+    for report in (left_out, as_shipped, in_halves):
+        report(sets)
 
 
 if __name__ == "__main__":
-    report(load_open_sets(parser(__doc__).parse_args().data))
+    main()

@@ -1,52 +1,83 @@
-"""Trains `resources/glaucoma.npz` on the open sets, with simulated genotypes.
+"""Trains `resources/glaucoma.npz` on the open sets that have controls, with simulated genotypes.
 
-    python -m training.glaucoma DATA
-
-Each photograph's cupping logit comes from the network that left out its source, so the scores
-are calibrated as they would fall on a camera that the networks have not seen.
+python -m training.glaucoma DATA
 """
 
-from dataclasses import replace
+import argparse
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from benchmarks.open_sets import OpenSets, load_open_sets
-from benchmarks.report import parser
-from drusenstudio.bundled import RESOURCES
-from drusenstudio.fundus.reading import pixel_digest, read_photo
-from drusenstudio.glaucoma.features import SOURCES
-from drusenstudio.glaucoma.model import SHIPPED
+import numpy as np
+
+from drusenstudio.exchange.batch.scoring import examine_file
+from drusenstudio.exchange.cohorts.simulation import simulate_dosages
+from drusenstudio.glaucoma.features import COMPACT, Examination
+from drusenstudio.glaucoma.model import SHIPPED, GlaucomaModel
+from drusenstudio.glaucoma.problem import Sample
 from drusenstudio.glaucoma.training import train_model
+from drusenstudio.tables import Record, read_table
 
-NAMES = {"hygd": "HYGD", "acrima": "ACRIMA", "drishti": "Drishti"}
-
-
-def list_training_photos(data: Path) -> None:
-    lines = {
-        f"{pixel_digest(read_photo(file))[:16]} {source}\n"
-        for source in SOURCES
-        for file in (data / "glaucoma" / source / "images").iterdir()
-    }
-    (RESOURCES / "cupping-photos.txt").write_text("".join(sorted(lines)))
+SOURCES = {"hygd": "HYGD", "acrima": "ACRIMA", "drishti": "Drishti", "hrf": "HRF"}
 
 
-def ship(sets: OpenSets) -> None:
-    outcomes = {NAMES[source]: sets.left_out(source) for source in SOURCES}
-    # A disc crop does not show its camera: those from unseen cameras pass for ACRIMA's.
-    model = train_model(sets.sample, sets.cameras[sets.sources != "acrima"], "simulated SNPs")
-    aucs = ", ".join(f"{name} {outcome.auc:.2f}" for name, outcome in outcomes.items())
-    about = {
-        "description": f"The shipped SVM+, trained on {len(sets.sources):,} open photographs. "
-        "Its genotypes were simulated, so it has no genetic benefit. "
-        f"AUC on each source when left out: {aucs}.",
-        "any_camera": all(
-            one.auc >= 0.75 and 0.75 <= one.specificity <= 0.95 for one in outcomes.values()
-        ),
-    }
-    print(about, {name: outcome.specificity for name, outcome in outcomes.items()})
-    replace(model, about=model.about | about).save(SHIPPED)
+@dataclass(frozen=True)
+class Eye:
+    """One photograph of an open set, examined."""
+
+    source: str
+    record: Record
+    examination: Examination
+
+    @property
+    def file(self) -> Path:
+        return self.record.file.parent / self.record["photo"]
+
+    @property
+    def ill(self) -> bool:
+        return self.record["label"] == "1"
+
+
+def examine_source(data: Path, source: str) -> list[Eye]:
+    folder = data / "glaucoma" / source
+    records = read_table(folder / "cohort.csv", "photo", "label")
+    return [Eye(source, one, examine_file(folder / one["photo"])) for one in records]
+
+
+def gradable(eyes: Sequence[Eye]) -> list[Eye]:
+    return [one for one in eyes if not one.examination.problem]
+
+
+def as_sample(eyes: Sequence[Eye]) -> Sample:
+    """Gradable eyes as arrays, with SNPs that are simulated from each subject's label."""
+    sample = Sample(
+        np.array([one.examination.features for one in eyes]),
+        np.array([1.0 if one.ill else -1.0 for one in eyes]),
+        np.array([f"{one.source} {one.record['subject'] or one.record['photo']}" for one in eyes]),
+        np.empty(0),
+        COMPACT,
+    )
+    numbers, ill = sample.subject_labels()
+    return replace(sample, privileged=simulate_dosages(ill)[numbers])
+
+
+def train_shipped(eyes: Sequence[Eye]) -> GlaucomaModel:
+    eyes = gradable(eyes)
+    sources = np.array([one.source for one in eyes])
+    model = train_model(as_sample(eyes), "simulated SNPs", sources=sources)
+    description = (
+        f"The shipped SVM+, trained on {len(eyes):,} open photographs from {len(set(sources))} "
+        "sources. Its genotypes were simulated, so it has no genetic benefit."
+    )
+    return replace(model, about=model.about | {"description": description})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    data = parser.parse_args().data
+    train_shipped([eye for source in SOURCES for eye in examine_source(data, source)]).save(SHIPPED)
 
 
 if __name__ == "__main__":
-    folder = parser(__doc__).parse_args().data
-    list_training_photos(folder)
-    ship(load_open_sets(folder))
+    main()

@@ -1,5 +1,8 @@
-"""Networks for the optic disc, on the first three stages of an ImageNet ResNet-18."""
+"""The network that outlines the optic disc, on the first three stages of an ImageNet ResNet-18."""
 
+from pathlib import Path
+
+import onnx
 import torch
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
@@ -32,8 +35,6 @@ class _Trunk(nn.Module):
             nn.Sequential(_Block(inputs, outputs), _Block(outputs, outputs))
             for inputs, outputs in ((64, 64), (64, 128), (128, 256))
         )
-        pretrained = load_file(hf_hub_download(WEIGHTS, "model.safetensors"))
-        self.load_state_dict({name: pretrained[name] for name in self.state_dict()})
 
     def forward(self, x: Tensor) -> list[Tensor]:
         """At a quarter, an eighth and a sixteenth of the input's size."""
@@ -62,13 +63,33 @@ class Outliner(nn.Module):
         return self.head(x)
 
 
-class Classifier(nn.Module):
-    """A map of glaucoma logits, whose mean is the photograph's."""
+def from_imagenet() -> Outliner:
+    """An outliner whose trunk has ImageNet's weights."""
+    model, pretrained = Outliner(), load_file(hf_hub_download(WEIGHTS, "model.safetensors"))
+    model.trunk.load_state_dict({name: pretrained[name] for name in model.trunk.state_dict()})
+    return model
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.trunk, self.head = _Trunk(), nn.Conv2d(256, 1, 1)
-        torch.nn.init.zeros_(self.head.weight)
 
-    def forward(self, x: Tensor) -> Tensor:
-        return self.head(self.trunk(x)[-1]) * 5  # lets the new head keep pace with the trunk
+def from_onnx(file: Path) -> Outliner:
+    """An exported outliner, ready to train on. Its normalisations are folded into its kernels."""
+    model, graph = Outliner(), onnx.load(file).graph
+    for module in list(model.modules()):
+        for name, child in module.named_children():
+            if isinstance(child, nn.BatchNorm2d):
+                setattr(module, name, nn.Identity())
+    stored = {
+        one.name.removesuffix(".half"): torch.tensor(onnx.numpy_helper.to_array(one)).float()
+        for one in graph.initializer
+    }
+    ran: list[nn.Module] = []  # the file lists the convolutions in the order that they run
+    hooks = [
+        one.register_forward_hook(lambda module, *_: ran.append(module))
+        for one in model.modules()
+        if isinstance(one, nn.Conv2d)
+    ]
+    model(torch.zeros(1, 3, 64, 64))
+    for hook in hooks:
+        hook.remove()
+    for module, node in zip(ran, (one for one in graph.node if one.op_type == "Conv"), strict=True):
+        module.weight, module.bias = (nn.Parameter(stored[name]) for name in node.input[1:])
+    return model

@@ -34,6 +34,9 @@ def add_commands(commands: Commands) -> None:
         )
         if run is score:
             add_scheduler_argument(parser)
+            parser.add_argument(
+                "--prevalence", type=share, help="of glaucoma here, in place of the model's"
+            )
 
     parser = _cohort_arguments(add_command(commands, "train", train), "FILE")
     parser.add_argument(
@@ -60,7 +63,7 @@ def _cohort_arguments(parser: ArgumentParser, out: str) -> ArgumentParser:
     )
     parser.add_argument("--out", type=Path, required=True, metavar=out)
     parser.add_argument(
-        "--genotypes", type=Path, metavar="FILE", help=".bed, .raw, .vcf(.gz) or dosages"
+        "--genotypes", type=Path, metavar="FILE", help=".bed, .raw, .vcf(.gz) or a table"
     )
     parser.add_argument("--snps", type=Path, metavar="FILE", help="the SNPs to use, one a line")
     parser.add_argument(
@@ -76,6 +79,7 @@ def score(arguments: Namespace) -> int:
 
     check_output_file(arguments.out, ".csv", arguments.model)
     model = GlaucomaModel.load(arguments.model or SHIPPED)
+    model = model.at_prevalence(arguments.prevalence or model.prevalence)
     with progress_bar("Scoring") as progress:
         rows, failures = score_photos(
             arguments.photos, arguments.out, model, progress, arguments.scheduler
@@ -88,7 +92,7 @@ def score(arguments: Namespace) -> int:
 
 
 def calibrate(arguments: Namespace) -> int:
-    """Make a model that knows your camera, from at least 30 eyes known to be healthy."""
+    """Refine a model for your camera, from at least 30 eyes known to be healthy."""
     from drusenstudio.exchange.batch.scoring import calibrate_on_photos
     from drusenstudio.glaucoma.model import SHIPPED, GlaucomaModel
 
@@ -115,7 +119,7 @@ def _measure(arguments: Namespace, whole_grid: bool = False) -> "Measured":
 
 
 def train(arguments: Namespace) -> int:
-    """Train an SVM+ on a cohort."""
+    """Train an SVM+ on a cohort, or a plain SVM if it has no privileged data."""
     check_output_file(arguments.out, ".npz", arguments.cohort, arguments.genotypes, arguments.snps)
     measured = _measure(arguments)
     with progress_bar("Training") as progress:
@@ -128,13 +132,11 @@ def evaluate(arguments: Namespace) -> int:
     """Compare SVM+ with the paper's baselines on a cohort, and draw the ROC curves."""
     from drusenstudio.exchange.cohorts.measuring import write_results
     from drusenstudio.glaucoma import evaluation
-    from drusenstudio.render.wording import METHOD_HEADINGS, method_rows
+    from drusenstudio.render.glaucoma import METHOD_HEADINGS, method_rows
 
     measured = _measure(arguments, arguments.whole_grid)
     with progress_bar("Evaluating") as progress:
-        outcomes = evaluation.evaluate(
-            measured.sample, measured.iop, rounds=arguments.rounds, progress=progress
-        )
+        outcomes = measured.evaluate(rounds=arguments.rounds, progress=progress)
     write_results(arguments.out, outcomes)
     for row in (METHOD_HEADINGS, *method_rows(evaluation.table_1(outcomes))):
         print("".join(f"{cell:<20}" for cell in row).rstrip())

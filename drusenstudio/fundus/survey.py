@@ -4,9 +4,10 @@ import math
 from dataclasses import dataclass
 from typing import Any, Self
 
+import cv2
 import numpy as np
 
-from drusenstudio.fundus.field import Field
+from drusenstudio.fundus.field import Field, resize
 from drusenstudio.fundus.landmarks import DISC_RADIUS, Spot, find_landmarks
 from drusenstudio.fundus.quality import ungradable_reason
 
@@ -48,6 +49,36 @@ def take_survey(picture: np.ndarray, field: Field) -> Survey:
             fovea = disc = None
     fovea, disc = (point and field.point_in_photo(point) for point in (fovea, disc))
     return Survey(fovea, disc, ungradable_reason(picture, inside))
+
+
+def second_look(photo: np.ndarray, field: Field) -> tuple[float, float] | None:
+    """The (row, col) of a disc that the survey did not trust, if it lies on a bright patch.
+
+    That is enough to outline it, but not to take a side or a scale from it.
+    """
+    spot = find_landmarks(field.to_working(photo), field.working_mask(), thorough=True).disc
+    if spot is None:
+        return None
+    disc = field.point_in_photo((spot.row, spot.col))
+    nearest_px = min(math.dist(disc, patch) for patch in _bright_patches(photo, field))
+    return disc if nearest_px < spot.radius_px * field.px_per_working_px else None
+
+
+def _bright_patches(photo: np.ndarray, field: Field) -> list[tuple[float, float]]:
+    """The two disc-sized places that stand out most from their surroundings."""
+    shape = tuple(side // 8 for side in field.working_shape)
+    green = resize(photo[field.box], shape)[..., 1].astype(np.float32)
+    inside = (resize(field.working_mask() * np.uint8(255), shape) == 255).astype(np.float32)
+    near, far = (
+        cv2.GaussianBlur(green * inside, (0, 0), px) / (cv2.GaussianBlur(inside, (0, 0), px) + 1e-3)
+        for px in (4, 16)
+    )
+    brightness, found = (near - far) * cv2.erode(inside, np.ones((11, 11), np.uint8)), []
+    for _ in range(2):
+        col, row = cv2.minMaxLoc(brightness)[3]
+        found.append(field.point_in_photo((8 * row + 3.5, 8 * col + 3.5)))
+        cv2.circle(brightness, (col, row), 18, 0, -1)
+    return found
 
 
 def _anatomical(fovea: tuple[float, float], disc: tuple[float, float], width_px: int) -> bool:

@@ -2,12 +2,20 @@
 
 from typing import TYPE_CHECKING
 
+from drusenstudio.errors import InputError
+
 if TYPE_CHECKING:
     from drusenstudio.glaucoma.estimator import SVMPlus
 
 __all__ = ["PREVALENCE", "SVMPlus"]
 
 PREVALENCE = 100 / 2258  # that of the paper's population sample
+
+
+def check_prevalence(prevalence: float) -> float:
+    if not 0 < prevalence < 1:
+        raise InputError(f"a prevalence must lie between 0 and 1, not {prevalence:g}")
+    return float(prevalence)
 
 
 def __getattr__(name: str) -> object:

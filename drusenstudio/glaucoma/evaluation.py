@@ -9,7 +9,8 @@ from itertools import count
 import numpy as np
 from sklearn.metrics import roc_curve
 
-from drusenstudio.glaucoma.methods import METHODS, Search, auc
+from drusenstudio.glaucoma.features import Weighting
+from drusenstudio.glaucoma.methods import METHODS, Search, auc, best_weighted
 from drusenstudio.glaucoma.model import screening_threshold
 from drusenstudio.glaucoma.problem import FOLDS, Sample
 from drusenstudio.parallel import Progress
@@ -62,8 +63,13 @@ def evaluate(
     methods: Sequence[str] = TABLE_1,
     rounds: int = ROUNDS,
     progress: Progress | None = None,
+    choices: Sequence[Weighting] = (),
 ) -> dict[str, list[Figures]]:
-    """Each method's outcome in each round. Thresholds come from the training half alone."""
+    """Each method's outcome in each round. Without privileged data, the only method is the SVM.
+
+    Thresholds, and the weighting if there are `choices`, come from the training half alone.
+    """
+    methods = methods if sample.has_privileged else ("SVM",)
     outcomes, tick = defaultdict(list), ticker(progress, methods, rounds)
     for seed in range(rounds):
         train, test = next(sample.splits(2, seed))
@@ -72,7 +78,7 @@ def evaluate(
             if all(len(set(sample.y[rows])) == 2 for rows in (known, unseen)):
                 threshold = screening_threshold(iop[known][sample.y[known] < 0])
                 outcomes["IOP"].append(Figures.of(sample.y[unseen], iop[unseen], threshold))
-        search = Search(sample.take(train), sample.features[test])
+        search = Search(best_weighted(sample.take(train), choices), sample.features[test])
         for name in methods:
             tuned = search.tune(METHODS[name], tick)
             threshold = screening_threshold(tuned.held_out[sample.y[train] < 0])

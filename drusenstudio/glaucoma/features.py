@@ -1,60 +1,85 @@
-"""What the SVM sees of a photograph: the disc's anatomy, a network's opinion, and the paper's grid."""
+"""Examines a photograph's disc, which gives the features that a model scores."""
 
 from dataclasses import dataclass
-from functools import cache
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from drusenstudio.bundled import RESOURCES
-from drusenstudio.fundus.disc import (
-    CROP_PX,
-    CROP_RADII,
-    Ellipse,
-    Outlines,
-    both_ways,
-    crop,
-    outline_disc,
-    standardise,
-)
-from drusenstudio.fundus.field import Field, resize
-from drusenstudio.fundus.landmarks import find_landmarks
-from drusenstudio.fundus.reading import pixel_digest
+from drusenstudio.fundus.disc import CROP_RADII, OUTLINER, crop, outline_disc, standardise
+from drusenstudio.fundus.field import Field
+from drusenstudio.fundus.outlines import Ellipse, Outlines
+from drusenstudio.fundus.survey import second_look
+from drusenstudio.glaucoma import appearance
+from drusenstudio.glaucoma.appearance import DISC_CELLS, grid_deviations
 
-SOURCES = ("hygd", "acrima", "drishti")
-"""The public sets behind the cupping networks. Each network left one of them out."""
+FEATURE_SET = "disc-2"
+"""Stored with models and examinations. It must change whenever a feature or the outliner does."""
+FORMAT_1_FEATURES = "disc-1"
+
+NO_DISC = "no optic disc was found"
 
 _SECTORS = ("temporal", "inferotemporal", "inferonasal", "nasal", "superonasal", "superotemporal")
-_DISC_CELLS, _FIELD_CELLS = 4, 10
-ANATOMY = (
-    *(
-        "vertical ratio",
-        "horizontal ratio",
-        "area ratio",
-        "thinnest rim",
-        "poles over sides",
-        "ovality",
-    ),
-    *(f"{sector} rim" for sector in _SECTORS),
-    *("pallor", "pale share", "vessels on the disc", "vessels around it", "vessels' nasal shift"),
-)
-# Standardised features are multiplied by these, or the many weak ones would drown the few strong.
-WEIGHTS = np.r_[1.5, 1.5, np.full(len(ANATOMY) - 1, 0.5), np.full(5 * _DISC_CELLS**2, 0.25)]
+# Each measure's weight in the compact set, and in the wide one.
+_MEASURES = {
+    "vertical ratio": (1, 1.5),
+    "thinnest rim at a pole": (1, 1),
+    "rim of the thinner pole": (1, 0.5),
+    "diameter ratio": (0.5, 0.5),
+    "cup's ovality": (0.5, 0.5),
+    "nerve-fibre sheen": (0.5, 0.5),
+    "vessels at the poles": (0.5, 0.5),
+    **dict.fromkeys(("horizontal ratio", "poles over sides", "disc's ovality"), (0, 0.5)),
+    **{f"{sector} rim": (0, 0.5) for sector in _SECTORS},
+    **dict.fromkeys(("pallor", "pale share", "vessels on the disc"), (0, 0.5)),
+    **dict.fromkeys(("vessels around it", "vessels' nasal shift"), (0, 0.5)),
+    **{f"grid {cell}": (0, 0.25) for cell in range(5 * DISC_CELLS**2)},
+}
+SIZES = {FEATURE_SET: (len(_MEASURES), 3), FORMAT_1_FEATURES: (98, 7)}
+"""How many features each set has, and how many measures of the camera."""
 
-CAMERA_MEASURES = 7
+_AROUND = np.radians(np.arange(0, 360, 10))  # from the temporal side, then downwards
+_REACH_IN_FIELDS = 0.14  # about two disc radii on a 45° camera, and enough on a 30° one
 
-_LEAST_DISC_PX = 30
-_LEAST_VESSEL_CONTRAST = 0.04
+Point = tuple[float, float]
 
-_ACROSS = (np.arange(CROP_PX) + 0.5) / CROP_PX * 2 * CROP_RADII - CROP_RADII
-_RADII = np.hypot(_ACROSS[:, None], _ACROSS)
+
+class Weighting(NamedTuple):
+    """How a machine weighs the standardised features, so that weak ones do not drown the strong.
+
+    `width` multiplies the paper's kernel width.
+    """
+
+    name: str
+    weights: np.ndarray
+    width: float = 1.0
+
+
+_WEIGHTS = np.array(list(_MEASURES.values()), float)
+# So wide a kernel is nearly linear, which keeps the score rising from the least cup to the largest.
+COMPACT = Weighting("the compact features", _WEIGHTS[:, 0], 200.0)
+WIDE = Weighting("the wide features, with the paper's grid", _WEIGHTS[:, 1])
+
+
+class Anchors(NamedTuple):
+    """What is known before the examination: landmarks as (row, col), and "left", "right" or ""."""
+
+    disc: Point | None = None
+    fovea: Point | None = None
+    eye: str = ""
+
+    def temporal(self, field: Field, disc_col: float) -> int:
+        """1 if the temporal side is to the right in the picture, -1 if left, and 0 if unknown."""
+        if self.fovea and not field.is_crop:
+            return 1 if self.fovea[1] > disc_col else -1
+        return {"left": 1, "right": -1}.get(self.eye, 0)
 
 
 @dataclass(frozen=True, eq=False)
 class Examination:
     """What a photograph shows of its disc. With no disc, only `problem` is set.
 
-    `problem` says why the disc cannot be graded, and `camera` describes the photograph's look.
+    `problem` says why the disc cannot be graded. `camera` describes the photograph's framing,
+    by which a calibration knows the photographs that it applies to.
     """
 
     problem: str = ""
@@ -63,136 +88,69 @@ class Examination:
     camera: np.ndarray | None = None
 
 
-def examine(photo: np.ndarray, field: Field, corrected: Outlines | None = None) -> Examination:
-    """Find and measure the disc, or measure it within a grader's `corrected` outlines."""
-    inside = field.working_mask()
-    landmarks = find_landmarks(field.to_working(photo), inside)
-    outlines = corrected or (landmarks.disc and outline_disc(photo, field, landmarks.disc))
+def examine(
+    photo: np.ndarray,
+    field: Field,
+    anchors: Anchors,
+    corrected: Outlines | None = None,
+    feature_set: str = FEATURE_SET,
+) -> Examination:
+    """Outline and measure the disc, or measure it within a grader's `corrected` outlines."""
+    if feature_set == FORMAT_1_FEATURES:
+        from drusenstudio.glaucoma import format_1
+
+        return format_1.examine(photo, field, corrected)
+    outlines = corrected or find_outlines(photo, field, anchors.disc)
     if not outlines:
-        return Examination("no optic disc was found")
+        return Examination(NO_DISC)
     disc = outlines.disc
     picture = crop(photo, disc.row, disc.col, CROP_RADII * disc.radius_px)
-    vessels = _vessel_contrast(picture)
-    if landmarks.fovea and not field.is_crop:
-        side = np.sign(
-            field.point_in_photo((landmarks.fovea.row, landmarks.fovea.col))[1] - disc.col
-        )
-    else:  # the vessels leave on the nasal side
-        side = -np.sign((vessels * _ACROSS)[_RADII < 1].sum())
-    side = int(side) or 1
+    if not (corrected or appearance.looks_like_disc(picture)):
+        return Examination(NO_DISC)
+    vessels = appearance.vessel_contrast(picture)
+    side = anchors.temporal(field, disc.col) or appearance.temporal_by_vessels(vessels)
     temporal_right = np.ascontiguousarray(picture[:, ::side])
+    cup_and_rim = _cup_and_rim(outlines, side)
     features = np.r_[
-        cupping(picture, _networks_for(photo)),
-        _rim(outlines, side),
-        _colour_and_vessels(temporal_right, vessels[:, ::side]),
-        grid_deviations(standardise(temporal_right), _DISC_CELLS),
+        cup_and_rim[:5],
+        appearance.nerve_fibre_signs(picture, vessels),
+        cup_and_rim[5:],
+        appearance.colour_and_vessels(temporal_right, vessels[:, ::side]),
+        grid_deviations(standardise(temporal_right), DISC_CELLS),
     ]
-    return Examination(
-        _problem(field, disc, picture, vessels), outlines, features, _camera(field, picture, disc)
-    )
+    # A crop does not show its camera's framing, so all crops count as one camera.
+    camera = np.zeros(3) if field.is_crop else appearance.framing(field)
+    problem = appearance.disc_problem(field, Ellipse.of(disc), picture, vessels)
+    return Examination(problem, outlines, features, camera)
 
 
-def cupping(picture: np.ndarray, left_out: tuple[str, ...]) -> float:
-    """The mean glaucoma logit of the networks that left out those sources."""
-    return float(np.mean([both_ways(f"cupping-without-{source}", picture) for source in left_out]))
+def find_outlines(
+    photo: np.ndarray, field: Field, disc: Point | None, network: str = OUTLINER
+) -> Outlines | None:
+    """Outline the disc at its landmark, or else where a second look finds it.
 
-
-@cache
-def _training_photos() -> dict[str, str]:
-    lines = (RESOURCES / "cupping-photos.txt").read_text().splitlines()
-    return dict(line.split() for line in lines)
-
-
-def _networks_for(photo: np.ndarray) -> tuple[str, ...]:
-    """A photograph from a public training set gets only the network that never saw that set."""
-    source = _training_photos().get(pixel_digest(photo)[:16])
-    return (source,) if source else SOURCES
-
-
-def _vessel_contrast(picture: np.ndarray) -> np.ndarray:
-    green = cv2.GaussianBlur(picture[..., 1].astype(np.float32), (0, 0), 1)
-    closed = cv2.morphologyEx(
-        green, cv2.MORPH_CLOSE, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (13, 13))
-    )
-    return (closed - green) / (closed + 10)
-
-
-def _problem(field: Field, disc: Ellipse, picture: np.ndarray, vessels: np.ndarray) -> str:
-    # The outliner shrinks a cut disc to what it sees, so some retina must show all round.
-    around = Ellipse(disc.row, disc.col, *[1.08 * max(disc.height_px, disc.width_px)] * 2)
-    if np.mean([field.contains(point) for point in around.outline(36)]) < 0.92:
-        return "the optic disc is cut off by the edge of the photograph"
-    if 2 * disc.radius_px < _LEAST_DISC_PX:
-        return f"the optic disc is under {_LEAST_DISC_PX} px across"
-    if np.percentile(vessels[_RADII < 1.2], 95) < _LEAST_VESSEL_CONTRAST:
-        return "the optic disc is too blurred or dark to grade"
-    if np.mean(picture[_RADII < 1, 1] >= 250) > 0.6:
-        return "the optic disc is overexposed"
-    return ""
-
-
-def _rim(outlines: Outlines, side: int) -> np.ndarray:
-    """Ratios, and the rim's width in disc radii for each sector."""
-    disc, cup = outlines.disc, outlines.cup
-    angles = np.linspace(0, 2 * np.pi, 36, endpoint=False) - np.radians(25)
-    directions = np.c_[np.sin(angles), side * np.cos(angles)]
-    # The gap between the two outlines' tangents is defined even for a cup that is off centre.
-    reach = [(one.outline() @ directions.T).max(axis=0) for one in (disc, cup)]
-    widths = np.maximum(reach[0] - reach[1], 0) / disc.radius_px
-    sectors = widths.reshape(len(_SECTORS), -1).mean(axis=1)
-    tall, wide = disc.extent_px
-    ratios = outlines.vertical_cdr, cup.extent_px[1] / wide, (cup.radius_px / disc.radius_px) ** 2
-    poles_over_sides = sectors[[1, 2, 4, 5]].mean() - sectors[[0, 3]].mean()
-    return np.r_[ratios, widths.min(), poles_over_sides, tall / wide, sectors]
-
-
-def _colour_and_vessels(picture: np.ndarray, contrast: np.ndarray) -> np.ndarray:
-    green = standardise(picture)[1]
-    disc, centre = _RADII < 1, _RADII < 0.5
-    ring, around = disc & (_RADII > 0.75), (_RADII > 1.05) & (_RADII < CROP_RADII)
-    vessel = contrast > 0.4 * np.percentile(contrast[disc | around], 97)
-    low, high = np.percentile(green[disc], [25, 99])
-    return np.array(
-        [
-            np.percentile(green[centre], 70) - np.percentile(green[ring], 70),
-            np.mean(green[disc] > (low + high) / 2),
-            vessel[disc].mean(),
-            vessel[around].mean(),
-            -(vessel * _ACROSS)[disc].sum() / (vessel[disc].sum() + 1),
-        ]
-    )
-
-
-def grid_deviations(planes: np.ndarray, cells: int) -> np.ndarray:
-    """The paper's features: in each cell, the standard deviation of colour and of texture.
-
-    `planes` is (3, n, n). The texture planes are the green gradient and the green Laplacian.
+    The outliner is never run elsewhere, because it would draw a disc on any bright patch.
     """
-    green = cv2.GaussianBlur(planes[1], (0, 0), 1)
-    gradient = cv2.magnitude(cv2.Sobel(green, -1, 1, 0), cv2.Sobel(green, -1, 0, 1))
-    stack = np.array([*planes, gradient, cv2.Laplacian(green, -1)])
-    size = len(green) // cells
-    return stack.reshape(5, cells, size, cells, size).std(axis=(2, 4)).ravel()
+    disc = disc or second_look(photo, field)
+    reach_px = (0.5 if field.is_crop else _REACH_IN_FIELDS) * max(field.box_shape)
+    return outline_disc(photo, disc, reach_px, network) if disc else None
 
 
-def whole_field_grid(photo: np.ndarray, field: Field) -> np.ndarray:
-    """The grid over the whole photograph, as the paper took it: 500 values."""
-    picture = resize(photo[field.box], (32 * _FIELD_CELLS,) * 2)
-    return grid_deviations(standardise(picture), _FIELD_CELLS)
-
-
-def _camera(field: Field, picture: np.ndarray, disc: Ellipse) -> np.ndarray:
-    """Framing, resolution and colour, each in steps that one camera's photographs stay within."""
-    rows, cols = field.shape
-    red, green, blue = np.log(np.array(cv2.mean(picture)[:3]) + 5)
-    return np.array(
-        [
-            np.log(cols / rows) / 0.04,
-            field.area_px / (rows * cols) / 0.05,
-            np.log(max(field.box_shape)) / 0.15,
-            np.log(disc.radius_px / max(field.box_shape)) / 0.3,
-            green / 0.5,
-            (red - green) / 0.22,
-            (blue - green) / 0.3,
-        ]
-    )
+def _cup_and_rim(outlines: Outlines, side: int) -> np.ndarray:
+    """Ratios, and rim widths in disc radii, in the order of _MEASURES."""
+    disc, cup = outlines.disc, outlines.cup
+    rim = outlines.rim_px(_AROUND if side > 0 else np.pi - _AROUND) / disc.radius_px
+    temporal, inferior, nasal, superior = np.roll(rim, 4).reshape(4, -1)
+    sectors = np.roll(rim, 3).reshape(len(_SECTORS), -1).mean(axis=1)
+    (tall, wide), (cup_tall, cup_wide) = disc.extent_px, cup.extent_px
+    return np.r_[
+        outlines.vertical_cdr,
+        min(inferior[1:-1].min(), superior[1:-1].min()),
+        min(inferior.mean(), superior.mean()),
+        cup.radius_px / disc.radius_px,
+        cup_tall / cup_wide,
+        cup_wide / wide,
+        np.mean(inferior + superior - temporal - nasal) / 2,
+        tall / wide,
+        sectors,
+    ]

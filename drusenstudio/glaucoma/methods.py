@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from scipy.stats import rankdata
 from threadpoolctl import threadpool_limits
 
 from drusenstudio.glaucoma.dual import Dual, NotConvergedError
+from drusenstudio.glaucoma.features import Weighting
 from drusenstudio.glaucoma.kernels import default_gamma, rbf
 from drusenstudio.glaucoma.problem import FOLDS, GRID, Privileged, Problem, Sample, balanced_svm
 from drusenstudio.glaucoma.two_view import kcca_directions, svm_2k
@@ -81,7 +82,7 @@ def _svm_2k(problem: Problem, settings: Sequence[Setting]) -> Iterator[Machine]:
 def _svm_plus(
     problem: Problem, settings: Sequence[Setting], cross_fitted: bool = False
 ) -> Iterator[Machine]:
-    residuals = problem.privileged.residuals(problem.privileged_c, cross_fitted)
+    residuals = problem.privileged.residuals(problem.privileged_c(), cross_fitted)
     for theta, same_theta in groupby(settings, lambda setting: setting.theta):
         dual = Dual(problem.kernel, problem.y, residuals, theta)
         for setting in same_theta:
@@ -136,7 +137,7 @@ class Search:
     """Five-fold selection on one training set. Every method sees the same folds."""
 
     def __init__(self, train: Sample, new_features: np.ndarray) -> None:
-        c = Privileged(train).best_c()
+        c = cache(lambda: Privileged(train).best_c())  # only SVM+ asks for it
         self.whole = Problem(train, new_features, c)
         self._folds = [
             (Problem(train.take(rows), train.features[test], c), test)
@@ -164,3 +165,16 @@ class Search:
             if np.isfinite(machine.scores).all():
                 return Tuned(method.settings[best], held_out[best], machine)
         raise NotConvergedError("no setting of the method converged on this cohort")
+
+
+def best_weighted(sample: Sample, choices: Sequence[Weighting]) -> Sample:
+    """The sample with the weighting under which a plain SVM cross-validates best.
+
+    The first choice wins a tie. With no choices, the sample keeps its own.
+    """
+
+    def merit(weighted: Sample) -> float:
+        tuned = Search(weighted, weighted.features[:1]).tune(METHODS["SVM"])
+        return float(auc(weighted.y, tuned.held_out))
+
+    return max((replace(sample, weighting=one) for one in choices), key=merit, default=sample)

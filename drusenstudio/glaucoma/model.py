@@ -1,5 +1,6 @@
-"""A trained glaucoma model: its file, its risk, and when it must withhold one."""
+"""A trained glaucoma model: its file, its risk and its calibration."""
 
+import hashlib
 import math
 from collections import Counter
 from collections.abc import Sequence
@@ -13,19 +14,21 @@ from drusenstudio.archives import pack, read_archive, unpack
 from drusenstudio.bundled import RESOURCES
 from drusenstudio.errors import InputError
 from drusenstudio.files import write_whole
-from drusenstudio.fundus.disc import Outlines
-from drusenstudio.glaucoma.features import CAMERA_MEASURES, WEIGHTS, Examination
+from drusenstudio.fundus.outlines import Outlines
+from drusenstudio.glaucoma import check_prevalence
+from drusenstudio.glaucoma.features import FORMAT_1_FEATURES, SIZES, Examination
 from drusenstudio.glaucoma.kernels import Scaler, rbf
 
 SHIPPED = RESOURCES / "glaucoma.npz"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SPECIFICITY = 0.85
 
 LEAST_HEALTHY_EYES = 30
 PERCENTILES = np.linspace(0, 100, 101)
-UNFAMILIAR = "this camera is unlike those that the model knows; calibrate it on healthy eyes"
 
-_NEIGHBOURS, _FAMILIAR_WITHIN = 3, 1.5
+_NEIGHBOURS, _SAME_CAMERA_WITHIN = 3, 1.5
+_INTERVAL_SD = 1.96
+_FIRST_SHIPPED = "d7f53ba9af97b4be"  # the digest of its weights, which calibration left alone
 
 
 def screening_threshold(healthy_scores: np.ndarray) -> float:
@@ -34,7 +37,10 @@ def screening_threshold(healthy_scores: np.ndarray) -> float:
 
 @dataclass(frozen=True)
 class Finding:
-    """`withheld` says why `risk` is None. `score` and the outlines are there if a disc is."""
+    """`withheld` says why `risk` is None. `score` and the outlines are there if a disc is.
+
+    `risk_low` and `risk_high` bound the risk's interval. A model of format 1 gives none.
+    """
 
     withheld: str = ""
     outlines: Outlines | None = None
@@ -44,21 +50,24 @@ class Finding:
     control_percentile: float | None = None
     case_percentile: float | None = None
     level: float = math.nan  # the score after the camera's calibration
+    risk_low: float | None = None
+    risk_high: float | None = None
+    calibrated: bool | None = None
 
     @property
     def vertical_cdr(self) -> float | None:
         """None for a disc that cannot be graded, whose outlines are only a guess."""
-        gradable = self.withheld in ("", UNFAMILIAR)
-        return self.outlines.vertical_cdr if self.outlines and gradable else None
+        return self.outlines.vertical_cdr if self.outlines and not self.withheld else None
 
 
 @dataclass(frozen=True, eq=False)
 class GlaucomaModel:
     """Holds image features and score distributions, and no genotype or subject id.
 
-    `controls` and `cases` are held-out scores at PERCENTILES, and `evidence` is the slope and
-    intercept of their log likelihood ratio. Each row of `cameras` describes a known photograph,
-    and its entry in `shifts` brings that camera's scores to the model's.
+    `controls` and `cases` are held-out scores at PERCENTILES. `evidence` is the slope and intercept
+    of their log likelihood ratio, and `doubt` the covariance of those two. Each row of `cameras`
+    describes a photograph from a calibration, and its entry in `shifts` brings that camera's
+    scores to the model's.
     """
 
     about: dict[str, Any]
@@ -70,6 +79,7 @@ class GlaucomaModel:
     controls: np.ndarray
     cases: np.ndarray
     evidence: np.ndarray
+    doubt: np.ndarray
     cameras: np.ndarray
     shifts: np.ndarray
 
@@ -80,6 +90,13 @@ class GlaucomaModel:
     @classmethod
     def from_bytes(cls, stored: bytes) -> "GlaucomaModel":
         arrays, about = unpack(stored, "glaucoma model", FORMAT_VERSION)
+        if "features" not in about:
+            arrays["doubt"] = np.zeros((2, 2))
+        elif str(about["features"]) not in SIZES:
+            raise ValueError(
+                f"this glaucoma model needs the features {about['features']!r}. "
+                "Update DrusenStudio to use it."
+            )
         try:
             model = cls(about, **arrays)
             sound = model._is_sound()
@@ -91,30 +108,44 @@ class GlaucomaModel:
 
     def _is_sound(self) -> bool:
         """Raises for some kinds of damage, and is False for the others."""
-        features, support, known = len(WEIGHTS), len(self.weights), len(self.shifts)
+        features, camera_measures = SIZES[self.feature_set]
+        support, known = len(self.weights), len(self.shifts)
         shapes = (
             *[(features,)] * 3,
-            *((support, features), (support,), PERCENTILES.shape, PERCENTILES.shape, (2,)),
-            *((known, CAMERA_MEASURES), (known,)),
+            *((support, features), (support,), PERCENTILES.shape, PERCENTILES.shape),
+            *((2,), (2, 2), (known, camera_measures), (known,)),
         )
         arrays = [getattr(self, one.name) for one in fields(self)[1:]]
         return (
             tuple(one.shape for one in arrays) == shapes
             and all(np.isfinite(one).all() for one in arrays)
             and bool(np.isfinite(self.scores(self.mean[None])).all())
+            and bool(np.linalg.eigvalsh(self.doubt).min() >= 0)
             and 0 < self.prevalence < 1
-            and {"description", "any_camera"} <= self.about.keys()
+            and "description" in self.about
         )
 
     def to_bytes(self) -> bytes:
         arrays = {one.name: getattr(self, one.name) for one in fields(self)[1:]}
-        return pack(arrays, self.about, "glaucoma model", FORMAT_VERSION)
+        about = self.about | {"features": self.feature_set}
+        return pack(arrays, about, "glaucoma model", FORMAT_VERSION)
 
     def save(self, file: Path) -> None:
         write_whole(file, self.to_bytes())
 
     def __str__(self) -> str:
         return f"{self.about['description']} For research use, not a diagnosis."
+
+    @property
+    def feature_set(self) -> str:
+        """The name of the features that it must be given. Format 1 had one set, and no name."""
+        return str(self.about.get("features", FORMAT_1_FEATURES))
+
+    @property
+    def is_first_shipped(self) -> bool:
+        """Whether it is the first release's shipped model, calibrated or not, as that stored it."""
+        digest = hashlib.sha256(self.weights.tobytes()).hexdigest()
+        return "features" not in self.about and digest.startswith(_FIRST_SHIPPED)
 
     @property
     def threshold(self) -> float:
@@ -124,50 +155,66 @@ class GlaucomaModel:
     def prevalence(self) -> float:
         return float(self.about["prevalence"])
 
+    def at_prevalence(self, prevalence: float) -> "GlaucomaModel":
+        """A copy for a population in which this share has glaucoma. Only its risks differ."""
+        return replace(self, about=self.about | {"prevalence": check_prevalence(prevalence)})
+
     def scores(self, features: np.ndarray) -> np.ndarray:
         x = Scaler(self.mean, self.spread, self.feature_weights)(features)
         return rbf(x, self.support, self.about["gamma"]) @ self.weights + self.about["intercept"]
 
-    def _shift(self, camera: np.ndarray) -> float | None:
-        """The correction for a known camera. A clinic's own calibration comes first."""
-        near = self.shifts[np.linalg.norm(self.cameras - camera, axis=1) < _FAMILIAR_WITHIN]
-        for shift, count in Counter(near[::-1].tolist()).items():
-            if count >= _NEIGHBOURS:
-                return float(shift)
-        return 0.0 if self.about["any_camera"] else None
+    def _shift(self, camera: np.ndarray) -> float:
+        """The newest calibration of this camera, or 0 if it has had none."""
+        near = self.shifts[np.linalg.norm(self.cameras - camera, axis=1) < _SAME_CAMERA_WITHIN]
+        counts = Counter(near[::-1].tolist())
+        return next((shift for shift, count in counts.items() if count >= _NEIGHBOURS), 0.0)
+
+    def _risk(self, level: float, deviations: float = 0.0) -> float:
+        point = np.array([level, 1])
+        log_ratio = self.evidence @ point + deviations * np.sqrt(point @ self.doubt @ point)
+        odds = np.exp(log_ratio) * self.prevalence / (1 - self.prevalence)
+        return float(odds / (1 + odds))
 
     def assess(self, examination: Examination) -> Finding:
+        """The finding for an examination that was made with this model's `feature_set`."""
         if examination.features is None or examination.camera is None:
             return Finding(examination.problem)
         score = float(self.scores(examination.features[None])[0])
+        if examination.problem:
+            return Finding(examination.problem, examination.outlines, score)
         shift = self._shift(examination.camera)
-        if examination.problem or shift is None:
-            return Finding(examination.problem or UNFAMILIAR, examination.outlines, score)
-        level = score + shift
-        odds = np.exp(self.evidence @ (level, 1)) * self.prevalence / (1 - self.prevalence)
+        level, has_interval = score + shift, self.doubt.any()
         return Finding(
-            "",
-            examination.outlines,
-            score,
-            float(odds / (1 + odds)),
-            bool(level > self.threshold),
-            float(np.interp(level, self.controls, PERCENTILES)),
-            float(np.interp(level, self.cases, PERCENTILES)),
-            level,
+            outlines=examination.outlines,
+            score=score,
+            risk=self._risk(level),
+            above_threshold=bool(level > self.threshold),
+            control_percentile=float(np.interp(level, self.controls, PERCENTILES)),
+            case_percentile=float(np.interp(level, self.cases, PERCENTILES)),
+            level=level,
+            risk_low=self._risk(level, -_INTERVAL_SD) if has_interval else None,
+            risk_high=self._risk(level, _INTERVAL_SD) if has_interval else None,
+            calibrated=shift != 0,
         )
 
     def calibrated(self, healthy: Sequence[Examination]) -> "GlaucomaModel":
-        """A copy that knows a clinic's camera: 85% of these healthy eyes fall below its threshold."""
-        usable = [one for one in healthy if not one.problem]
+        """A copy that knows a clinic's camera: 85% of these healthy eyes fall below its threshold.
+
+        Copies of one picture count once.
+        """
+        gradable = [one for one in healthy if not one.problem]
+        usable = list({np.asarray(one.features).tobytes(): one for one in gradable}.values())
         if len(usable) < LEAST_HEALTHY_EYES:
+            copies = len(gradable) - len(usable)
             raise InputError(
                 f"calibration needs {LEAST_HEALTHY_EYES} healthy eyes with a gradable disc, "
-                f"and {len(usable)} of these {len(healthy)} have one"
+                f"and these {len(healthy)} give {len(usable)}"
+                + (f", since {copies} are copies of another" if copies else "")
             )
         scores = self.scores(np.array([one.features for one in usable]))
         cameras = np.array([one.camera for one in usable])
         framing = np.abs(cameras - np.median(cameras, axis=0))[:, :3].max(axis=1)
-        if np.mean(framing > _FAMILIAR_WITHIN) > 0.1:
+        if np.mean(framing > _SAME_CAMERA_WITHIN) > 0.1:
             raise InputError(
                 "these photographs come from several cameras. Calibrate one at a time."
             )

@@ -1,6 +1,6 @@
 """A cohort as arrays, its splits by subject, and one training set made ready for the methods."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,6 +10,7 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.svm import SVC
 
 from drusenstudio.glaucoma.dual import class_weights
+from drusenstudio.glaucoma.features import Weighting
 from drusenstudio.glaucoma.kernels import Scaler, default_gamma, rbf
 
 GRID = tuple(10.0**power for power in range(-4, 5))
@@ -24,7 +25,11 @@ class Sample:
     y: np.ndarray
     subjects: np.ndarray
     privileged: np.ndarray
-    feature_weights: np.ndarray
+    weighting: Weighting
+
+    @property
+    def has_privileged(self) -> bool:
+        return self.privileged.shape[1] > 0
 
     def take(self, rows: np.ndarray) -> "Sample":
         columns = ("features", "y", "subjects", "privileged")
@@ -115,11 +120,13 @@ class Privileged:
 class Problem:
     """A training set, with everything derived from it alone, and the features to be scored."""
 
-    def __init__(self, train: Sample, new_features: np.ndarray, privileged_c: float) -> None:
+    def __init__(
+        self, train: Sample, new_features: np.ndarray, privileged_c: Callable[[], float]
+    ) -> None:
         self.train, self.y, self.privileged_c = train, train.y, privileged_c
-        self.scaler = Scaler.fit(train.features, train.feature_weights)
+        self.scaler = Scaler.fit(train.features, train.weighting.weights)
         self.x = self.scaler(train.features)
-        self.gamma = default_gamma(self.x)
+        self.gamma = default_gamma(self.x) / train.weighting.width
         self.kernel = rbf(self.x, self.x, self.gamma)
         self.new_kernel = rbf(self.scaler(new_features), self.x, self.gamma)
 

@@ -1,12 +1,16 @@
 """Trains a glaucoma model on a whole cohort."""
 
+from collections.abc import Sequence
+
 import numpy as np
+from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from drusenstudio.errors import InputError
-from drusenstudio.glaucoma import PREVALENCE
+from drusenstudio.glaucoma import PREVALENCE, check_prevalence
 from drusenstudio.glaucoma.evaluation import ticker
-from drusenstudio.glaucoma.methods import METHODS, Search, auc
+from drusenstudio.glaucoma.features import FEATURE_SET, SIZES, Weighting
+from drusenstudio.glaucoma.methods import METHODS, Search, auc, best_weighted
 from drusenstudio.glaucoma.model import PERCENTILES, GlaucomaModel
 from drusenstudio.glaucoma.problem import Sample
 from drusenstudio.parallel import Progress
@@ -16,35 +20,47 @@ _LEAST_AUC = 0.55
 
 def train_model(
     sample: Sample,
-    cameras: np.ndarray,
     privileged: str,
     prevalence: float = PREVALENCE,
     progress: Progress | None = None,
+    choices: Sequence[Weighting] = (),
+    sources: np.ndarray | None = None,
 ) -> GlaucomaModel:
-    """An SVM+ whose threshold and risk come from scores on held-out folds."""
-    if not 0 < prevalence < 1:
-        raise InputError(f"a prevalence must lie between 0 and 1, not {prevalence:g}")
+    """An SVM+ whose threshold and risk come from held-out folds, or a plain SVM.
+
+    `privileged` names the privileged data, and is "" if there is none. Cross-validation picks the
+    weighting from `choices`, if any are given. With each row's source in `sources`, the risk's
+    interval takes in how they differ.
+    """
+    check_prevalence(prevalence)
+    sample, method = best_weighted(sample, choices), "SVM+" if privileged else "SVM"
     search = Search(sample, sample.features[:1])
-    tuned = search.tune(METHODS["SVM+"], ticker(progress, ["SVM+"]))
+    tuned = search.tune(METHODS[method], ticker(progress, [method]))
     held_out, ill = tuned.held_out, sample.y > 0
     if (area := float(auc(sample.y, held_out))) < _LEAST_AUC:
         raise InputError(
             f"the photographs do not tell this cohort's cases from its controls (AUC {area:.2f}), "
             "so no model was made. Check the labels."
         )
-    odds = LogisticRegression(class_weight="balanced").fit(held_out[:, None], ill)
+    evidence = fit_evidence(held_out, ill)
+    doubt = _sampling_doubt(held_out, sample, evidence)
+    if sources is not None:
+        groups = [sources == name for name in np.unique(sources)]
+        doubt += np.cov([fit_evidence(held_out[rows], ill[rows]) for rows in groups], rowvar=False)
     problem, used = search.whole, np.flatnonzero(tuned.machine.weights)
     # Their order must say nothing of the cohort's.
     used = used[np.argsort(tuned.machine.weights[used] + problem.x[used, 0])]
-    known = np.unique(cameras.round(1), axis=0)
+    teacher = f"with {privileged} as privileged data" if privileged else "with no privileged data"
     about = {
-        "description": f"SVM+ trained on {len(ill):,} photographs, {ill.sum():,} with glaucoma, "
-        f"with {privileged} as privileged data. Cross-validated AUC {area:.2f}.",
-        "setting": tuned.setting._asdict(),
+        "description": f"{'SVM+' if privileged else 'Plain SVM'} trained on {len(ill):,} "
+        f"photographs, {ill.sum():,} with glaucoma, {teacher}. "
+        f"It uses {sample.weighting.name}. Cross-validated AUC {area:.2f}.",
+        "features": FEATURE_SET,
+        "sources": 1 if sources is None else len(set(sources)),
+        "setting": {name: x for name, x in tuned.setting._asdict().items() if np.isfinite(x)},
         "gamma": problem.gamma,
         "intercept": tuned.machine.intercept,
         "prevalence": prevalence,
-        "any_camera": False,
     }
     return GlaucomaModel(
         about,
@@ -55,7 +71,26 @@ def train_model(
         weights=tuned.machine.weights[used],
         controls=np.percentile(held_out[~ill], PERCENTILES),
         cases=np.percentile(held_out[ill], PERCENTILES),
-        evidence=np.r_[odds.coef_[0], odds.intercept_],
-        cameras=known,
-        shifts=np.zeros(len(known)),
+        evidence=evidence,
+        doubt=doubt,
+        cameras=np.empty((0, SIZES[FEATURE_SET][1])),
+        shifts=np.empty(0),
     )
+
+
+def fit_evidence(scores: np.ndarray, ill: np.ndarray) -> np.ndarray:
+    """The slope and intercept of the log likelihood ratio of glaucoma, against the score."""
+    odds = LogisticRegression(class_weight="balanced").fit(scores[:, None], ill)
+    return np.r_[odds.coef_[0], odds.intercept_]
+
+
+def _sampling_doubt(scores: np.ndarray, sample: Sample, evidence: np.ndarray) -> np.ndarray:
+    """The covariance of `evidence`: the sandwich estimate, with each subject as one draw."""
+    ill, design = sample.y > 0, np.c_[scores, np.ones(len(scores))]
+    weights, fitted = 0.5 / np.where(ill, ill.mean(), 1 - ill.mean()), expit(design @ evidence)
+    penalty = np.diag([1.0, 0.0])  # scikit-learn's, on the slope
+    curvature = (design.T * weights * fitted * (1 - fitted)) @ design + penalty
+    subjects = sample.subject_labels()[0]
+    pulls = np.array([np.bincount(subjects, one) for one in design.T * weights * (ill - fitted)])
+    moves = np.linalg.solve(curvature, pulls)
+    return moves @ moves.T

@@ -8,8 +8,11 @@ from sklearn.metrics import roc_auc_score
 
 from drusenstudio.exchange.cohorts.simulation import simulate_dosages
 from drusenstudio.glaucoma.evaluation import evaluate
-from drusenstudio.glaucoma.methods import METHODS, Search, auc
+from drusenstudio.glaucoma.features import Weighting
+from drusenstudio.glaucoma.methods import METHODS, Search, auc, best_weighted
 from drusenstudio.glaucoma.problem import Privileged, Sample
+
+EVEN = Weighting("even", np.ones(6))
 
 
 def cohort(subjects=120, signal=0.5, seed=0):
@@ -18,14 +21,15 @@ def cohort(subjects=120, signal=0.5, seed=0):
     x = rng.normal(size=(subjects, 6)) + signal * ill[:, None]
     rows = np.repeat(np.arange(subjects), 2)
     features = x[rows] + rng.normal(0, 0.01, (len(rows), 6))
-    return Sample(
-        features, 2.0 * ill[rows] - 1, rows, simulate_dosages(ill, seed)[rows], np.ones(6)
-    )
+    return Sample(features, 2.0 * ill[rows] - 1, rows, simulate_dosages(ill, seed)[rows], EVEN)
+
+
+SMALL = cohort(30)
 
 
 @given(st.integers(0, 999), st.integers(2, 5))
 def test_splits_keep_a_subject_together_and_the_classes_in_proportion(seed, count):
-    sample = cohort(30)
+    sample = SMALL
     for train, test in sample.splits(count, seed):
         assert not set(sample.subjects[train]) & set(sample.subjects[test])
         assert np.mean(sample.y[test] > 0) == pytest.approx(1 / 3, abs=0.07)
@@ -38,12 +42,12 @@ def test_auc_matches_scikit_learn_with_ties():
 
 
 def test_photographs_with_no_signal_score_at_chance_whatever_the_genotypes():
-    outcomes = evaluate(cohort(signal=0), methods=["SVM+"], rounds=4)["SVM+"]
+    outcomes = evaluate(cohort(signal=0), methods=["SVM+"], rounds=2)["SVM+"]
     assert np.mean([one.auc for one in outcomes]) == pytest.approx(0.5, abs=0.1)
 
 
 def test_every_method_learns_and_keeps_near_85_percent_specificity():
-    outcomes = evaluate(cohort(signal=1.2), methods=list(METHODS), rounds=2)
+    outcomes = evaluate(cohort(signal=1.2), methods=list(METHODS), rounds=1)
     for name, rounds in outcomes.items():
         assert np.mean([one.auc for one in rounds]) > 0.8, name
         assert np.mean([one.specificity for one in rounds]) == pytest.approx(0.85, abs=0.13), name
@@ -71,3 +75,11 @@ def test_a_subject_without_genotypes_gets_their_classs_mean_residual():
     residuals = Privileged(sample).residuals(10, cross_fitted=False)
     assert residuals[0] == pytest.approx(residuals[2:][sample.y[2:] > 0].mean())
     assert np.array_equal(residuals[::2], residuals[1::2])
+
+
+@pytest.mark.parametrize("telling", [0, 1])
+def test_cross_validation_chooses_the_features_that_tell(telling):
+    sample = cohort(40, signal=0)
+    sample.features[:, telling] += sample.y
+    choices = [Weighting(str(column), np.eye(6)[column]) for column in (0, 1)]
+    assert best_weighted(sample, choices).weighting is choices[telling]

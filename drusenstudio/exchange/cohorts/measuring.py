@@ -1,5 +1,6 @@
 """Takes a cohort from its files to a model, or to the paper's table and curves."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,8 +12,16 @@ from drusenstudio.exchange.cohorts.cohort import Cohort
 from drusenstudio.files import write_whole
 from drusenstudio.fundus.field import read_fundus
 from drusenstudio.glaucoma import PREVALENCE
-from drusenstudio.glaucoma.evaluation import FALSE_POSITIVE_RATES, Figures, table_1
-from drusenstudio.glaucoma.features import WEIGHTS, Examination, whole_field_grid
+from drusenstudio.glaucoma.appearance import whole_field_grid
+from drusenstudio.glaucoma.evaluation import (
+    FALSE_POSITIVE_RATES,
+    ROUNDS,
+    TABLE_1,
+    Figures,
+    evaluate,
+    table_1,
+)
+from drusenstudio.glaucoma.features import COMPACT, WIDE, Examination, Weighting
 from drusenstudio.glaucoma.model import GlaucomaModel
 from drusenstudio.glaucoma.problem import Sample
 from drusenstudio.glaucoma.training import train_model
@@ -26,7 +35,7 @@ class Measured:
     """A cohort's usable photographs. `failures` are unreadable files; `notes` the rest left out."""
 
     sample: Sample
-    cameras: np.ndarray
+    choices: Sequence[Weighting]
     iop: np.ndarray | None
     teacher: str
     notes: list[str]
@@ -35,11 +44,27 @@ class Measured:
     def train(
         self, prevalence: float = PREVALENCE, progress: Progress | None = None
     ) -> GlaucomaModel:
-        return train_model(self.sample, self.cameras, self.teacher, prevalence, progress)
+        return train_model(self.sample, self.teacher, prevalence, progress, self.choices)
+
+    def evaluate(
+        self,
+        methods: Sequence[str] = TABLE_1,
+        rounds: int = ROUNDS,
+        progress: Progress | None = None,
+    ) -> dict[str, list[Figures]]:
+        return evaluate(self.sample, self.iop, methods, rounds, progress, self.choices)
 
 
 def _grid_of(file: Path) -> Examination:
     return Examination(features=whole_field_grid(*read_fundus(file)))
+
+
+def _copy_note(cohort: Cohort, row: int, first: int) -> str:
+    """A copy is left out, or it would be tested on after being trained on."""
+    photo, original = cohort.photos[row], cohort.photos[first]
+    if cohort.y[row] != cohort.y[first]:
+        raise InputError(f"{cohort.table}: {photo} is a copy of {original}, with the other label")
+    return f"{photo}: left out, as it is a copy of {original}"
 
 
 def measure_cohort(
@@ -53,21 +78,26 @@ def measure_cohort(
         )
     cohort.check_size(np.arange(len(cohort.photos)))
     usable, notes, failures = {}, list(cohort.notes), []
+    first_with: dict[bytes, int] = {}
     examined = ahead(or_refusal(_grid_of if whole_grid else examine_file), cohort.photos, progress)
     for row, (found, photo) in enumerate(zip(examined, cohort.photos, strict=True)):
         if isinstance(found, InputError):
             failures.append(str(found))
         elif found.problem:
             notes.append(f"{photo}: left out, as {found.problem}")
+        elif (first := first_with.setdefault(np.asarray(found.features).tobytes(), row)) != row:
+            notes.append(_copy_note(cohort, row, first))
         else:
             usable[row] = found
     rows = np.array(list(usable), int)
     cohort.check_size(rows)
     features = np.array([found.features for found in usable.values()])
-    weights = np.ones(features.shape[1]) if whole_grid else WEIGHTS
+    weighting = Weighting("the paper's grid", np.ones(features.shape[1])) if whole_grid else COMPACT
+    if not cohort.teacher:
+        notes.append("With no genotypes or privileged columns, the method is a plain SVM.")
     return Measured(
-        Sample(features, cohort.y[rows], cohort.subjects[rows], cohort.privileged[rows], weights),
-        np.array([found.camera for found in usable.values()]),
+        Sample(features, cohort.y[rows], cohort.subjects[rows], cohort.privileged[rows], weighting),
+        () if whole_grid else (COMPACT, WIDE),
         None if cohort.iop is None else cohort.iop[rows],
         cohort.teacher,
         notes,

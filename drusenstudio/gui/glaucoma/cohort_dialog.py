@@ -25,7 +25,7 @@ from drusenstudio.gui import theme
 from drusenstudio.gui.chores import Chores
 from drusenstudio.gui.widgets.tables import Table
 from drusenstudio.parallel import Progress
-from drusenstudio.render.wording import METHOD_HEADINGS, method_rows
+from drusenstudio.render.glaucoma import METHOD_HEADINGS, method_rows
 
 _Result = tuple[GlaucomaModel, list[list[str]], list[str]]
 
@@ -53,7 +53,7 @@ class CohortDialog(QDialog):
         self.resize(720, 560)
         self._model: GlaucomaModel | None = None
         self.cohort = _FileField("A CSV or Excel table with photo, label and subject")
-        self.genotypes = _FileField("PLINK .bed or .raw, VCF, or a dosage table")
+        self.genotypes = _FileField("Optional: PLINK .bed or .raw, VCF, or a table")
         self.snps = _FileField("Optional: the SNPs to use, one a line")
         self.columns = QLineEdit(
             placeholderText="Optional: numeric columns, such as iop, with commas between"
@@ -108,9 +108,7 @@ class CohortDialog(QDialog):
             measured = measure_cohort(
                 read_cohort(table, genotypes, snps, columns), progress=progress
             )
-            outcomes = evaluation.evaluate(
-                measured.sample, measured.iop, methods, progress=progress
-            )
+            outcomes = measured.evaluate(methods, progress=progress)
             rows = method_rows(evaluation.table_1(outcomes))
             return measured.train(prevalence, progress), rows, measured.failures + measured.notes
 

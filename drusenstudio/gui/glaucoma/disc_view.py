@@ -1,76 +1,86 @@
 """The optic disc, close up, with outlines that the grader can drag."""
 
+from dataclasses import replace
+from typing import NamedTuple
+
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Signal
+from PySide6.QtCore import QEvent, QRectF, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent
 
-from drusenstudio.fundus.disc import Ellipse, Outlines
+from drusenstudio.fundus.outlines import Contour, Ellipse, Outlines
 from drusenstudio.gui.widgets.pane import Pane
-from drusenstudio.render.overlay import APPROVED, PREDICTION
+from drusenstudio.render.glaucoma import CUP_COLOUR, DISC_COLOUR, EDGE_COLOUR, VIEW_RADII, red_free
+
+_GRIP_SCREEN_PX = 10
+_BROAD_DEG, _NARROW_DEG = 45, 14
 
 
-class _Outline(pg.EllipseROI):
-    def __init__(self, colour: tuple[int, int, int]) -> None:
-        pen = pg.mkPen(colour, width=1.5)
-        super().__init__((0, 0), (1, 1), pen=pen, handlePen=pen, rotatable=False)
+class _Grip(NamedTuple):
+    """What a drag holds: the "disc" or "cup" as it was, by its line or from inside."""
 
-    def _addHandles(self) -> None:
-        for x, y in ((0.5, 0), (0.5, 1), (0, 0.5), (1, 0.5)):
-            self.addScaleHandle((x, y), (1 - x, 1 - y))
-
-    def take(self, ellipse: Ellipse) -> None:
-        half = (
-            complex(ellipse.width_px, ellipse.height_px)
-            / 2
-            * np.exp(1j * np.radians(ellipse.angle_deg))
-        )
-        corner = ellipse.col + 0.5 - half.real, ellipse.row + 0.5 - half.imag
-        self.blockSignals(True)
-        self.setState(
-            {
-                "pos": corner,
-                "size": (ellipse.width_px, ellipse.height_px),
-                "angle": ellipse.angle_deg,
-            }
-        )
-        self.blockSignals(False)
-
-    def ellipse(self) -> Ellipse:
-        width, height = self.size()
-        centre = self.mapToParent(QPointF(width / 2, height / 2))
-        return Ellipse(centre.y() - 0.5, centre.x() - 0.5, height, width, self.angle())
+    name: str
+    contour: Contour
+    start: tuple[float, float]
+    by_line: bool
 
 
 class DiscView(Pane):
+    """Dragging a line bends it, and dragging inside an outline moves it."""
+
     corrected = Signal(object)
+    peeked = Signal(bool)  # Space went down or up
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.disc, self.cup = _Outline(PREDICTION), _Outline(APPROVED)
-        self.cup.setZValue(self.disc.zValue() + 1)
-
-        for outline in (self.disc, self.cup):
-            self.view.addItem(outline)
-            outline.sigRegionChangeFinished.connect(
-                lambda: self.corrected.emit(Outlines(self.disc.ellipse(), self.cup.ellipse()))
-            )
-        self.show_disc(None, None)
+    def __init__(self, notice: str = "") -> None:
+        super().__init__(notice)
+        self.editable = False
+        self.outlines: Outlines | None = None
+        self._pixels: np.ndarray | None = None
+        self._grip: _Grip | None = None
+        self._red_free = self._bare = False
+        self.lines = [
+            (name, pg.PlotCurveItem(pen=pg.mkPen(ink, width=width), antialias=True))
+            for name, colour in (("disc", DISC_COLOUR), ("cup", CUP_COLOUR))
+            for ink, width in ((EDGE_COLOUR, 3.5), (colour, 1.5))
+        ]
+        for _, line in self.lines:
+            self.view.addItem(line, ignoreBounds=True)
 
     def show_disc(self, pixels: np.ndarray | None, outlines: Outlines | None) -> None:
         """The view stays where it is while the photograph is the same."""
-        shown = self.picture.image
-        new = pixels is not None and (shown is None or not np.may_share_memory(shown, pixels))
-        self.draw(pixels)
-        for outline in (self.disc, self.cup):
-            outline.setVisible(outlines is not None)
-        if outlines:
-            self.disc.take(outlines.disc)
-            self.cup.take(outlines.cup)
+        new = pixels is not self._pixels
+        if self._grip and not new:
+            return  # the drag will end with newer outlines than these
+        self._pixels, self.outlines, self._grip = pixels, outlines, None
+        self._draw_outlines()
         if new:
+            self._draw_picture()
             self.view.autoRange(items=[self.picture])
             if outlines:
-                disc, reach = outlines.disc, 2 * outlines.disc.radius_px
+                disc, reach = outlines.disc, VIEW_RADII * outlines.disc.radius_px
                 self.view.setRange(QRectF(disc.col - reach, disc.row - reach, 2 * reach, 2 * reach))
+
+    def set_red_free(self, red_free: bool) -> None:
+        self._red_free = red_free
+        self._draw_picture()
+
+    def set_bare(self, bare: bool) -> None:
+        self._bare = bare
+        self._draw_outlines()
+
+    def _draw_picture(self) -> None:
+        pixels = self._pixels
+        self.draw(
+            red_free(pixels, self.outlines) if self._red_free and pixels is not None else pixels
+        )
+
+    def _draw_outlines(self) -> None:
+        for name, line in self.lines:
+            line.setVisible(self.outlines is not None and not self._bare)
+            if self.outlines:
+                points = getattr(self.outlines, name).outline() + 0.5
+                rows, cols = np.r_[points, points[:1]].T
+                line.setData(cols, rows)
 
     def in_view(self) -> Outlines:
         """A first guess in the middle of the view, for when no disc was found."""
@@ -80,3 +90,62 @@ class DiscView(Pane):
             Ellipse(seen.center().y(), seen.center().x(), side, side) for side in (size, size / 2)
         )
         return Outlines(disc, cup)
+
+    def _point(self, event: QMouseEvent) -> tuple[float, float]:
+        point = self.view.mapSceneToView(self.mapToScene(event.position().toPoint()))
+        return point.y() - 0.5, point.x() - 0.5
+
+    def _grip_at(self, point: tuple[float, float]) -> _Grip | None:
+        if not (self.editable and self.outlines) or self._bare:
+            return None
+        contours = {name: Contour.of(getattr(self.outlines, name)) for name in ("cup", "disc")}
+        beyond = {name: one.beyond_px(point) for name, one in contours.items()}
+        nearest = min(beyond, key=lambda name: abs(beyond[name]))
+        if abs(beyond[nearest]) < _GRIP_SCREEN_PX * self.view.viewPixelSize()[0]:
+            return _Grip(nearest, contours[nearest], point, True)
+        return next((_Grip(x, contours[x], point, False) for x in beyond if beyond[x] < 0), None)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._grip = self._grip_at(self._point(event))
+        if self._grip is None:
+            super().mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        point = self._point(event)
+        if self._grip and self.outlines:
+            shape = _dragged(self._grip, point, event.modifiers())
+            self.outlines = replace(self.outlines, **{self._grip.name: shape})
+            self._draw_outlines()
+            return
+        under, cursors = self._grip_at(point), Qt.CursorShape
+        held = cursors.CrossCursor if under and under.by_line else cursors.SizeAllCursor
+        self.viewport().setCursor(held if under else cursors.ArrowCursor)
+        super().mouseMoveEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        grip, self._grip = self._grip, None
+        if grip is None:
+            super().mouseReleaseEvent(event)
+        elif self._point(event) != grip.start:
+            self.corrected.emit(self.outlines)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Space and not event.isAutoRepeat():
+            self.peeked.emit(event.type() == QEvent.Type.KeyPress)
+
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        self.keyPressEvent(event)
+
+    def focusOutEvent(self, event: QEvent) -> None:
+        self.peeked.emit(False)
+
+
+def _dragged(grip: _Grip, point: tuple[float, float], keys: Qt.KeyboardModifier) -> Contour:
+    """Shift bends a short stretch, as for a notch. Ctrl grows or shrinks the whole outline."""
+    if not grip.by_line:
+        return grip.contour.moved(1, point[0] - grip.start[0], point[1] - grip.start[1])
+    if keys & Qt.KeyboardModifier.ControlModifier:
+        return grip.contour.pulled(point, np.inf)
+    narrow = keys & Qt.KeyboardModifier.ShiftModifier
+    return grip.contour.pulled(point, _NARROW_DEG if narrow else _BROAD_DEG)

@@ -1,102 +1,114 @@
-"""The Glaucoma tab: the open photograph's disc and risk, and the list for the study."""
+"""The Glaucoma tab: a place to read the open photograph's disc, beside the study's list."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import (
-    QAbstractItemView,
-    QDialog,
-    QGridLayout,
-    QHBoxLayout,
-    QMenu,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QDialog, QDoubleSpinBox, QHBoxLayout, QMenu, QVBoxLayout, QWidget
 
-from drusenstudio.exchange.batch.scoring import export_findings
-from drusenstudio.fundus.disc import Outlines
-from drusenstudio.glaucoma.model import LEAST_HEALTHY_EYES, UNFAMILIAR, Finding, GlaucomaModel
+from drusenstudio.analysis.discs import DiscInContext, disc_in_context
+from drusenstudio.errors import DrusenStudioError
+from drusenstudio.fundus.outlines import Outlines
+from drusenstudio.glaucoma.model import Finding
+from drusenstudio.glaucoma.readings import Reading
 from drusenstudio.gui import theme
 from drusenstudio.gui.chores import Chores
-from drusenstudio.gui.glaucoma.disc_view import DiscView
-from drusenstudio.gui.glaucoma.risk_panel import RiskPanel
+from drusenstudio.gui.glaucoma.disc_list import DiscList
+from drusenstudio.gui.glaucoma.eyes import Eyes
+from drusenstudio.gui.glaucoma.model_actions import ModelActions
+from drusenstudio.gui.glaucoma.reading_bar import ReadingBar
+from drusenstudio.gui.glaucoma.risk_panel import MeasuresPanel, RiskPanel
 from drusenstudio.gui.grading.canvas import NO_PHOTOGRAPHS
 from drusenstudio.gui.jobs import Lane
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.widgets.actions import action_button, add_action
-from drusenstudio.gui.widgets.file_dialogs import ask_file, ask_new
-from drusenstudio.gui.widgets.messages import confirm
-from drusenstudio.gui.widgets.tables import Table
-from drusenstudio.render.wording import verdict
+from drusenstudio.render.glaucoma import MOVED, interval_explained
 from drusenstudio.study import Photo
+
+_HINT = (
+    "Drag the disc (blue) or the cup (green) to correct it: with Shift for a notch, "
+    "with Ctrl to resize. Hold Space to look underneath."
+)
 
 
 class GlaucomaTab(QWidget):
     def __init__(self, session: Session, chores: Chores) -> None:
         super().__init__()
-        self._session, self._discs, self._chores = session, session.study.glaucoma, chores
+        self._session, self._discs = session, session.study.glaucoma
         self._lanes = self._examining, self._listing = Lane(self), Lane(self)
         for lane in self._lanes:
             lane.failed.connect(session.failed)
-        self._found: dict[Photo, Finding] = {}  # since the list was last asked for
-        self._photos: list[Photo] = []
-        self.disc, self.panel, self.hint = DiscView(), RiskPanel(), theme.label(role="note")
-        self.list = Table("Photograph", "Ratio", "Risk, %", "Verdict")
-        self.list.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
-        self.list.sortByColumn(0, Qt.SortOrder.AscendingOrder)
-        self.list.setSortingEnabled(True)
-        self._add_actions()
+        self._shown: DiscInContext | None = None
+        self._pixels: dict[Photo, np.ndarray] = {}  # of the photographs on screen
+        self._found: dict[int, Finding] = {}  # since the list was last asked for
+        self.eyes, self.panel, self.measures = Eyes(), RiskPanel(), MeasuresPanel()
+        self.disc, self.list = self.eyes.disc, DiscList()
+        self.hint, self.about = theme.label(role="note"), theme.label(role="note")
+        self.prevalence = QDoubleSpinBox(
+            prefix="Prevalence ", suffix=" %", decimals=1, minimum=0.1, maximum=99.0
+        )
+        self.prevalence.setKeyboardTracking(False)
+        self.prevalence.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.prevalence.setEnabled(not session.study.read_only)
+        self._add_actions(chores)
         self._lay_out()
-        self.disc.setEnabled(not session.study.read_only)
+        self._show(None)
         self.disc.corrected.connect(self._correct)
+        self.prevalence.valueChanged.connect(self._set_prevalence)
         self.list.itemSelectionChanged.connect(self._open_selected)
         session.photo_changed.connect(self._photo_changed)
         session.study_changed.connect(self._reload)
-        self.list.itemSelectionChanged.connect(self._allow_calibration)
 
-    def _add_actions(self) -> None:
+    def _add_actions(self, chores: Chores) -> None:
         self.menu = menu = QMenu("&Glaucoma", self)
+        self.reading = ReadingBar(menu, self._answer)
+        menu.addSeparator()
+        self.red_free = add_action(menu, "Red-free", "F11", self._switch_view, checked=False)
         self.place = add_action(
             menu, "Place outlines here", "Ctrl+Shift+P", lambda: self._correct(self.disc.in_view())
         )
         self.reset = add_action(
-            menu, "Automatic outlines", "Ctrl+Shift+A", lambda: self._correct(None)
+            menu, "Automatic outlines", "Ctrl+Shift+A", partial(self._correct, None)
         )
         menu.addSeparator()
-        self.score = add_action(menu, "Score all", "Ctrl+G", self._score_all)
-        self.export = add_action(
-            menu, "Export to CSV…", "Ctrl+Shift+G", lambda: self._export(identified=False)
+        self.models = ModelActions(menu, self._session, chores, self.list, self)
+        # These have the Grading tab's keys, so they belong to this tab and not to the menu bar.
+        own, tick = QMenu(self), theme.icon("check-bold", theme.GOOD)
+        self.undo = add_action(own, "Undo", "Ctrl+Z", partial(self._step, False), "undo")
+        self.redo = add_action(
+            own, "Redo", "Ctrl+Shift+Z; Ctrl+Y", partial(self._step, True), "redo"
         )
-        add_action(
-            menu, "Export with file names…", "Ctrl+Alt+G", lambda: self._export(identified=True)
-        )
-        menu.addSeparator()
-        self.calibrate = add_action(menu, "Calibrate on selected…", "Ctrl+K", self._calibrate)
-        self.train = add_action(menu, "Train from cohort…", "Ctrl+T", self._train)
-        load = add_action(menu, "Use a model file…", "Ctrl+M", self._load_model)
-        shipped = add_action(menu, "Use the shipped model", "Ctrl+Alt+M", lambda: self._use(None))
-        add_action(menu, "Save the model…", "Ctrl+Shift+M", self._save_model)
-        for action in (self.score, self.calibrate, self.train, load, shipped):
-            action.setEnabled(not self._session.study.read_only)
-        self._show(None)
+        self.reopen = add_action(own, "Reopen", "R", partial(self._change, self._discs.reopen))
+        self.approve = add_action(own, "Approve", "Return; Enter", self._approve, tick)
+        self.approve.setAutoRepeat(False)
+        self.addActions(own.actions())
 
     def _lay_out(self) -> None:
-        left, under, right, buttons = QVBoxLayout(), QHBoxLayout(), QVBoxLayout(), QGridLayout()
-        left.addWidget(self.disc, 1)
-        under.addWidget(self.hint, 1)
-        for action in (self.place, self.reset):
-            under.addWidget(action_button(action))
-        left.addLayout(under)
-        for place, action in enumerate((self.score, self.export, self.calibrate, self.train)):
-            buttons.addWidget(action_button(action), *divmod(place, 2))
+        left, tools, ending = QVBoxLayout(), QHBoxLayout(), QHBoxLayout()
+        for action in (self.undo, self.redo, self.reset, self.place, self.red_free):
+            tools.addWidget(action_button(action))
+        tools.addStretch()
+        ending.addWidget(self.hint, 1)
+        for action in (self.reopen, self.approve):
+            ending.addWidget(action_button(action))
+        left.addLayout(tools)
+        left.addWidget(self.eyes, 1)
+        left.addWidget(self.measures)
+        left.addWidget(self.reading)
+        left.addLayout(ending)
+        right, buttons = QVBoxLayout(), QHBoxLayout()
+        buttons.addWidget(self.prevalence)
+        for action in (self.models.score, self.models.export):
+            buttons.addWidget(action_button(action))
         right.addWidget(self.panel)
         right.addWidget(self.list, 1)
         right.addLayout(buttons)
+        right.addWidget(self.about)
         layout = QHBoxLayout(self)
-        layout.addLayout(left, 6)
-        layout.addLayout(right, 5)
+        layout.addLayout(left, 5)
+        layout.addLayout(right, 3)
 
     @property
     def busy(self) -> bool:
@@ -109,12 +121,18 @@ class GlaucomaTab(QWidget):
             lane.close()
 
     def showEvent(self, event: QShowEvent) -> None:
+        self.disc.setFocus()
         self._reload()
+        if self._discs.moved_to_new_model:
+            self._session.warned.emit(MOVED)
+            if not self._session.study.read_only:
+                self._discs.acknowledge_move()
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._examining.forget()
-        for action in (self.place, self.reset):
-            action.setEnabled(False)  # nothing unseen may be changed
+        self._enable()  # nothing unseen may be changed
+
+    # Showing
 
     def _photo_changed(self) -> None:
         self._examining.forget()
@@ -129,111 +147,97 @@ class GlaucomaTab(QWidget):
             )
             self._examine()
 
-    def _examine(self) -> None:
-        self.disc.notice = "Finding the disc…" if self._session.photo else NO_PHOTOGRAPHS
-        if self.isVisible() and (photo := self._session.photo):
-            study = self._session.study
-            self._examining.submit(
-                lambda: (study.library.pixels(photo), self._discs.finding(photo)), self._show
-            )
-
     def _show_list(self, listed: tuple[list[Photo], dict[int, Finding]]) -> None:
-        if listed[0][: len(self._photos)] != self._photos:  # the rows have moved
-            self.list.fill([])
-        self._photos, known = listed
-        self.list.fill(
-            [_cells(one, self._found.get(one) or known.get(one.id)) for one in self._photos]
-        )
-        self._allow_calibration()
+        self.list.show_all(listed[0], listed[1] | self._found, self._discs.readings())
 
-    def _allow_calibration(self) -> None:
-        enough = len(self.list.selected()) >= LEAST_HEALTHY_EYES
-        self.calibrate.setEnabled(enough and not self._session.study.read_only)
+    def _examine(self) -> None:
+        photo, study, held = self._session.photo, self._session.study, self._pixels
+        self.disc.notice = "Finding the disc…" if photo else NO_PHOTOGRAPHS
+        if not (photo and self.isVisible()):
+            return
 
-    def _show(self, found: tuple[np.ndarray, Finding] | None) -> None:
-        pixels, finding = found or (None, None)
-        photo, editable = self._session.photo, bool(found) and not self._session.study.read_only
-        self.disc.show_disc(pixels, finding.outlines if finding else None)
-        self.panel.show_finding(finding, self._discs.model)
-        self.place.setEnabled(editable)
-        self.reset.setEnabled(bool(editable and photo and self._discs.corrected(photo)))
-        self.hint.setText(_hint(finding))
-        if photo and finding:
-            self._found[photo] = finding
-            if photo in self._photos:
-                self.list.refill(self._photos.index(photo), _cells(photo, finding))
+        def work() -> tuple[DiscInContext, dict[Photo, np.ndarray]]:
+            context = disc_in_context(study, photo)
+            shown = [one.listed.photo for one in (context.disc, context.fellow) if one]
+            return context, {x: held[x] if x in held else study.library.pixels(x) for x in shown}
 
-    def _selected(self) -> list[Photo]:
-        return [self._photos[row] for row in self.list.selected()]
+        self._examining.submit(work, self._show)
+
+    def _show(self, found: tuple[DiscInContext, dict[Photo, np.ndarray]] | None) -> None:
+        context, self._pixels = found or (None, {})
+        self._shown, model = context, self._discs.model
+        if context:
+            self.eyes.show_eyes(context, list(self._pixels.values()))
+            for one in filter(None, (context.fellow, *context.visits)):
+                self._found[one.listed.photo.id] = one.finding
+                self.list.show_one(one.listed.photo, one.finding, one.reading)
+        else:
+            self.eyes.clear()
+        self.panel.show_finding(context.disc.finding if context else None, model)
+        self.measures.show_measures(context)
+        self.about.setText(f"{model} {interval_explained(model)}")
+        with QSignalBlocker(self.prevalence):
+            self.prevalence.setValue(100 * model.prevalence)
+        self._enable()
+
+    def _enable(self) -> None:
+        study, discs = self._session.study, self._discs
+        disc = self._shown.disc if self._shown and self.isVisible() else None
+        reading = discs.reading(disc.listed.photo) if disc else Reading()
+        editable = bool(disc) and not study.read_only and not reading.approved
+        photo = disc.listed.photo if disc and editable and not study.blinded else None
+        self.reading.show_reading(reading, editable)
+        self.approve.setEnabled(editable and reading.verdict is not None)
+        self.reopen.setEnabled(reading.approved and not study.read_only)
+        self.disc.editable = photo is not None
+        self.place.setEnabled(photo is not None)
+        self.reset.setEnabled(bool(photo and discs.corrected(photo)))
+        self.undo.setEnabled(bool(photo and discs.can_step(photo, redo=False)))
+        self.redo.setEnabled(bool(photo and discs.can_step(photo, redo=True)))
+        hint = _HINT if photo and self.disc.outlines else ""
+        self.hint.setText("Approved. Reopen it to change it." if reading.approved else hint)
+
+    def _switch_view(self) -> None:
+        self.eyes.set_red_free(self.red_free.isChecked())
 
     def _open_selected(self) -> None:
-        if len(selected := self._selected()) == 1:
-            self._session.show(selected[0])
+        if len(chosen := self.list.chosen()) == 1:
+            self._session.show(chosen[0])
+
+    # Changing
+
+    def _attempt(self, action: Callable[[], object]) -> bool:
+        try:
+            action()
+        except DrusenStudioError as error:
+            self._session.failed.emit(error)
+            return False
+        return True
+
+    def _change(self, action: Callable[[Photo], object]) -> bool:
+        """Apply a study method to the disc on screen. False if that failed."""
+        done = bool(self._shown and self._attempt(partial(action, self._shown.disc.listed.photo)))
+        self._enable()
+        self._examine()
+        return done
 
     def _correct(self, outlines: Outlines | None) -> None:
-        self._session.change(lambda photo: self._discs.correct(photo, outlines))
-        self._examine()
+        self._change(lambda photo: self._discs.correct(photo, outlines))
 
-    def _score_all(self) -> None:
-        photos = self._session.study.photos
-        self._chores.start("Scoring", partial(self._discs.findings, photos))
+    def _step(self, redo: bool) -> None:
+        self._change(lambda photo: self._discs.step(photo, redo))
 
-    def _export(self, identified: bool) -> None:
-        if file := ask_new(self, "Export risks", "glaucoma.csv"):
-            work = partial(export_findings, self._session.study, file, identified)
-            self._chores.start("Scoring", work, lambda _: self._session.tell(f"Risks: {file}"))
+    def _answer(self, **answers: object) -> None:
+        self._change(lambda photo: self._discs.read(photo, **answers))
 
-    def _calibrate(self) -> None:
-        healthy = self._selected()
-        question = f"Are all {len(healthy)} selected eyes known to be free of glaucoma, and from one camera?"
-        if confirm(self, question, "Calibrate"):
-            self._chores.start(
-                "Calibrating", partial(self._discs.calibrate, healthy), self._model_changed
-            )
+    def _approve(self) -> None:
+        if self.prevalence.hasFocus():  # there, Return only ends the typing
+            self.disc.setFocus()
+        elif (photo := self._session.photo) and self._change(self._discs.approve):
+            readings = self._discs.readings()
+            self.list.show_one(photo, self._discs.finding(photo), readings[photo.id])
+            self._session.show(self.list.next_unapproved(photo, readings) or photo)
 
-    def _train(self) -> None:
-        from drusenstudio.gui.glaucoma.cohort_dialog import (
-            CohortDialog,  # scikit-learn is slow to load
-        )
-
-        dialog = CohortDialog(self)
-        dialog.chosen.connect(self._use)
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
-
-    def _use(self, model: GlaucomaModel | None) -> None:
-        self._chores.start(
-            "Storing the model", lambda _: self._discs.use_model(model), self._model_changed
-        )
-
-    def _model_changed(self, _: None) -> None:
-        self._session.tell(f"In use: {self._discs.model}")
-
-    def _load_model(self) -> None:
-        if file := ask_file(self, "Use a glaucoma model"):
-            self._chores.start("Reading the model", lambda _: GlaucomaModel.load(file), self._use)
-
-    def _save_model(self) -> None:
-        if file := ask_new(self, "Save the model", "glaucoma.npz"):
-            self._chores.start(
-                "Saving the model",
-                lambda _: self._discs.model.save(file),
-                lambda _: self._session.tell(f"Model: {file}"),
-            )
-
-
-def _hint(finding: Finding | None) -> str:
-    if finding and finding.withheld == UNFAMILIAR:
-        return f"To calibrate, select {LEAST_HEALTHY_EYES} or more healthy eyes from this camera in the list."
-    return (
-        "Drag the disc (blue) or the cup (white) to correct it."
-        if finding and finding.outlines
-        else ""
-    )
-
-
-def _cells(photo: Photo, finding: Finding | None) -> tuple[object, ...]:
-    if finding is None:
-        return photo.name, None, None, "not scored yet"
-    ratio = finding.vertical_cdr and round(finding.vertical_cdr, 2)
-    return photo.name, ratio, finding.risk and round(100 * finding.risk, 1), verdict(finding)
+    def _set_prevalence(self, percent: float) -> None:
+        self._attempt(partial(self._discs.set_prevalence, percent / 100))
+        self._reload()

@@ -1,0 +1,56 @@
+"""The study's discs, with the highest risk first and referrals marked."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QAbstractItemView
+
+from drusenstudio.glaucoma.model import Finding
+from drusenstudio.glaucoma.readings import Reading
+from drusenstudio.gui.widgets.tables import Table
+from drusenstudio.render.glaucoma import reading_in_words
+from drusenstudio.study import Photo
+
+_RISK_COLUMN = 0
+
+
+class DiscList(Table):
+    def __init__(self) -> None:
+        super().__init__("Risk, %", "Refer", "Ratio", "Photograph", "Reading")
+        self.photos: list[Photo] = []
+        self.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # Space belongs to the picture
+        self.setWordWrap(False)
+        self.sortByColumn(_RISK_COLUMN, Qt.SortOrder.DescendingOrder)
+        self.setSortingEnabled(True)
+
+    def show_all(
+        self, photos: list[Photo], findings: dict[int, Finding], readings: dict[int, Reading]
+    ) -> None:
+        if photos[: len(self.photos)] != self.photos:  # the rows have moved
+            self.fill([])
+        self.photos = photos
+        self.fill([_cells(one, findings.get(one.id), readings.get(one.id)) for one in photos])
+
+    def show_one(self, photo: Photo, finding: Finding, reading: Reading) -> None:
+        if photo in self.photos:
+            self.refill(self.photos.index(photo), _cells(photo, finding, reading))
+
+    def chosen(self) -> list[Photo]:
+        return [self.photos[place] for place in self.selected()]
+
+    def next_unapproved(self, photo: Photo, readings: dict[int, Reading]) -> Photo | None:
+        """The next disc down the list as it is sorted now, going round to the top."""
+        places = (self.item(row, 0) for row in range(self.rowCount()))
+        order = [self.photos[item.data(Qt.ItemDataRole.UserRole)] for item in places if item]
+        at = order.index(photo) if photo in order else -1
+        others = order[at + 1 :] + order[: max(at, 0)]
+        return next((one for one in others if not readings.get(one.id, Reading()).approved), None)
+
+
+def _cells(photo: Photo, finding: Finding | None, reading: Reading | None) -> tuple[object, ...]:
+    read = reading_in_words(reading) if reading else ""
+    if finding is None:
+        return None, "", None, photo.name, read or "not scored yet"
+    if finding.risk is None or finding.vertical_cdr is None:
+        return None, "", None, photo.name, read or f"withheld: {finding.withheld}"
+    refer = "▲ refer" if finding.above_threshold else ""
+    return round(100 * finding.risk, 1), refer, round(finding.vertical_cdr, 2), photo.name, read
