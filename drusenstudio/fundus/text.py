@@ -16,6 +16,8 @@ _LARGEST_PX, _SMALLEST_PX = 2560, 200
 """The network knows letters of 8 to 56 px, so it looks at each halving between these sizes."""
 _TRACE, _DOUBTFUL, _SURE = -1.0, 1.0, 3.0
 """Log-odds: where a line of text ends, and the peaks that make it doubtful and sure."""
+_THIN_PX, _THIN_BONUS = 16, 0.8
+"""Small print fills only part of the network's 8 px cells, so a thin trace scores too low."""
 _SAME_LINE = 0.25
 """A doubtful box that sure ones cover by this share is the same line, seen at another size."""
 _DIFFERENCES = np.arange(-255, 256, dtype=np.float32)
@@ -57,8 +59,9 @@ def text_input(picture: np.ndarray) -> np.ndarray:
 
 def scored_lines(photo: np.ndarray) -> Iterator[tuple[Box, float]]:
     """Each trace of text at each size, with a margin, and the highest log-odds within it."""
-    picture, side = photo, float(min(max(photo.shape), _LARGEST_PX))
-    while picture is photo or side >= _SMALLEST_PX:
+    largest = min(max(photo.shape), _LARGEST_PX)
+    picture, side = photo, float(largest)
+    while side >= min(largest, _SMALLEST_PX):
         step = max(photo.shape) / side
         picture = resize(picture, tuple(round(length / step) for length in photo.shape[:2]))
         (odds,) = run_network("text", text_input(picture))
@@ -66,7 +69,8 @@ def scored_lines(photo: np.ndarray) -> Iterator[tuple[Box, float]]:
         for label, (left, top, width, height, _) in enumerate(stats[1:].tolist(), 1):
             trace = np.s_[top : top + height, left : left + width]
             peak = float(odds[trace][labels[trace] == label].max())
-            yield _with_margin(trace, 2 * step), peak
+            thin = side == largest and 2 * min(width, height) <= _THIN_PX
+            yield _with_margin(trace, 2 * step), peak + _THIN_BONUS * thin
         side /= 2
 
 

@@ -17,9 +17,7 @@ class ExportDialog(QDialog):
         self.format = choice(FORMATS.values())
         self.grader = choice(["The settled or newest approval", *graders])
         self.unapproved = QCheckBox("Add unapproved predictions, marked as such")
-        self.identified = QCheckBox(
-            "Keep file names, subjects, dates and all that is around the field"
-        )
+        self.identified = QCheckBox("Keep file names, subjects, dates and any text in the pictures")
         self.split = QCheckBox(
             "Split subjects into training, validation and test, {}/{}/{}".format(*_SPLIT)
         )
