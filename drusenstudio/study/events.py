@@ -50,6 +50,21 @@ class Events:
         """Store an event from a copy of the study. Returns its id here."""
         return self._store.insert("events", **{**row, "id": None})
 
+    def restamp(self, event: int, stamp: int) -> None:
+        self._store.change("UPDATE events SET stamp = ? WHERE id = ?", stamp, event)
+
+    def catch_up(self, clock: int) -> None:
+        """Give later events ids above a copy's `clock`, so that our packs outrank those it made."""
+        if clock > self.clock():
+            self._store.change(
+                "DELETE FROM sqlite_sequence WHERE name = 'events' AND seq < ?", clock
+            )
+            self._store.change(
+                "INSERT INTO sqlite_sequence SELECT 'events', ? "
+                "WHERE NOT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = 'events')",
+                clock,
+            )
+
     def forget_details(self, photo: int) -> None:
         self._store.change("UPDATE events SET detail = '{}' WHERE photo = ?", photo)
 

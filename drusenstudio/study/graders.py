@@ -23,7 +23,8 @@ class Graders:
     def __iter__(self) -> Iterator[str]:
         rows = self._store.rows(
             "SELECT grader FROM strokes UNION SELECT grader FROM approvals "
-            "UNION SELECT grader FROM observations UNION SELECT grader FROM blinding UNION SELECT ?",
+            "UNION SELECT grader FROM observations UNION SELECT grader FROM blinding "
+            "UNION SELECT grader FROM disc_readings UNION SELECT ?",
             self.present,
         )
         return (name for (name,) in rows if name)

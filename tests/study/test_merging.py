@@ -7,6 +7,7 @@ from drusenstudio import Study
 from drusenstudio.fundus.disc import Ellipse, Outlines
 from drusenstudio.grading.details import Details
 from drusenstudio.grading.observations import Observations
+from drusenstudio.study import Merged
 from tests.helpers import SAMPLES, spot
 
 
@@ -28,11 +29,7 @@ def test_copies_merge_without_losing_a_stroke_and_only_once(study, photo, tmp_pa
         copy.observe(photo, pigment=True)
         copy.grading.import_mask(photo, others)
         copy.approve(copy.add_photo(SAMPLES["hard"]))
-    assert vars(study.merge(tmp_path / "copy")) == {
-        "photos": 2,
-        "overlaps": [photo.name],
-        "removed": [],
-    }
+    assert study.merge(tmp_path / "copy") == Merged(photos=2, overlaps=[photo.name])
     assert study.glaucoma.corrected(photo) == outlines
     assert study.grading.observations(photo).late_amd
     assert np.array_equal(study.marks(photo), here | there)
@@ -84,3 +81,24 @@ def test_a_grader_comes_through_a_merge_with_one_name_and_still_blinded(study, p
     study.grader = "BEA"
     assert study.blinded
     assert np.array_equal(study.marks(photo), mark)
+
+
+def test_a_missing_photograph_stops_nothing_and_comes_with_the_next_merge(study, photo, copy):
+    lost, later = copy.add_photo(SAMPLES["hard"]), copy.add_photo(SAMPLES["healthy"])
+    for one in (photo, lost, later):
+        copy.observe(one, pigment=True)
+    copy.library.original(lost).unlink()
+    study.library.original(photo).unlink()
+    merged = study.merge(copy.folder)
+    assert merged == Merged(photos=2, missing=[lost.name])
+    assert lost.name in merged.notes[0]
+    assert study.library.pixels(photo).shape[:2] == photo.shape
+    added = study.add_photo(SAMPLES["hard"])
+    assert study.merge(copy.folder) == Merged(photos=1)
+    assert study.grading.observations(added).pigment
+
+
+def test_a_photograph_that_the_copy_removed_is_kept_and_named(study, photo, copy):
+    copy.remove_photo(photo)
+    assert study.merge(copy.folder) == Merged(removed_there=[photo.name])
+    assert study.photos == [photo]

@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from drusenstudio.names import folded, subject_key
+from drusenstudio.study.grading.subject_claims import DISPUTED
 from drusenstudio.study.photos import Photo
 from drusenstudio.study.storage.store import Store
 
@@ -10,7 +11,8 @@ from drusenstudio.study.storage.store import Store
 class Listing(NamedTuple):
     """One photograph's row in the list. `status` is the present grader's.
 
-    It is `finished` once their approval covers every lesion that is turned on.
+    It is `finished` once their approval covers every lesion that is turned on. It is `disputed`
+    while it has no subject because merged copies gave it different ones.
     """
 
     photo: Photo
@@ -20,13 +22,13 @@ class Listing(NamedTuple):
     subject: str
     eye: str
     date: str
+    disputed: bool
 
     def matches(self, words: str) -> bool:
         """Whether each word is this one's eye or status, or part of its name, subject or date."""
         text = folded(f"{self.photo.name} {self.subject} {self.date}")
-        return all(
-            word in (self.eye, self.status) or word in text for word in folded(words).split()
-        )
+        states = self.eye, self.status, "disputed" if self.disputed else ""
+        return all(word in states or word in text for word in folded(words).split())
 
 
 def list_photos(
@@ -36,7 +38,7 @@ def list_photos(
     standing = f"SELECT id FROM approvals {mine} AND reopened IS NULL"
     chosen = "id = ?2" if photo else "subject_key = ?2" if subject else "?2 IS NULL"
     rows = store.rows(
-        f"SELECT *, CASE WHEN EXISTS ({standing}) THEN 'approved' "
+        f"SELECT *, {DISPUTED} AS disputed, CASE WHEN EXISTS ({standing}) THEN 'approved' "
         f"WHEN EXISTS (SELECT 1 FROM strokes {mine} AND NOT undone) THEN 'painted' "
         "ELSE 'new' END AS status, NOT EXISTS (SELECT 1 FROM lesions WHERE shown AND name NOT IN "
         f"(SELECT lesion FROM approved_masks WHERE approval IN ({standing}))) AS finished "

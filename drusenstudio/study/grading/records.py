@@ -12,6 +12,7 @@ from drusenstudio.study.changes import Changes
 from drusenstudio.study.events import Events
 from drusenstudio.study.graders import Graders
 from drusenstudio.study.grading.approvals import Approvals
+from drusenstudio.study.grading.subject_claims import SubjectClaims
 from drusenstudio.study.photos import Photo, Photos
 from drusenstudio.study.storage.store import Store
 
@@ -32,6 +33,7 @@ class Records:
     ) -> None:
         self._store, self._graders, self._events, self._changes = store, graders, events, changes
         self._photos, self._approvals = photos, approvals
+        self.subject_claims = SubjectClaims(store)
 
     def geometry(self, photo: Photo) -> Geometry:
         """The geometry that the present grader sees. Approval freezes all of it but the eye."""
@@ -53,6 +55,8 @@ class Records:
                 )
             self._events.record("describe", photo.id, changed=sorted(_changed(before, details)))
             self._photos.keep_details(photo, details)
+            if details.subject != before.subject:
+                self.subject_claims.settle(photo)
 
     def observations(self, photo: Photo, grader: str | None = None) -> Observations:
         query = "SELECT answers FROM observations WHERE photo = ? AND grader = ?"

@@ -113,6 +113,12 @@ class Strokes:
         return last_undone if redo else None
 
     def step(self, photo: Photo, stroke: Stroke, redo: bool) -> None:
+        if not redo:  # a merge can leave undone strokes under this one, which redo must pass over
+            self._store.change(
+                f"UPDATE strokes SET undone = 2 WHERE id IN (SELECT id {_OF_GRADER} AND undone = 1 "
+                f"AND ({OLDEST_FIRST}) < (SELECT {OLDEST_FIRST} FROM events WHERE id = ?))",
+                *(photo.id, self._graders.present, stroke["id"]),
+            )
         query = "UPDATE strokes SET undone = ?, steps = steps + 1 WHERE id = ?"
         self._store.change(query, not redo, stroke["id"])
         self._changed("redo" if redo else "undo", photo, stroke["lesion"])

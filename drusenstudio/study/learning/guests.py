@@ -11,7 +11,10 @@ from drusenstudio.study.storage.store import Store
 
 # Earlier revisions are kept, so that undoing a pack can bring them back.
 LATEST = "revision = (SELECT max(revision) FROM guests AS other WHERE other.source = guests.source)"
-_TEACHING = f"{LATEST} AND (id, lesion) NOT IN (SELECT label, lesion FROM set_aside)"
+_TEACHING = (
+    f"{LATEST} AND (id, lesion) NOT IN (SELECT label, lesion FROM set_aside) "
+    "AND source NOT IN (SELECT source FROM label_changes)"
+)
 
 
 class Guests:
@@ -62,6 +65,13 @@ class Guests:
         for topic in self.topics_of(packed.source):
             self._changes.topic_changed(topic, event)
 
+    def became_own(self, source: str) -> None:
+        """Retrain without a source's guests, now that a merged copy has brought its gradings."""
+        if topics := self.topics_of(source):
+            event = self._events.record("drop samples")
+            for topic in topics:
+                self._changes.topic_changed(topic, event)
+
     def last_merge(self) -> int | None:
         return self._store.value("SELECT max(merge) FROM guests")
 
@@ -82,11 +92,16 @@ class Guests:
             self._changes.topic_changed(Topic(home, lesion), guest)
 
     def for_pack(self) -> list[PackedSource]:
-        """The guests to pass on, with the withdrawals that have come."""
+        """The guests to pass on, with the withdrawals that have come.
+
+        An ensemble is left behind once a guest that taught it has gone.
+        """
         rows = self._store.rows(
             "SELECT source, revision, lesion, features, samples, profile, ensemble FROM guests "
             f"WHERE {_TEACHING}"
         )
+        query = f"SELECT DISTINCT ensemble FROM guests WHERE ensemble NOTNULL AND NOT ({_TEACHING})"
+        outdated = {ensemble for (ensemble,) in self._store.rows(query)}
         return [
             PackedSource(
                 source,
@@ -95,7 +110,7 @@ class Guests:
                 features,
                 samples,
                 profile and Profile.from_bytes(profile),
-                ensemble,
+                None if ensemble in outdated else ensemble,
             )
             for source, revision, lesion, features, samples, profile, ensemble in rows
         ]

@@ -1,10 +1,12 @@
 """Makes a study's knowledge pack, and merges another site's as a version that can be undone."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from drusenstudio.archives import read_archive
-from drusenstudio.errors import StudyError
+from drusenstudio.errors import DamagedCopyError, StudyError
 from drusenstudio.files import write_whole
 from drusenstudio.fundus.reading import File
 from drusenstudio.learning.packs import PackedSource, pack_from_bytes, pack_to_bytes
@@ -21,7 +23,10 @@ from drusenstudio.study.storage.store import Store
 
 
 class Packs:
-    """Reached as `study.packs`. Each change first retrains what is due, and tells `report`."""
+    """Reached as `study.packs`. Each change first retrains what is due, and tells `report`.
+
+    A photograph whose file is missing stops nothing. DamagedCopyError names it once all is done.
+    """
 
     def __init__(
         self,
@@ -42,19 +47,19 @@ class Packs:
         self, file: File, report: Report | None = None, progress: Progress | None = None
     ) -> int:
         """Write the samples of every lesion, and what has been withdrawn. Returns how many clusters."""
-        with self._teacher.turn:
-            self._teacher.retrain(report, progress)
+        with self._retraining("The pack is written", report, progress) as retrain:
+            retrain()
             self._samples.redraw(progress)
             profiles = self._clusters.profiles()
             packed = self._guests.for_pack() + [
                 replace(one, profile=profiles[cluster]) if cluster else one
                 for cluster, one in self._samples.for_pack()
             ]
-        if not packed:
-            raise StudyError(
-                f"{self._store.folder}: no cluster has been taught, so there is nothing to share"
-            )
-        write_whole(Path(file), pack_to_bytes(packed))
+            if not packed:
+                raise StudyError(
+                    f"{self._store.folder}: no cluster has been taught, so there is nothing to share"
+                )
+            write_whole(Path(file), pack_to_bytes(packed))
         return len({one.profile.to_bytes() for one in packed if one.profile})
 
     def merge(
@@ -66,19 +71,44 @@ class Packs:
         replace those of its earlier revisions, and this study's own are never taken back.
         """
         packed = read_archive(Path(file), pack_from_bytes)
-        with self._teacher.turn:
-            self._teacher.retrain(report, progress)
-            own, held = self._samples.own_sources(), self._guests.revisions()
-            news = [
-                x for x in packed if x.source not in own and x.revision > held.get(x.source, -1)
-            ]
-            if not news:
+        with self._retraining("The pack is merged", report, progress) as retrain:
+            retrain()
+            if not (news := self._news(packed)):
                 return []
             with self._store.transaction():
                 merge = self._events.record("merge pack")
                 changed = {topic.cluster for one in news for topic in self._take(one, merge)}
-            self._teacher.retrain(report, progress)
+            retrain()
         return sorted(changed)
+
+    @contextmanager
+    def _retraining(
+        self, outcome: str, report: Report | None, progress: Progress | None
+    ) -> Iterator[Callable[[], None]]:
+        """Take the teacher's turn, with a retrain that holds back its errors until the end."""
+        unreadable: list[str] = []
+
+        def retrain() -> None:
+            try:
+                self._teacher.retrain(report, progress)
+            except DamagedCopyError as error:
+                unreadable.append(str(error))
+
+        with self._teacher.turn:
+            yield retrain
+        if unreadable:
+            raise DamagedCopyError("\n".join([f"{outcome}, but:", *dict.fromkeys(unreadable)]))
+
+    def _news(self, packed: list[PackedSource]) -> list[PackedSource]:
+        """The sources to take, without any ensemble that one which is not taken had a part in."""
+        own, held = self._samples.own_sources(), self._guests.revisions()
+        new = {x for x in packed if x.source not in own and x.revision > held.get(x.source, -1)}
+        outdated = {one.ensemble for one in packed if one not in new}
+        return [
+            replace(one, ensemble=None) if one.ensemble in outdated else one
+            for one in packed
+            if one in new
+        ]
 
     def _take(self, packed: PackedSource, merge: int) -> list[Topic]:
         lesion, home = self._lesions.spelling(packed.lesion), None

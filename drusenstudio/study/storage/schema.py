@@ -102,6 +102,14 @@ CREATE TABLE approved_masks (
     PRIMARY KEY (approval, lesion)
 );
 
+-- grading/subject_claims.py
+CREATE TABLE subject_claims (
+    photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
+    origin TEXT NOT NULL,
+    claimed TEXT                         -- NULL once it has been replaced
+);
+CREATE INDEX subject_claims_by_photo ON subject_claims (photo);
+
 -- grading/records.py
 CREATE TABLE observations (
     id INTEGER PRIMARY KEY,
@@ -157,7 +165,7 @@ CREATE INDEX disc_readings_by_photo ON disc_readings (photo, grader);
 -- The newest is in use. NULL stands for the shipped model.
 CREATE TABLE glaucoma_models (id INTEGER PRIMARY KEY, model BLOB);
 
--- changes.py
+-- changes.py, and sources.py when a copy is merged
 -- A row outlasts its photograph, so that the next pack can withdraw what it once taught.
 CREATE TABLE label_changes (
     source TEXT PRIMARY KEY,             -- a code that stands for these labels in a pack
