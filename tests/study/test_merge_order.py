@@ -91,6 +91,16 @@ def test_corrections_made_with_a_slow_clock_stand(clock, study, photo, copy_of):
         assert one.glaucoma.corrected(photo) is None
 
 
+@pytest.mark.xfail(strict=True, reason="DiscReadings.standing still goes by the time of day")
+def test_a_disc_reading_corrected_with_a_slow_clock_stands(clock, study, photo, copy_of):
+    study.glaucoma.read(photo, notch=True)
+    copy = copy_of(study)
+    clock(-9000)
+    copy.glaucoma.read(photo, notch=False)
+    assert study.merge(copy.folder) == Merged(photos=1)
+    assert study.glaucoma.reading(photo).notch is False
+
+
 def test_the_grader_who_approved_after_seeing_another_decides(clock, study, photo, copy_of):
     study.grading.import_mask(photo, square(photo, 10))
     copy = copy_of(study)
@@ -106,10 +116,12 @@ def test_only_edits_that_differ_and_did_not_see_each_other_conflict(clock, study
     study.describe(photo, subject="007", eye="left", date="2024-01-01")
     study.observe(photo, pigment=True, reticular=True)
     study.glaucoma.correct(photo, outlines(50))
+    study.glaucoma.read(photo, notch=True)
     study.blinded = False
     copy.describe(photo, subject="7", eye="left", date="2024-02-02", um_per_px=11)
     copy.observe(photo, pigment=False, reticular=True)
     copy.glaucoma.correct(photo, outlines(60))
+    copy.glaucoma.read(photo, notch=False)
     copy.blinded = True
     merged = study.merge(copy.folder)
     assert list(map(str, merged.conflicts)) == [
@@ -117,8 +129,10 @@ def test_only_edits_that_differ_and_did_not_see_each_other_conflict(clock, study
         f"A's pigment on {photo.name}",
         f"the date on {photo.name}",
         f"the disc outlines on {photo.name}",
+        f"A's disc reading on {photo.name}",
     ]
-    assert len(merged.notes) == 4
+    assert len(merged.notes) == 5
+    assert study.glaucoma.reading(photo).notch is False
     assert study.library.details(photo) == Details("7", "left", "2024-02-02", um_per_px=11)
     assert study.merge(copy.folder).notes == copy.merge(study.folder).notes == []
 
@@ -180,6 +194,7 @@ def work_at_random(study, photo, draw):
             photo, **{draw.choice(["pigment", "reticular"]): draw.choice([None, True, False])}
         ),
         lambda: study.glaucoma.correct(photo, draw.choice([None, outlines(50), outlines(60)])),
+        lambda: study.glaucoma.read(photo, notch=draw.random() < 0.5),
         lambda: setattr(study, "blinded", draw.random() < 0.5),
     ]
     with study.graders.working_as(draw.choice(GRADERS)), suppress(ApprovedError):
@@ -201,6 +216,7 @@ def state(study, photo):
                 study.marks(photo)[400:410, 400:410].tolist(),
                 (study.grading.can_undo(photo), study.grading.can_redo(photo)),
                 study.grading.observations(photo),
+                study.glaucoma.reading(photo),
                 study.blinded,
             ]
     return found

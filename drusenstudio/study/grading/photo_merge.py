@@ -17,7 +17,7 @@ from drusenstudio.study.photos import Photo
 from drusenstudio.study.sources import Sources
 
 _GRADING = ("paint", "undo", "redo", "approve", "reopen")
-_ACTIONS = (*_GRADING, "observe", "describe", "outline disc")
+_ACTIONS = (*_GRADING, "observe", "describe", "outline disc", "read disc")
 _IN_WORDS = {
     "um_per_px": "scale",
     "dicom_um_per_px": "DICOM spacing",
@@ -68,6 +68,7 @@ class PhotoMerge:
         self._take_observations()
         self._take_details()
         self._take_outlines()
+        self._take_readings()
         if self._event:
             Sources(self._ours).join(self._photo, self._theirs, self._their_photo, self._event)
             self._ours.changes.labels_changed(self._photo.id, self._event)
@@ -197,6 +198,18 @@ class PhotoMerge:
         if self._later("disc outlines", None, did("outline disc"), here, there) != here:
             self._record()
             self._ours.discs.keep_outlines(self._photo.id, there)
+
+    def _take_readings(self) -> None:
+        """Keep every reading of the disc. A grader's latest stands."""
+        history = self._history
+        for row in self._new_rows("disc_readings"):
+            self._ours.discs.adopt_reading(self._as_ours(row))
+        query = "SELECT id, reading FROM disc_readings WHERE photo = ?"
+        readings = {row["id"]: row["reading"] for row in self._here.rows(query)}
+        for grader in history.graders("read disc"):
+            reads = did("read disc", grader)
+            lasts = (history.last(reads, seen) for seen in (history.here, history.there))
+            self._later("disc reading", grader, reads, *(x and readings[x["id"]] for x in lasts))
 
 
 def _answers(edits: list[Row], seen: set[str]) -> Row:

@@ -21,17 +21,18 @@ def stamp_events(study: sqlite3.Connection) -> None:
     """Give the events of format 1 the stamps that they would have been given when they happened.
 
     An event that came in a merge had not seen the work that was here before it. It is only kept
-    after the same grader's work, since their strokes were replayed in the order of arrival.
+    after earlier work on the same thing, such as that grader's strokes or approvals.
     """
     events = study.execute("SELECT id, time, grader, action, photo FROM main.events ORDER BY id")
     rows = events.fetchall()
     merged_in = _merged_in(rows)
     of_photo: Counter[int | None] = Counter()
-    of_owner: Counter[tuple[int | None, str | None]] = Counter()
+    of_thing: Counter[tuple[int | None, str | None, str]] = Counter()
     for event, time, grader, action, photo in rows:
-        owner = photo, None if action in _SHARED_BY_GRADERS else grader
-        stamp = stamp_after(of_owner[owner] if event in merged_in else of_photo[photo], time)
-        of_owner[owner], of_photo[photo] = stamp, max(stamp, of_photo[photo])
+        owner = None if action in _SHARED_BY_GRADERS else grader
+        thing = photo, owner, "approve" if action == "reopen" else action
+        stamp = stamp_after(of_thing[thing] if event in merged_in else of_photo[photo], time)
+        of_thing[thing], of_photo[photo] = stamp, max(stamp, of_photo[photo])
         study.execute("UPDATE main.events SET stamp = ? WHERE id = ?", (stamp, event))
     # A standing approval must be its grader's newest, even where a merge brought an older one.
     study.execute(
