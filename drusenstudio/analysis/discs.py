@@ -1,7 +1,9 @@
 """A disc's measures and reading, beside those of the fellow eye and of the other visits."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
+from drusenstudio.errors import DamagedCopyError
 from drusenstudio.glaucoma.anatomy import Rim
 from drusenstudio.glaucoma.model import Finding
 from drusenstudio.glaucoma.readings import Reading
@@ -63,13 +65,13 @@ def disc_in_context(study: Study, photo: Photo) -> DiscInContext:
     if not (this.subject and this.eye):
         return DiscInContext(disc, None, [disc])
     rows = sorted(study.library.listing(subject=this.subject), key=lambda row: row.date)
-    visits = [
-        disc if row.photo == photo else disc_of(study, row) for row in rows if row.eye == this.eye
-    ]
-    fellows = [
-        disc_of(study, row)
-        for row in rows
-        if row.date == this.date and row.eye not in (this.eye, "")
-    ]
+    visits, fellows = [], []
+    for row in rows:
+        with suppress(DamagedCopyError):  # that is told when its own photograph is opened
+            if row.eye == this.eye:
+                visits.append(disc if row.photo == photo else disc_of(study, row))
+            elif row.eye and row.date == this.date:
+                study.library.pixels(row.photo)
+                fellows.append(disc_of(study, row))
     fellow = min(fellows, key=lambda one: bool(one.finding.withheld), default=None)
     return DiscInContext(disc, fellow, visits)

@@ -6,7 +6,6 @@ from PySide6.QtWidgets import QAbstractItemView
 from drusenstudio.glaucoma.model import Finding
 from drusenstudio.glaucoma.readings import Reading
 from drusenstudio.gui.widgets.tables import Table
-from drusenstudio.render.glaucoma import reading_in_words
 from drusenstudio.study import Photo
 
 _RISK_COLUMN = 0
@@ -14,7 +13,7 @@ _RISK_COLUMN = 0
 
 class DiscList(Table):
     def __init__(self) -> None:
-        super().__init__("Risk, %", "Refer", "Ratio", "Photograph", "Reading")
+        super().__init__("Risk, %", "Refer", "Ratio", "Photograph", "Verdict")
         self.photos: list[Photo] = []
         self.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # Space belongs to the picture
@@ -47,10 +46,10 @@ class DiscList(Table):
 
 
 def _cells(photo: Photo, finding: Finding | None, reading: Reading | None) -> tuple[object, ...]:
-    read = reading_in_words(reading) if reading else ""
+    read = f"{reading.verdict}{' ✓' * reading.approved}" if reading and reading.verdict else ""
     if finding is None:
-        return None, "", None, photo.name, read or "not scored yet"
+        return None, "", None, photo.name, read or "not scored"
     if finding.risk is None or finding.vertical_cdr is None:
-        return None, "", None, photo.name, read or f"withheld: {finding.withheld}"
+        return None, "", None, photo.name, read or "risk withheld"
     refer = "▲ refer" if finding.above_threshold else ""
     return round(100 * finding.risk, 1), refer, round(finding.vertical_cdr, 2), photo.name, read

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QHBoxLayout, QMenu, QWidget
+from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QMenu, QWidget
 
 from drusenstudio.glaucoma.readings import Reading, Verdict
 from drusenstudio.gui import theme
@@ -31,14 +31,14 @@ class ReadingBar(QWidget):
             )
             for key, (one, name) in enumerate(SIGN_NAMES.items(), _FIRST_KEY)
         }
-        layout = QHBoxLayout(self)
+        layout = QGridLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(3)
-        for title, actions in (("Verdict ", self.verdicts), ("Signs ", self.signs)):
-            layout.addWidget(theme.label(title, "note", wrap=False))
+        layout.setVerticalSpacing(3)
+        for row, (title, actions) in enumerate((("Verdict", self.verdicts), ("Signs", self.signs))):
+            layout.addWidget(theme.label(title, "note", wrap=False), row, 0)
+            layout.addLayout(buttons := QHBoxLayout(), row, 1)
             for action in actions.values():
-                layout.addWidget(action_button(action))
-            layout.addStretch()
+                buttons.addWidget(action_button(action))
 
     def _judge(self, verdict: Verdict) -> None:
         self._answer(verdict=None if verdict == self._reading.verdict else verdict)

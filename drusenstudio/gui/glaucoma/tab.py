@@ -27,10 +27,7 @@ from drusenstudio.gui.widgets.actions import action_button, add_action
 from drusenstudio.render.glaucoma import MOVED, interval_explained
 from drusenstudio.study import Photo
 
-_HINT = (
-    "Drag the disc (blue) or the cup (green) to correct it: with Shift for a notch, "
-    "with Ctrl to resize. Hold Space to look underneath."
-)
+_HINT = "Drag an outline to correct it: with Shift for a notch, Ctrl to resize. Hold Space to hide both."
 
 
 class GlaucomaTab(QWidget):
@@ -90,14 +87,17 @@ class GlaucomaTab(QWidget):
         for action in (self.undo, self.redo, self.reset, self.place, self.red_free):
             tools.addWidget(action_button(action))
         tools.addStretch()
-        ending.addWidget(self.hint, 1)
-        for action in (self.reopen, self.approve):
-            ending.addWidget(action_button(action))
+        ending.addWidget(self.reading)
+        ending.addStretch()
+        ending.addLayout(approval := QVBoxLayout())
+        approval.setSpacing(3)
+        for action in (self.approve, self.reopen):
+            approval.addWidget(action_button(action))
         left.addLayout(tools)
         left.addWidget(self.eyes, 1)
         left.addWidget(self.measures)
-        left.addWidget(self.reading)
         left.addLayout(ending)
+        left.addWidget(self.hint)
         right, buttons = QVBoxLayout(), QHBoxLayout()
         buttons.addWidget(self.prevalence)
         for action in (self.models.score, self.models.export):
@@ -107,8 +107,8 @@ class GlaucomaTab(QWidget):
         right.addLayout(buttons)
         right.addWidget(self.about)
         layout = QHBoxLayout(self)
-        layout.addLayout(left, 5)
-        layout.addLayout(right, 3)
+        layout.addLayout(left, 3)
+        layout.addLayout(right, 2)
 
     @property
     def busy(self) -> bool:
