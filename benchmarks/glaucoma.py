@@ -9,18 +9,20 @@ from benchmarks.report import parser, print_table
 from drusenstudio.glaucoma import evaluation
 from drusenstudio.glaucoma.features import COMPACT, WIDE
 from drusenstudio.glaucoma.methods import METHODS, auc
-from drusenstudio.glaucoma.model import GlaucomaModel
+from drusenstudio.glaucoma.model import GlaucomaModel, screening_threshold
 from drusenstudio.glaucoma.training import fit_evidence
 from drusenstudio.render.glaucoma import METHOD_HEADINGS, method_rows
 from training.glaucoma import SOURCES, Eye, as_sample, examine_source, gradable, train_shipped
 
 HEADINGS = (
     *("Source", "Scored", "Withheld", "SVM+ AUC", "Ratio's AUC", "Difference, 95% interval"),
-    *("Specificity", "Sensitivity", "Within the risk's interval"),
+    *("Specificity", "Ratio's specificity", "Sensitivity", "Within the risk's interval"),
 )
 
 
-def unseen_row(name: str, model: GlaucomaModel, eyes: Sequence[Eye]) -> list[object]:
+def unseen_row(
+    name: str, model: GlaucomaModel, trained: Sequence[Eye], eyes: Sequence[Eye]
+) -> list[object]:
     """The last figure is how often the risk that this source would fit lies in the interval."""
     scored = gradable(eyes)
     sample, findings = as_sample(scored), [model.assess(one.examination) for one in scored]
@@ -31,6 +33,8 @@ def unseen_row(name: str, model: GlaucomaModel, eyes: Sequence[Eye]) -> list[obj
         draws = np.bincount(rng.choice(subjects.max() + 1, subjects.max() + 1), None, len(ill))
         rows = np.repeat(np.arange(len(ill)), draws[subjects])
         gains.append(np.subtract(*auc(sample.y[rows], both[:, rows])))
+    healthy = [one.examination.outlines.vertical_cdr for one in gradable(trained) if not one.ill]
+    by_ratio = np.mean(both[1, ~ill] <= screening_threshold(np.array(healthy)))
     own = replace(model, evidence=fit_evidence(both[0], ill))
     within = [
         found.risk_low <= own.assess(eye.examination).risk <= found.risk_high
@@ -40,7 +44,7 @@ def unseen_row(name: str, model: GlaucomaModel, eyes: Sequence[Eye]) -> list[obj
     return [
         *(name, len(scored), len(eyes) - len(scored), *areas),
         f"{areas[0] - areas[1]:+.3f} ({low:+.3f} to {high:+.3f})",
-        *(1 - referred[~ill].mean(), referred[ill].mean(), np.mean(within)),
+        *(1 - referred[~ill].mean(), by_ratio, referred[ill].mean(), np.mean(within)),
     ]
 
 
@@ -48,13 +52,13 @@ def left_out(sets: dict[str, list[Eye]]) -> None:
     rows = []
     for source, name in SOURCES.items():
         others = [eye for other in SOURCES if other != source for eye in sets[other]]
-        rows.append(unseen_row(name, train_shipped(others), sets[source]))
+        rows.append(unseen_row(name, train_shipped(others), others, sets[source]))
     print_table("The shipped recipe, with each source left out in turn", HEADINGS, rows)
 
 
 def as_shipped(sets: dict[str, list[Eye]]) -> None:
-    model = GlaucomaModel.load()
-    print_table("The shipped file", HEADINGS, [unseen_row("ODIR", model, sets["odir"])])
+    model, trained = GlaucomaModel.load(), [eye for source in SOURCES for eye in sets[source]]
+    print_table("The shipped file", HEADINGS, [unseen_row("ODIR", model, trained, sets["odir"])])
     referred = [model.assess(one.examination).above_threshold for one in gradable(sets["grape"])]
     print(
         f"\nGRAPE: {len(referred)} of {len(sets['grape'])} scored, {np.mean(referred):.3f} referred"

@@ -64,13 +64,17 @@ def disc_problem(field: Field, disc: Ellipse, picture: np.ndarray, vessels: np.n
 def nerve_fibre_signs(picture: np.ndarray, vessels: np.ndarray) -> np.ndarray:
     """How bright the retina is above and below the disc, and how plain its vessels are there.
 
-    The nerve fibres are thickest there. Each is relative to the same crop, so cameras agree.
+    The nerve fibres are thickest there. Each is relative to the rest of the crop. Where the field's
+    edge hides one side, the opposite side is left out too, or a slope in the light would count.
     """
-    around = (_RADII > 1.1) & (_RADII < 1.45) & (picture.max(axis=2) > 8)
+    lit = picture.max(axis=2) > 8
+    lit &= lit[::-1, ::-1]
+    around = (_RADII > 1.1) & (_RADII < 1.45) & lit
     retina, green = around & (vessels <= np.percentile(vessels, 60)), np.log(picture[..., 1] + 10.0)
     poles, sides = retina & _POLES, retina & ~_POLES
     sheen = green[poles].mean() - green[sides].mean() if poles.any() and sides.any() else 0.0
-    arcades = vessels[(_RADII > 1.05) & (_RADII < 1.4) & _POLES].mean()
+    seen = vessels[(_RADII > 1.05) & (_RADII < 1.4) & _POLES & lit]
+    arcades = seen.sum() / max(seen.size, 1)
     return np.array([sheen, arcades / (np.percentile(vessels[_RADII < 1.4], 95) + 1e-3)])
 
 

@@ -32,7 +32,7 @@ _MEASURES = {
     **{f"{sector} rim": (0, 0.5) for sector in _SECTORS},
     **dict.fromkeys(("pallor", "pale share", "vessels on the disc"), (0, 0.5)),
     **dict.fromkeys(("vessels around it", "vessels' nasal shift"), (0, 0.5)),
-    **{f"grid {cell}": (0, 0.25) for cell in range(5 * DISC_CELLS**2)},
+    **{f"grid {cell}": (0, 0.4) for cell in range(5 * DISC_CELLS**2)},
 }
 SIZES = {FEATURE_SET: (len(_MEASURES), 3), FORMAT_1_FEATURES: (98, 7)}
 """How many features each set has, and how many measures of the camera."""
@@ -57,7 +57,7 @@ class Weighting(NamedTuple):
 _WEIGHTS = np.array(list(_MEASURES.values()), float)
 # So wide a kernel is nearly linear, which keeps the score rising from the least cup to the largest.
 COMPACT = Weighting("the compact features", _WEIGHTS[:, 0], 200.0)
-WIDE = Weighting("the wide features, with the paper's grid", _WEIGHTS[:, 1])
+WIDE = Weighting("the wide features, with the paper's grid", _WEIGHTS[:, 1], 4.0)
 
 
 class Anchors(NamedTuple):

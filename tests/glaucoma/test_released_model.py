@@ -17,7 +17,7 @@ NETWORKS = {
     "disc-1": ["fdd5f7711427", "d4464d9c9a2e", "84b43e5a34a9", "180057d38f59", "9132c723e81b"],
     "disc-2": ["fdd5f7711427", "635c1da84fba"],
 }
-SCORES = {"disc-2": 0.4623}
+SCORES = {"disc-2": 0.4514}
 
 
 def test_a_version_1_model_gives_the_released_finding_even_after_it_is_saved_again():
