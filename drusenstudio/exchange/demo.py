@@ -27,7 +27,7 @@ def demo_folder() -> Path:
 
 
 def demo_study(folder: Path) -> Study:
-    """Open the demonstration study. A new one gets strokes, visits, and two graders' masks."""
+    """Open the demonstration study. A new one gets strokes, visits, risks and two graders' masks."""
     study = Study.open_or_create(folder, grader="Demo")
     if all(listed.status == "new" for listed in study.library.listing()):
         for number, file in enumerate(sorted(PHOTOS.iterdir())):
@@ -37,6 +37,7 @@ def demo_study(folder: Path) -> Study:
                 _paint_some(study, photo)
             elif number in (1, 2, 3):
                 _grade_twice(study, photo)
+        study.glaucoma.findings(study.photos)
     return study
 
 

@@ -11,6 +11,7 @@ from drusenstudio.fundus.outlines import Outlines
 from drusenstudio.glaucoma.anatomy import NOTABLE_ASYMMETRY, Rim, disc_size
 from drusenstudio.glaucoma.model import SPECIFICITY, Finding, GlaucomaModel
 from drusenstudio.glaucoma.readings import SIGNS, Reading
+from drusenstudio.render.wording import sentence
 from drusenstudio.tables import Row, heading
 
 # Each is drawn over a dark edge, so that it shows on a pale disc too.
@@ -44,7 +45,7 @@ def risk_in_words(finding: Finding) -> str:
 def risk_explained(finding: Finding, model: GlaucomaModel) -> str:
     """What the risk rests on, or why there is none."""
     if finding.risk is None:
-        return f"{finding.withheld[:1].upper()}{finding.withheld[1:]}."
+        return sentence(finding.withheld)
     place = "Refer: above" if finding.above_threshold else "Below"
     camera = ", calibrated for this camera" if finding.calibrated else ""
     return (
@@ -127,16 +128,17 @@ def red_free(pixels: np.ndarray, outlines: Outlines | None) -> np.ndarray:
     return cv2.merge([cv2.LUT(pixels[..., 1], levels)] * 3)
 
 
-def close_up(pixels: np.ndarray, outlines: Outlines, size_px: int) -> np.ndarray:
-    """An RGB square around the disc, with both outlines drawn on it."""
+def close_ups(pixels: np.ndarray, outlines: Outlines, size_px: int) -> list[np.ndarray]:
+    """RGB squares around the disc: as it is, and with both outlines drawn on it."""
     disc, reach_px = outlines.disc, VIEW_RADII * outlines.disc.radius_px
-    picture = crop(pixels, disc.row, disc.col, reach_px, size_px)
+    plain = crop(pixels, disc.row, disc.col, reach_px, size_px)
+    picture = plain.copy()
     for shape, colour in ((disc, DISC_COLOUR), (outlines.cup, CUP_COLOUR)):
         points = ((shape.outline() - (disc.row, disc.col)) / reach_px + 1) * size_px / 2 - 0.5
         corners = np.rint(16 * points[:, ::-1]).astype(np.int32)
         for ink, width in ((EDGE_COLOUR, 4), (colour, 2)):
             cv2.polylines(picture, [corners], True, ink, width, cv2.LINE_AA, 4)
-    return picture
+    return [plain, picture]
 
 
 def method_rows(table: Iterable[Row]) -> list[list[str]]:

@@ -1,18 +1,21 @@
-"""The PDF report of an eye: a page on its drusen, then its other lesions. Qt must be running."""
+"""The PDF report of an eye: its drusen, its other lesions, then its disc. Qt must be running."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QBuffer, QMarginsF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QImage, QPageLayout, QPageSize, QPainter, QPdfWriter, QPen
+from PySide6.QtGui import QColor, QPageLayout, QPageSize, QPainter, QPdfWriter, QPen
 
 from drusenstudio import __version__
 from drusenstudio.grading.etdrs import LARGE_UM, MEDIUM_UM
 from drusenstudio.grading.proposals import proposals
 from drusenstudio.grading.result import NOT_GRADED, Answer, Result, SubjectScore
 from drusenstudio.labels import DRUSEN, Mark
+from drusenstudio.render.disc_page import DiscPage, draw_disc_page
+from drusenstudio.render.glaucoma import risk_in_words
 from drusenstudio.render.grid import draw_bulls_eye, grid_path
 from drusenstudio.render.overlay import GRID, Colour, Style, draw_lesions, outline_colour
+from drusenstudio.render.page import GAP, HEIGHT, INK, MUTED, PICTURE, WARNING, WIDTH, Page
 from drusenstudio.render.wording import (
     ANSWERS,
     LATE_ANSWERS,
@@ -27,9 +30,7 @@ from drusenstudio.render.wording import (
     totals,
 )
 
-_WIDTH, _GAP = 1040, 20  # the page is drawn in units of 1/144 inch
-_HEIGHT, _PICTURE, _LESION_BLOCK = 1550, 510, 385
-_INK, _MUTED, _WARNING = QColor(20, 22, 26), QColor(95, 100, 110), QColor(176, 74, 0)
+_LESION_BLOCK = 385
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,57 +47,17 @@ class Report:
     score: SubjectScore
     lesions: dict[str, Result | None]
     colours: dict[str, Colour]
-    glaucoma: str
-    glaucoma_model: str
+    disc: DiscPage
 
     def outline_colour(self, lesion: str) -> Colour:
         return outline_colour(lesion, self.colours[lesion], self.answers[lesion].approved)
 
 
-class _Page:
-    def __init__(self, painter: QPainter, writer: QPdfWriter) -> None:
-        self.painter, self._writer = painter, writer
-
-    def room_for(self, y: float, height: float) -> float:
-        """Where something of this height can start: at `y`, or else at the top of a new page."""
-        if y + height <= _HEIGHT:
-            return y
-        self._writer.newPage()
-        return 0
-
-    def text(
-        self,
-        box: tuple[float, ...],
-        words: str,
-        size: int = 17,
-        colour: QColor = _INK,
-        bold: bool = False,
-        right: bool = False,
-    ) -> None:
-        """Always plain text, wrapped and clipped to (x, y, width, height)."""
-        self.font(size, bold)
-        self.painter.setPen(colour)
-        side = Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag.AlignLeft
-        self.painter.drawText(QRectF(*box), side | Qt.TextFlag.TextWordWrap, words)
-
-    def font(self, size: int, bold: bool = False) -> None:
-        font = QFont()
-        font.setPixelSize(size)
-        font.setBold(bold)
-        self.painter.setFont(font)
-
-    def pairs(self, x: float, y: float, width: float, lines: dict[str, str]) -> None:
-        for row, (name, value) in enumerate(lines.items()):
-            self.text((x, y + 28 * row, 150, 26), name, colour=_MUTED)
-            shown = self.painter.fontMetrics().elidedText(
-                value, Qt.TextElideMode.ElideMiddle, int(width) - 155
-            )
-            self.text((x + 150, y + 28 * row, width - 150, 26), shown)
-
+class _Page(Page):
     def pictures(self, y: float, report: Report, lesions: list[str]) -> None:
         """The photograph as it is, and beside it with the grid and these lesions' outlines."""
         answer = next(iter(report.answers.values()))
-        field, side = answer.field, _PICTURE
+        field, side = answer.field, PICTURE
         plain = report.working_picture * field.working_mask()[..., None]
         outlines = [
             (field.labels_to_working(report.answers[lesion].mask), report.outline_colour(lesion))
@@ -108,18 +69,11 @@ class _Page:
         rows, cols = (length * scale for length in field.box_shape)
         for x, picture in (
             (0, plain),
-            (side + _GAP, draw_lesions(plain, outlines, marks, Style(line_px=2))),
+            (side + GAP, draw_lesions(plain, outlines, marks, Style(line_px=2))),
         ):
             self.painter.fillRect(QRectF(x, y, side, side), Qt.GlobalColor.black)
             box = QRectF(x + (side - cols) / 2, y + (side - rows) / 2, cols, rows)
-            image = QImage(
-                picture.data,
-                picture.shape[1],
-                len(picture),
-                picture.strides[0],
-                QImage.Format.Format_RGB888,
-            )
-            self.painter.drawImage(box, image.copy())
+            self.image(box, picture)
         self.painter.save()
         self.painter.setClipRect(box)
         self.painter.translate(box.topLeft())
@@ -131,10 +85,10 @@ class _Page:
     def numbers(self, y: float, result: Result) -> None:
         if result.grid is None:
             self.text(
-                (0, y + 130, _WIDTH, 60),
+                (0, y + 130, WIDTH, 60),
                 f"No measurements. {sentence(result.withheld)}",
                 22,
-                _WARNING,
+                WARNING,
             )
             return
         self.font(13)
@@ -143,7 +97,7 @@ class _Page:
             QRectF(0, y, 330, 310),
             result.grid,
             result.geometry.nasal,
-            _INK,
+            INK,
             QColor("white"),
         )
         rows = [list(TALLY_HEADINGS), *tally_rows(result.grid)]
@@ -175,6 +129,7 @@ def report_pdf(report: Report) -> bytes:
         _draw_drusen(page, report)
         if len(report.lesions) > 1:
             _draw_other_lesions(page, report)
+        draw_disc_page(page, report.heading, report.disc)
     finally:
         painter.end()
     return bytes(stored.data().data())
@@ -189,7 +144,7 @@ def _draw_drusen(page: _Page, report: Report) -> None:
         (640, 10, 400, 30),
         status,
         22,
-        _MUTED if result.approved else _WARNING,
+        MUTED if result.approved else WARNING,
         bold=True,
         right=True,
     )
@@ -202,13 +157,11 @@ def _draw_drusen(page: _Page, report: Report) -> None:
     page.pairs(530, 62, 510, method)
     page.pictures(186, report, [DRUSEN])
     graded = result.status if report.lesions[DRUSEN] else NOT_GRADED
-    page.text((0, 716, _WIDTH, 28), f"Drusen on the ETDRS grid ({graded})", 20, bold=True)
+    page.text((0, 716, WIDTH, 28), f"Drusen on the ETDRS grid ({graded})", 20, bold=True)
     if len(report.lesions) > 1:
-        page.text(
-            (640, 720, 400, 24), "Other lesions are on the next page.", 14, _MUTED, right=True
-        )
+        page.text((640, 720, 400, 24), "Other lesions are on the next page.", 14, MUTED, right=True)
     page.numbers(758, result)
-    page.text((0, 1080, _WIDTH, 28), "Totals and stage", 20, bold=True)
+    page.text((0, 1080, WIDTH, 28), "Totals and stage", 20, bold=True)
     page.pairs(0, 1116, 700, totals(result) | stages(result, report.score))
     entered = {
         "Pigment change": ANSWERS[observed.pigment],
@@ -220,41 +173,41 @@ def _draw_drusen(page: _Page, report: Report) -> None:
     graded_lesions = {lesion: one for lesion, one in report.lesions.items() if one}
     if proposed := proposal_in_words(proposals(graded_lesions, observed)):
         words = f"{proposed} The grader has not confirmed this, so the stage leaves it out."
-        page.text((705, 1230, 335, 90), words, 14, _WARNING)
-    page.text((0, 1298, _WIDTH, 28), "Glaucoma", 20, bold=True)
-    page.text((0, 1334, _WIDTH, 50), report.glaucoma)
-    page.text((0, 1390, _WIDTH, 80), report.glaucoma_model, 14, _MUTED)
+        page.text((705, 1230, 335, 90), words, 14, WARNING)
+    page.text((0, 1298, WIDTH, 28), "Glaucoma", 20, bold=True)
+    risk = risk_in_words(report.disc.context.disc.finding)
+    page.text((0, 1334, WIDTH, 50), f"{risk}. The last page shows the disc.")
     page.text(
-        (0, 1490, _WIDTH, 50),
+        (0, 1490, WIDTH, 50),
         f"Sizes are shortest diameters: small under {MEDIUM_UM:g} µm, large from {LARGE_UM:g} µm. "
         "N is nasal and T temporal. A range means that an input is unknown. "
         "For research use, not a diagnosis.",
         14,
-        _MUTED,
+        MUTED,
     )
 
 
 def _draw_other_lesions(page: _Page, report: Report) -> None:
     """Every outline in one picture with its key, then the grid of each lesion that was graded."""
-    y = page.room_for(_HEIGHT, _PICTURE)
-    page.text((0, y, _WIDTH, 44), "All lesions", 32, bold=True)
-    page.text((300, y + 14, 740, 26), " · ".join(report.heading.values()), 14, _MUTED, right=True)
+    y = page.room_for(HEIGHT, PICTURE)
+    page.text((0, y, WIDTH, 44), "All lesions", 32, bold=True)
+    page.text((300, y + 14, 740, 26), " · ".join(report.heading.values()), 14, MUTED, right=True)
     page.pictures(y + 56, report, list(report.lesions))
-    y += 56 + _PICTURE + _GAP
+    y += 56 + PICTURE + GAP
     for lesion, result in report.lesions.items():
         y = page.room_for(y, 28)
         words = f"{NOT_GRADED}, which does not mean absent"
         if result:
-            page.painter.fillRect(QRectF(0, y, 20, 20), _INK)
+            page.painter.fillRect(QRectF(0, y, 20, 20), INK)
             page.painter.fillRect(QRectF(3, y + 3, 14, 14), QColor(*report.outline_colour(lesion)))
             words = f"{totals(result).get('Area', 'no measurements')} ({result.status})"
         page.text((32, y, 480, 26), capitalised(lesion))
-        page.text((530, y, 510, 26), words, colour=_INK if result and result.approved else _WARNING)
+        page.text((530, y, 510, 26), words, colour=INK if result and result.approved else WARNING)
         y += 28
     for lesion, result in report.lesions.items():
         if result and lesion != DRUSEN:
-            y = page.room_for(y + _GAP, _LESION_BLOCK - _GAP)
+            y = page.room_for(y + GAP, _LESION_BLOCK - GAP)
             title = f"{capitalised(lesion)} on the ETDRS grid ({result.status})"
-            page.text((0, y, _WIDTH, 28), title, 20, bold=True)
+            page.text((0, y, WIDTH, 28), title, 20, bold=True)
             page.numbers(y + 42, result)
-            y += _LESION_BLOCK - _GAP
+            y += _LESION_BLOCK - GAP

@@ -1,17 +1,15 @@
 """Results in words, for the window and the report alike."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import astuple
 
 from drusenstudio.analysis.agreement import Agreement
-from drusenstudio.glaucoma.model import SPECIFICITY, Finding, GlaucomaModel
 from drusenstudio.grading.etdrs import Grid
 from drusenstudio.grading.geometry import Geometry
 from drusenstudio.grading.observations import LATE_KINDS, LATE_WITHOUT_KIND
 from drusenstudio.grading.result import Result, SubjectScore
 from drusenstudio.grading.staging import REPORT_18_RISK_PERCENT
 from drusenstudio.labels import DRUSEN
-from drusenstudio.tables import Row, heading
 
 ANSWERS = {None: "unknown", True: "yes", False: "no"}
 _LATE_WORDS = {value: words for words, value in LATE_WITHOUT_KIND.items()}
@@ -31,7 +29,6 @@ TALLY_HEADINGS = (
     "Large",
     "Largest, µm",
 )
-METHOD_HEADINGS = ("Method", "AUC", "Balanced accuracy", "Specificity")
 _AREA_COLUMNS = 4
 _TALLY_FORMS = (".0f", ".3f", ".1f", "d", "d", "d", ".0f")
 
@@ -126,24 +123,6 @@ def tally_rows(grid: Grid) -> list[list[str]]:
     ]
 
 
-def verdict(finding: Finding) -> str:
-    if finding.risk is None:
-        return f"withheld: {finding.withheld}"
-    return f"{'above' if finding.above_threshold else 'below'} the threshold"
-
-
-def glaucoma_in_words(finding: Finding, model: GlaucomaModel) -> str:
-    ratio = (
-        f"Vertical cup-to-disc ratio {finding.vertical_cdr:.2f}. " if finding.vertical_cdr else ""
-    )
-    if finding.risk is None:
-        return f"{ratio}Risk {verdict(finding)}."
-    return (
-        f"{ratio}Risk {finding.risk:.1%} at a prevalence of {model.prevalence:.1%}; "
-        f"{verdict(finding)} for {SPECIFICITY:.0%} specificity."
-    )
-
-
 def agreement_rows(agreement: Agreement) -> list[tuple[str, str]]:
     rows = [
         (name, f"{'undefined' if x is None else f'{x:.3f}'} (n={n})")
@@ -152,16 +131,3 @@ def agreement_rows(agreement: Agreement) -> list[tuple[str, str]]:
     limits = agreement.limits
     difference = limits and f"{limits.bias:.2f} ({limits.low:.2f} to {limits.high:.2f})"
     return [*rows, ("Area difference, mm²", difference or "undefined")]
-
-
-def method_rows(table: Iterable[Row]) -> list[list[str]]:
-    """The glaucoma paper's Table 1, under METHOD_HEADINGS."""
-
-    def cell(row: Row, name: str) -> str:
-        mean, spread = row[f"{name}_mean"], row[f"{name}_sd"]
-        return f"{mean:.3f}" if spread is None else f"{mean:.3f} ± {spread:.3f}"
-
-    return [
-        [str(row["method"]), *(cell(row, heading(name)) for name in METHOD_HEADINGS[1:])]
-        for row in table
-    ]

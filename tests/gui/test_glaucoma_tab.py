@@ -1,3 +1,5 @@
+import shutil
+import subprocess
 import time
 
 import pytest
@@ -6,8 +8,12 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog
 
 from drusenstudio import Study
+from drusenstudio.exchange.exporting.dataset import Dataset, Options
+from drusenstudio.exchange.exporting.formats import pdf
 from drusenstudio.glaucoma.readings import Reading
 from drusenstudio.gui.app import wait_for
+from drusenstudio.gui.application import application
+from drusenstudio.render.glaucoma import risk_in_words
 from tests.glaucoma.cohorts import COHORT, examined_once, small_cohort  # noqa: F401
 from tests.gui.driving import press
 
@@ -129,3 +135,20 @@ def test_closing_the_study_stops_a_cohorts_training(window):
     dialog.train.click()
     window.close()
     assert not dialog.chores.busy
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs Poppler")
+@pytest.mark.parametrize("identified", [True, False])
+def test_the_reports_glaucoma_page_gives_dates_only_with_names(folder, tmp_path, identified):
+    application()
+    with Study.open(folder) as study:
+        photo = study.photos[0]
+        study.glaucoma.read(photo, verdict="suspect", notch=True)
+        risk = risk_in_words(study.glaucoma.finding(photo))
+        options = Options(unapproved=True, identified=identified)
+        pdf.write(Dataset(study, options, study.library.listing(photo)), tmp_path, None)
+    text = subprocess.check_output(["pdftotext", *tmp_path.glob("*.pdf"), "-"], text=True)
+    page = text.split("\f")[-2]
+    for expected in (risk, "right eye", "suspect, notch (unapproved)", "than the other eye"):
+        assert expected in page
+    assert ("2021-01-01" in page, "After 366 days" in page) == (identified, not identified)

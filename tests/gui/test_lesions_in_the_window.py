@@ -72,7 +72,7 @@ def test_drusen_can_be_left_not_graded(window, tmp_path):
     assert window.workspace.grading.results.lines["Beckman"].text() == "–"
     assert not window.workspace.grading.approve.isEnabled()
     write_report(session.study, photo, tmp_path / "eye.pdf")
-    assert b"/Count 2" in (tmp_path / "eye.pdf").read_bytes()  # pages
+    assert b"/Count 3" in (tmp_path / "eye.pdf").read_bytes()  # pages
 
 
 def test_agreement_follows_the_chosen_lesion(window):

@@ -153,7 +153,9 @@ def test_recent_studies_are_remembered(window, folder):
 
 
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs Poppler")
-def test_the_report_is_one_page_that_says_it_is_unapproved(window, tmp_path, monkeypatch):
+def test_the_report_has_a_page_on_drusen_and_one_on_the_disc_and_says_it_is_unapproved(
+    window, tmp_path, monkeypatch
+):
     session = window.workspace.session
     session.study.describe(session.photo, subject="<i>7</i>")
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "eye.pdf"), ""))
@@ -162,7 +164,7 @@ def test_the_report_is_one_page_that_says_it_is_unapproved(window, tmp_path, mon
         subprocess.check_output(["pdftotext", tmp_path / "eye.pdf", "-"], text=True).split(" ")
     )
     area = session.study.measure(session.photo).grid.total.area_mm2
-    assert text.count("\f") == 1
+    assert text.count("\f") == 2
     for expected in (
         "UNAPPROVED",
         "<i>7</i>",

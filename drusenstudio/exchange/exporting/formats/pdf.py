@@ -3,18 +3,32 @@
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
+from drusenstudio.analysis.discs import disc_in_context
 from drusenstudio.exchange.exporting.dataset import Dataset, Item, Options
 from drusenstudio.exchange.exporting.measurements import measure
 from drusenstudio.files import write_whole
 from drusenstudio.parallel import Progress
 from drusenstudio.render.colours import lesion_colours
+from drusenstudio.render.disc_page import DiscPage
 from drusenstudio.render.report import Report, report_pdf
-from drusenstudio.render.wording import glaucoma_in_words
 from drusenstudio.study import Photo, Study
 
 
+def _disc_page(dataset: Dataset, item: Item, pixels: np.ndarray) -> DiscPage:
+    """The disc as the item's grader read it. A grader's blinding does not hide it from others."""
+    study, photo = dataset.study, item.listed.photo
+    with study.graders.seeing_as(item.grader):
+        reading = study.glaucoma.reading(photo)
+        context = None if study.blinded else disc_in_context(study, photo)
+    context = context or disc_in_context(study, photo)
+    model, dated = study.glaucoma.model, dataset.options.identified
+    return DiscPage.of(context, reading, model, pixels, dated)
+
+
 def _report(dataset: Dataset, item: Item) -> Report:
-    discs = dataset.study.glaucoma
+    pixels = dataset.pixels(item)
     heading = {
         "Photograph": item.name,
         "Subject": item.subject,
@@ -23,12 +37,11 @@ def _report(dataset: Dataset, item: Item) -> Report:
     }
     return Report(
         {name: value or "–" for name, value in heading.items()},
-        item.answer.field.to_working(dataset.pixels(item)),
+        item.answer.field.to_working(pixels),
         item.answers,
         *measure(dataset, item),
         colours=lesion_colours(dataset.study.lesions.ever_used()),
-        glaucoma=glaucoma_in_words(discs.finding(item.listed.photo), discs.model),
-        glaucoma_model=str(discs.model),
+        disc=_disc_page(dataset, item, pixels),
     )
 
 
