@@ -34,10 +34,11 @@ class ReadingBar(QWidget):
         layout = QGridLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setVerticalSpacing(3)
-        for row, (title, actions) in enumerate((("Verdict", self.verdicts), ("Signs", self.signs))):
+        rows = {"Verdict": [*self.verdicts.values()], "Signs": [*self.signs.values()]}
+        for row, (title, actions) in enumerate(rows.items()):
             layout.addWidget(theme.label(title, "note", wrap=False), row, 0)
             layout.addLayout(buttons := QHBoxLayout(), row, 1)
-            for action in actions.values():
+            for action in actions:
                 buttons.addWidget(action_button(action))
 
     def _judge(self, verdict: Verdict) -> None:
