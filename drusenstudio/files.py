@@ -2,9 +2,10 @@
 
 import hashlib
 import os
+import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from drusenstudio.errors import DrusenStudioError
@@ -44,19 +45,54 @@ def write_whole(target: Path, content: bytes) -> None:
 
 @contextmanager
 def whole_folder(out: Path) -> Iterator[Path]:
-    """Yield a folder to fill. It takes the name of `out`, which must be absent or empty, at the end."""
+    """Yield a folder to fill. It takes the name of `out`, which must be absent or empty, at the end.
+
+    Drafts that killed programs left beside it are deleted first.
+    """
     out = out.resolve()
     draft = out.with_name(f"{shortened(out.name, 200)}.incomplete-{os.getpid()}")
     try:
         if out.exists() and any(out.iterdir()):
             raise DrusenStudioError(f"{out}: the folder is not empty. Choose a new one.")
-        draft.mkdir(parents=True)
-        try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        _clear_abandoned(draft)
+        with _owning(draft):
+            draft.mkdir()
             yield draft
             if out.exists():
                 out.rmdir()
             draft.rename(out)
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
     except OSError as error:
         raise DrusenStudioError(f"{out}: cannot be written: {error.strerror}") from error
+
+
+def _lock_of(draft: Path) -> Path:
+    return draft.with_name(f".{draft.name}.lock")
+
+
+@contextmanager
+def _owning(draft: Path) -> Iterator[None]:
+    """Hold a draft's lock, which goes when the process does, and delete what is left at the end."""
+    from filelock import FileLock
+
+    lock = FileLock(_lock_of(draft))
+    lock.acquire(blocking=False)
+    try:
+        yield
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+        lock.release()
+        if not draft.exists():
+            _lock_of(draft).unlink(missing_ok=True)
+
+
+def _clear_abandoned(draft: Path) -> None:
+    """Delete the drafts beside this one that nobody is writing.
+
+    A folder is known for a draft by its lock, or by having this draft's name with another number.
+    """
+    for other in list(draft.parent.glob("*.incomplete-*")):
+        named = re.fullmatch(r"\.incomplete-\d+", other.suffix)
+        if named and (other.stem == draft.stem or _lock_of(other).exists()):
+            with suppress(OSError), _owning(other):  # a lock that is held raises TimeoutError
+                pass
