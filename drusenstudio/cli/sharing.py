@@ -6,6 +6,7 @@ from pathlib import Path
 
 from drusenstudio.cli.console import Commands, add_command, check_output_file, finish, progress_bar
 from drusenstudio.cli.display import start_offscreen
+from drusenstudio.errors import InputError
 from drusenstudio.exchange.exporting.formats import FORMATS
 
 
@@ -31,6 +32,15 @@ def add_commands(commands: Commands) -> None:
         metavar=("TRAIN", "VALIDATION", "TEST"),
         help="shares of the subjects",
     )
+    text = parser.add_argument_group("pictures that are held back, since they may show text")
+    text.add_argument("--review", type=Path, metavar="DIR", help="write them here, to look at")
+    for option, meaning in (
+        ("--release", "export these, which show no text"),
+        ("--blank", "export these with the outlined parts blanked"),
+    ):
+        text.add_argument(
+            option, nargs="+", action="extend", default=[], metavar="PHOTO", help=meaning
+        )
 
     for name, run in (("key", key), ("history", history)):
         _on_a_study(commands, name, run).add_argument(
@@ -55,15 +65,28 @@ def export(arguments: Namespace) -> int:
     from drusenstudio import Study
     from drusenstudio.exchange.exporting import export as exporting
     from drusenstudio.exchange.exporting.dataset import Options
+    from drusenstudio.exchange.exporting.screening import Screening
 
     if arguments.format == "pdf":
         start_offscreen()
-    options = Options(arguments.unapproved, arguments.identified, arguments.grader, arguments.split)
     with (
         Study.oversee(arguments.study) as study,
         progress_bar("Exporting") as progress,
     ):
-        return finish(exporting.export(study, arguments.format, arguments.out, options, progress))
+        screening = Screening(study)
+        screening.decide_by_name(arguments.release, arguments.blank)
+        options = Options(
+            arguments.unapproved, arguments.identified, arguments.grader, arguments.split, screening
+        )
+        if review := arguments.review:
+            if review.resolve().is_relative_to(arguments.out.resolve()):
+                raise InputError(
+                    f"{review}: these pictures may show names, so keep them outside --out"
+                )
+            dataset = exporting.dataset_for(study, arguments.format, options)
+            print(exporting.write_previews(dataset, review, progress))
+        exported = exporting.export(study, arguments.format, arguments.out, options, progress)
+    return finish(exported.summary, exported.failures, exported.notes)
 
 
 def key(arguments: Namespace) -> int:

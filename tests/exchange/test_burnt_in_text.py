@@ -9,7 +9,7 @@ from drusenstudio.exchange.exporting.dataset import Dataset, Options
 from drusenstudio.exchange.exporting.export import export
 from drusenstudio.fundus.field import find_field
 from drusenstudio.fundus.text import Text, find_text, mask_of
-from tests.helpers import SAMPLES, spot, table
+from tests.helpers import SAMPLES, run, spot, table
 
 SURE, DOUBTFUL = np.s_[100:120, 200:300], np.s_[300:320, 200:300]
 
@@ -50,7 +50,7 @@ def test_small_print_is_found_in_a_large_photograph(small):
 def test_a_name_over_the_retina_is_blanked(study, small, add_pixels, tmp_path, form):
     picture, ink = with_name(small, (200, 90), 22, (255, 255, 255))
     study.grading.import_mask(photo := add_pixels(picture), ink)
-    assert "Text was blanked in (1): eye.png" in export(study, form, tmp_path / "out")
+    assert "Text was blanked in (1): eye.png" in export(study, form, tmp_path / "out").notes
     (row,) = table(tmp_path / "out/manifest.csv")
     pixels = read_photo(tmp_path / "out" / row["photo"])
     assert (row["text_blanked"], pixels[ink].any()) == ("yes", False)
@@ -101,3 +101,20 @@ def test_a_name_that_two_photographs_share_releases_neither(study, doubted, smal
     add_pixels(small[::-1])
     with pytest.raises(DrusenStudioError, match="2 photographs"):
         screening.Screening(study).decide_by_name(["eye.png"], [])
+
+
+def test_the_command_shows_what_it_held_back_and_then_releases_it(
+    study, doubted, small, add_pixels, tmp_path, capsys
+):
+    study.approve(add_pixels(small[::-1], "other.png"))
+    command = "export", study.folder, "--format", "masks", "--blank", "other.png", "--out"
+    assert run(*command, tmp_path / "a", "--review", tmp_path / "a/look") == 1
+    assert not (tmp_path / "a").exists()
+    assert run(*command, tmp_path / "a", "--review", tmp_path / "look") == 1
+    said, (preview,) = capsys.readouterr(), (tmp_path / "look").iterdir()
+    assert "1 exported" in said.out
+    assert f"eye.png: held back as {preview.stem}" in said.err
+    assert not list(tmp_path.glob(f"a/*/{preview.name}"))
+    assert np.array_equal(read_photo(preview)[305:315, 205:295], small[305:315, 205:295])
+    assert run(*command, tmp_path / "b", "--release", preview.stem) == 0
+    assert len(table(tmp_path / "b/manifest.csv")) == 2

@@ -39,7 +39,7 @@ def test_dicom_brings_its_subject_eye_date_and_spacing(study, graded):
 
 @pytest.mark.parametrize("form", ["masks", "coco", "dicom-seg", "csv"])
 def test_no_identifier_leaves_by_default(study, graded, tmp_path, form):
-    assert "1 left out as unapproved" in export(study, form, tmp_path / "out")
+    assert "1 left out as unapproved" in export(study, form, tmp_path / "out").summary
     for file in (tmp_path / "out").rglob("*.*"):
         content = str(file.relative_to(tmp_path)).encode() + file.read_bytes()
         assert not any(secret in content for secret in (b"SECRET", b"1999-08", b"19990817")), file
@@ -98,7 +98,7 @@ def test_a_split_keeps_subjects_whole_and_in_place_as_the_study_grows(study, tmp
         study.describe(photo, subject=("7", "007", "8")[number])
     said = export(study, "csv", tmp_path / "out", Options(split=(1, 1, 1)))
     pairs = {(row["subject"], row["split"]) for row in table(tmp_path / "out/measurements.csv")}
-    assert (len(pairs), "Photographs in each set" in said) == (2, True)
+    assert (len(pairs), "Photographs in each set" in said.notes[0]) == (2, True)
     first = study.library.listing()[0]
     rows = [first._replace(photo=number, subject=f"S{number}") for number in range(2000)]
     whole = split_by_subject(study, rows, (70, 15, 15))
@@ -116,8 +116,8 @@ def test_a_missing_photograph_is_named_and_the_rest_go_out(study, graded, tmp_pa
     study.library.original(lost).unlink()
     with Study.oversee(study.folder) as reader:
         said = export(reader, form, tmp_path / "out", Options(unapproved=True))
-    assert "1 exported" in said
-    assert f"{lost.name} is missing or damaged" in said
+    assert "1 exported" in said.summary
+    assert f"{lost.name} is missing or damaged" in said.failures[0]
     (row,) = table(tmp_path / "out" / ("measurements.csv" if form == "csv" else "manifest.csv"))
     assert row["status"] == "approved"
 

@@ -12,7 +12,7 @@ from drusenstudio.files import whole_folder, write_whole
 from drusenstudio.names import listed
 from drusenstudio.parallel import Progress
 from drusenstudio.render.overlay import encode
-from drusenstudio.study import Photo, Study
+from drusenstudio.study import Study
 from drusenstudio.tables import write_table
 
 
@@ -23,9 +23,6 @@ class Exported:
     summary: str
     failures: list[str]
     notes: list[str]
-
-    def __str__(self) -> str:
-        return self.summary
 
 
 def dataset_for(study: Study, form: str, options: Options) -> Dataset:
@@ -39,15 +36,14 @@ def export(
     out: Path,
     options: Options = Options(),
     progress: Progress | None = None,
-) -> str:
+) -> Exported:
     """Write a new folder, and say what is in it. "pdf" needs a running Qt application."""
     dataset = dataset_for(study, form, options)
     with whole_folder(out) as draft:
         # Loaded on use, since Qt and highdicom are slow to.
         module = import_module(f"drusenstudio.exchange.exporting.formats.{form.replace('-', '_')}")
         module.write(dataset, draft, progress)
-    exported = _outcome(dataset, out)
-    return "\n".join([exported.summary, *exported.notes, *exported.failures])
+    return _outcome(dataset, out)
 
 
 def _outcome(dataset: Dataset, out: Path) -> Exported:
@@ -68,12 +64,15 @@ def _outcome(dataset: Dataset, out: Path) -> Exported:
     return Exported(summary, list(map(str, dataset.skipped.values())), notes)
 
 
-def write_previews(dataset: Dataset, photos: list[Photo], folder: Path) -> None:
-    """Write held-back pictures under their codes, with the doubtful parts outlined."""
+def write_previews(dataset: Dataset, folder: Path, progress: Progress | None = None) -> str:
+    """Write the held-back pictures under their codes, with the doubtful parts outlined, and say so."""
+    if not (photos := dataset.held_back(progress)):
+        return "No picture is held back, so there is nothing to review."
     with whole_folder(folder) as draft:
         for photo in photos:
             picture = encode(dataset.screening.preview(photo), ".png")
             write_whole(draft / f"{dataset.screening.code(photo)}.png", picture)
+    return f"Pictures to review: {len(photos)}, in {folder}. They may show names, so delete them afterwards."
 
 
 def write_key(study: Study, file: Path) -> str:

@@ -75,7 +75,10 @@ class Screening:
     def boxes(self, photo: Photo) -> tuple[Box, ...]:
         """The parts to blank. Raises HeldBackError if the user must look first."""
         if self.holds_back(photo):
-            raise HeldBackError(f"{photo.name}: held back as {self.code(photo)}: it may show text")
+            raise HeldBackError(
+                f"{photo.name}: held back as {self.code(photo)}, since it may show text. "
+                "The command's --review DIR shows it, and --release or --blank lets it go."
+            )
         text = self._text(photo)
         return text.sure + (text.doubtful if self._is_text.get(photo) else ())
 

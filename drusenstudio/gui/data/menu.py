@@ -6,12 +6,13 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
-from drusenstudio.exchange.exporting.export import export, write_key
+from drusenstudio.exchange.exporting.export import write_key
 from drusenstudio.exchange.exporting.formats.pdf import write_report
 from drusenstudio.exchange.importing.adding import Added, Intake, add_details, add_photos
 from drusenstudio.exchange.importing.masks.meanings import Meanings
 from drusenstudio.gui.chores import Chores
 from drusenstudio.gui.data.export_dialog import ExportDialog
+from drusenstudio.gui.data.exporting import start_export
 from drusenstudio.gui.data.mapping_dialog import MappingDialog
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.widgets.actions import add_action
@@ -22,7 +23,7 @@ class DataMenu(QMenu):
     def __init__(self, session: Session, chores: Chores, parent: QWidget) -> None:
         super().__init__("&Data", parent)
         self._session, self._study, self._owner = session, session.study, parent
-        self._start, self._tell = chores.start, session.tell
+        self._chores, self._start, self._tell = chores, chores.start, session.tell
         for text, keys, run in (
             ("Add photographs…", "Ctrl+I", self._ask_photos),
             ("Add a folder…", "Ctrl+Shift+I", self._ask_folder),
@@ -125,8 +126,7 @@ class DataMenu(QMenu):
         study = self._study
         dialog = ExportDialog([study.grader] if study.blinded else list(study.graders), self._owner)
         if dialog.exec() and (out := ask_new(self._owner, "Name a new folder", "Export")):
-            form, options = dialog.chosen()
-            self._start("Exporting", partial(export, study, form, out, options), self._tell)
+            start_export(self._session, self._chores, self._owner, *dialog.chosen(), out)
         dialog.deleteLater()
 
     def _ask_key(self) -> None:
