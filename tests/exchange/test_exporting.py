@@ -27,7 +27,8 @@ def graded(study, clinic_file):
 
 
 def test_dicom_brings_its_subject_eye_date_and_spacing(study, graded):
-    assert study.library.listing(graded)[0][-3:] == ("SECRET7", "left", "1999-08-17")
+    (row,) = study.library.listing(graded)
+    assert (row.subject, row.eye, row.date) == ("SECRET7", "left", "1999-08-17")
     assert (
         study.grading.geometry(graded).um_per_px,
         study.grading.geometry(graded).scale_method,
