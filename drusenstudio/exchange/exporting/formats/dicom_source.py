@@ -91,8 +91,7 @@ def secondary_capture(
     row, identified = item.listed, dataset.options.identified
     # A UID that both kinds of export shared would lead from the code to the patient.
     kind = "identified study" if identified else "coded study"
-    patient = f"{subject_key(row.subject) or row.photo.file} {item.subject or item.name}"
-    visit = f"{patient} {row.date or row.visit}"
+    visit = f"{subject_key(row.subject) or row.photo.file} {row.date} {item.subject or item.name}"
     capture = hd.sc.SCImage(
         pixels,
         "RGB",
