@@ -181,7 +181,12 @@ def test_a_released_pack_keeps_its_say_beside_the_studys_own_labels(study, photo
 
 NETWORKS_OF = {
     "planes-1": {"starter-1": "2528aede8b234a37", "landmarks": "fdd5f7711427c304"},
-    "planes-2": {"starter-1": "2528aede8b234a37"},
+    "planes-2": {
+        "starter-1": "2528aede8b234a37",
+        "patches-2": "4c7f9a95128e0103",
+        "judge-2": "129b425cf6577141",
+        "descriptor-2": "15ec8d720db5b780",
+    },
 }
 
 

@@ -1,8 +1,8 @@
-"""Trains `resources/descriptor.onnx`, a small network that imitates DINOv2 on fundus photographs.
+"""Trains `resources/descriptor-2.onnx`, a small network that imitates DINOv2 on fundus photographs.
 
     python -m training.descriptor DATA
 
-It reads no mask. The second, fourth and later even photographs of `lesions` are left out, so
+It reads no mask. The even-numbered photographs of `lesions` are left out, so
 that the benchmarks have photographs which no network has seen.
 """
 
@@ -147,7 +147,7 @@ def main() -> None:
     cv2.setNumThreads(1)
     teacher, rng = Teacher(), np.random.default_rng(0)
     views = [make_view(file, plant, teacher, rng) for file, plant in files(arguments.data)]
-    train(views, arguments.steps, RESOURCES / "descriptor.onnx")
+    train(views, arguments.steps, RESOURCES / "descriptor-2.onnx")
 
 
 if __name__ == "__main__":

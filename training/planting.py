@@ -46,6 +46,10 @@ CONFLUENT = Kind((4, 14), (1.5, 5.5), (0.2, 0.45), (0.3, 0.9), 0.45)
 FAINT = Kind((2.5, 12), (1.0, 2.0), (0.3, 0.5), (0.02, 0.3), 0.3)
 CALCIFIED = Kind((1.2, 6), (2.2, 12), (0.15, 0.4), (0.004, 0.7), 0.6, glistening=True)
 KINDS = (HARD, SOFT, CONFLUENT, FAINT, CALCIFIED)
+CROWDED = Kind((3, 9), (1.3, 4), (0.3, 0.55), (0.15, 0.6), 0.25)
+DRUSEN_KINDS = (HARD, SOFT, SOFT, CROWDED, CROWDED, CONFLUENT, FAINT)
+"""What the judge learns as drusen. The calcified kind is left out, as it passes for exudate."""
+PIGMENT = Kind((2, 10), (1, 4), (0.2, 0.5), (0.003, 0.15), 0.6)
 
 
 def scatter(
@@ -54,7 +58,7 @@ def scatter(
     """One crop of deposits within bool `allowed`: (contrast, mask), each (rows, cols)."""
     shape = allowed.shape
     radius, contrast = log_uniform(rng, *kind.radius_px), log_uniform(rng, *kind.contrast)
-    spread = log_uniform(rng, max(12, 3 * radius), 0.45 * max(shape))
+    spread = log_uniform(rng, max(12, 3 * radius), max(0.45 * max(shape), 3 * radius))
     spread = 0.17 * max(shape) if centred else spread
     count = min(1 + int(log_uniform(rng, *kind.cover) * 2.5 * (spread / radius) ** 2), 400)
     # A deposit stands in the map at its own contrast, drawn at twice the size for finer shapes.
@@ -150,9 +154,7 @@ def plant_lookalikes(rng: Rng, picture: np.ndarray, unit: float) -> None:
         amount = smooth_noise(rng, shape, rng.uniform(3, 12)) * rng.uniform(0.2, 0.8) * unit
         brighten(picture, amount, (1, rng.uniform(0.3, 0.8), rng.uniform(0, 0.5)))
     if rng.random() < 0.25:
-        amount, _ = scatter(
-            rng, np.ones(shape, bool), Kind((2, 10), (1, 4), (0.2, 0.5), (0.003, 0.15), 0.6)
-        )
+        amount, _ = scatter(rng, np.ones(shape, bool), PIGMENT)
         brighten(picture, -np.minimum(amount * unit, 0.55), (rng.uniform(0.3, 1.1), 1, 0.6))
     if rng.random() < 0.15:
         dust = np.zeros(shape, np.float32)
@@ -161,3 +163,14 @@ def plant_lookalikes(rng: Rng, picture: np.ndarray, unit: float) -> None:
             cv2.circle(dust, centre.tolist(), radius, rng.uniform(1, 5) * unit, -1)
         dust = cv2.GaussianBlur(dust, (0, 0), radius * rng.uniform(0.1, 0.5))
         brighten(picture, dust, (rng.uniform(0.3, 0.9), 1, rng.uniform(1.1, 2)))
+
+
+def plant_mottling(rng: Rng, picture: np.ndarray, unit: float) -> None:
+    """Add the uneven pigment that lies among real drusen, fading from the picture's middle."""
+    shape = picture.shape[:2]
+    rows, cols = np.ogrid[-1 : 1 : shape[0] * 1j, -1 : 1 : shape[1] * 1j]
+    fading = np.exp(-4 * (rows**2 + cols**2)).astype(np.float32)
+    grain = smooth_noise(rng, shape, rng.uniform(3, 14)) * rng.uniform(0.2, 0.7)
+    clumps, _ = scatter(rng, np.ones(shape, bool), PIGMENT, centred=True)
+    amount = np.maximum((grain - clumps * (rng.random() < 0.6)) * fading * unit, -0.5)
+    brighten(picture, amount.astype(np.float32), (rng.uniform(0.6, 1), 1, rng.uniform(0.1, 0.5)))

@@ -17,14 +17,14 @@ def _load(name: str) -> cv2.dnn.Net:
     return cv2.dnn.readNetFromONNX(np.fromfile(RESOURCES / f"{name}.onnx", np.uint8))
 
 
-def run_network(name: str, planes: np.ndarray) -> np.ndarray:
-    """Map float32 (channels, rows, cols) to (outputs, rows / 2, cols / 2), rounded up."""
+def run_network(name: str, planes: np.ndarray, step_px: int = 2) -> np.ndarray:
+    """Map float32 (channels, rows, cols) to (outputs, rows / step_px, cols / step_px), rounded up."""
     _, rows, cols = planes.shape
     padded = np.pad(planes, ((0, 0), (0, -rows % _STRIDE_PX), (0, -cols % _STRIDE_PX)))
     with _turns.setdefault(name, threading.Lock()):
         network = _load(name)
         network.setInput(padded[None])
-        return network.forward()[0, :, : (rows + 1) // 2, : (cols + 1) // 2].copy()
+        return network.forward()[0, :, : -(-rows // step_px), : -(-cols // step_px)].copy()
 
 
 def network_input(levelled: np.ndarray, inside: np.ndarray) -> np.ndarray:

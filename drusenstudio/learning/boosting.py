@@ -1,148 +1,235 @@
-"""Probabilistic boosting on top of the frozen starter model: equations (2) to (6)."""
+"""Probabilistic boosting on top of what was known before: equations (2) to (6)."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
 
-from drusenstudio.labels import Mark
-from drusenstudio.learning import trees
-from drusenstudio.learning.features import FEATURE_SET, NAMES, STARTER, compute_planes
+from drusenstudio.learning import probe, trees
+from drusenstudio.learning.features import (
+    FEATURE_SET,
+    NAMES,
+    STARTER,
+    compute_descriptors,
+    compute_planes,
+    starter_logits,
+)
+from drusenstudio.learning.probe import PROBE, Exercise
 from drusenstudio.learning.retina import Retina
-from drusenstudio.learning.samples import SAMPLE, is_anchor
-from drusenstudio.parallel import in_threads
-from drusenstudio.texture.vocabulary import LOGIT_STEP
+from drusenstudio.learning.samples import SAMPLE, Kind
+from drusenstudio.learning.veto import NO_VETO, apply_veto, verdict_on
+from drusenstudio.parallel import cores, in_threads
+from drusenstudio.texture.vocabulary import LOGIT_STEP, logit_planes
 
-MEMBERS = 4
-_ROUNDS = 48
-_FEATURES_TRIED = 10
-_SAMPLES_PER_MEMBER = 5000
-_RATE = 0.11
-_SHRINKAGE_PX, _SHRINKAGE_SHARE = 30, 0.02
+MEMBERS = 2
+_STEPS, _STEP_SIZE = 400, 0.01
+_REFINING_STEPS, _REFINING_STEP_SIZE = 100, 0.005
+_ROUNDS, _FEATURES_TRIED, _SAMPLES_FOR_TREES = 12, 10, 3000
+_RATE, _SHRINKAGE_SHARE = 0.1, 0.05
 
 # The starter model's say is capped, so that a few strokes can overturn it.
 _STARTER_VOTES = np.clip((np.arange(256, dtype=np.float32) - 128) * (LOGIT_STEP / 2), -2.5, 2.5)
+_VOTE_WITH_NO_STARTER = np.float32(-2)
+
+_MEMBER = np.dtype([("probe", PROBE), ("trees", trees.TREE, _ROUNDS)])
+_STORED = np.dtype(
+    [("has_starter", "?"), ("veto", "<f4", len(NO_VETO)), ("members", _MEMBER, MEMBERS)]
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
-    """Several boosted members, each the starter model's vote plus its own trees.
+    """The mean of several boosted members. Each adds a probe, then trees, to the starting vote.
 
-    `trees` has dtype TREE and shape (MEMBERS, rounds). With no rounds it is the starter model.
+    That vote is the starter model's if the lesion `has_starter`, and otherwise says no everywhere.
+    The `veto` then strikes out whole outlines of the starter model.
     """
 
-    trees: np.ndarray
-    has_starter: bool = True
+    members: np.ndarray
+    has_starter: bool
+    veto: np.ndarray = field(default_factory=lambda: NO_VETO)
     feature_set = FEATURE_SET
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> "Ensemble":
-        return cls(trees.from_bytes(stored[1:], len(NAMES)).reshape(MEMBERS, -1), bool(stored[0]))
+        """Raises ValueError for bytes that are no such ensemble."""
+        (found,) = np.frombuffer(stored, _STORED)
+        members = found["members"]
+        trees.from_bytes(members["trees"].tobytes(), len(NAMES))
+        if not np.isfinite(
+            np.frombuffer(members["probe"].tobytes() + found["veto"].tobytes(), "<f4")
+        ).all():
+            raise ValueError("the ensemble is damaged")
+        return cls(members, bool(found["has_starter"]), found["veto"])
 
     def to_bytes(self) -> bytes:
-        return bytes([self.has_starter]) + self.trees.tobytes()
-
-    def vote_on(self, planes: np.ndarray, member: int | None = None) -> np.ndarray:
-        """Equation (3), f(x), for uint8 planes (features, ...): one member's, or their mean."""
-        flat = np.ascontiguousarray(planes).reshape(len(planes), -1)
-        total = cv2.LUT(flat[STARTER][None], _STARTER_VOTES)[0]
-        if not self.has_starter:
-            total[:] = -1.5
-        chosen = self.trees.ravel() if member is None else self.trees[member]
-        if len(chosen):
-            trees.add_votes(total, flat, chosen, 1 / MEMBERS if member is None else 1)
-        return total.reshape(planes.shape[1:])
+        return np.array((self.has_starter, self.veto, self.members), _STORED).tobytes()
 
     def vote(self, retina: Retina) -> np.ndarray:
-        return self.vote_on(retina.get(compute_planes))
+        """Equation (3), f(x), for every pixel of the working picture."""
+        planes, descriptors = retina.get(compute_planes), retina.get(compute_descriptors)
+        total, share = starting_vote(planes[STARTER], self.has_starter), self._share
+        step = -(-len(total) // cores())
+        in_threads(
+            lambda top: probe.add_votes(
+                *(total, planes, descriptors, self.members["probe"], share),
+                rows=slice(top, min(top + step, len(total))),
+            ),
+            range(0, len(total), step),
+        )
+        flat = planes.reshape(len(planes), -1)
+        trees.add_votes(total.reshape(-1), flat, self.members["trees"].ravel(), share)
+        apply_veto(self.veto, total, retina)
+        return total
 
     def member_votes(self, retina: Retina) -> list[np.ndarray]:
-        return [self.vote_on(retina.get(compute_planes), member) for member in range(MEMBERS)]
+        return [replace(self, members=member[None]).vote(retina) for member in self.members]
 
-    @cached_property
-    def total_alpha(self) -> float:
-        """The sum of |alpha_t|, with each h_t scaled to lie within -1 and 1."""
-        return float(
-            _STARTER_VOTES.max() + np.abs(self.trees["leaves"]).max(axis=2).sum() / MEMBERS
-        )
+    def vote_on(self, samples: np.ndarray) -> np.ndarray:
+        """Equation (3), f(x), for samples. The veto judges each without its neighbours."""
+        total = self._vote_without_veto(samples)
+        return np.minimum(total, verdict_on(self.veto, samples)) if self.veto.any() else total
+
+    def _vote_without_veto(self, samples: np.ndarray) -> np.ndarray:
+        total, inputs = self._vote_without_probes(samples), probe.inputs_of(samples)
+        for one in self.members["probe"]:
+            total += probe.log_odds(one, inputs) * (self._share / 2)
+        return total
+
+    def _vote_without_probes(self, samples: np.ndarray) -> np.ndarray:
+        planes = np.ascontiguousarray(samples["planes"].T)
+        total = starting_vote(planes[STARTER], self.has_starter)
+        trees.add_votes(total, planes, self.members["trees"].ravel(), self._share)
+        return total
+
+    @property
+    def _share(self) -> float:
+        return 1 / len(self.members)
+
+    def scaled(self, share: float) -> "Ensemble":
+        """A copy whose members add only a share of what they did to the starting vote."""
+        members = self.members.copy()
+        members["probe"]["second"] *= share
+        members["trees"]["leaves"] *= share
+        return replace(self, members=members)
 
     def feature_use(self) -> list[tuple[str, float]]:
-        """The features that boosting selected, with their share of the fall in loss."""
-        gains = np.bincount(self.trees["features"].ravel(), self.trees["gains"].ravel(), len(NAMES))
+        """The features that the trees selected, with their share of the fall in loss."""
+        grown = self.members["trees"]
+        gains = np.bincount(grown["features"].ravel(), grown["gains"].ravel(), len(NAMES))
         return [(NAMES[i], float(gains[i] / gains.sum())) for i in np.argsort(-gains) if gains[i]]
 
 
-STARTER_MODEL = Ensemble(np.empty((MEMBERS, 0), trees.TREE))
+class Starter:
+    """The starter model, which answers for drusen until a cluster is taught."""
+
+    feature_set = FEATURE_SET
+
+    def vote(self, retina: Retina) -> np.ndarray:
+        _, plane = next(logit_planes("starter model", retina.get(starter_logits)))
+        return starting_vote(cv2.resize(plane, retina.inside.shape[::-1]), has_starter=True)
+
+    def member_votes(self, retina: Retina) -> list[np.ndarray]:
+        return [self.vote(retina)]
+
+    def vote_on(self, samples: np.ndarray) -> np.ndarray:
+        return starting_vote(samples["planes"][:, STARTER].copy(), has_starter=True)
+
+    def to_bytes(self) -> bytes:
+        return b""
 
 
-def signs(samples: np.ndarray) -> np.ndarray:
-    """y: 1 for drusen, and -1 otherwise."""
-    return np.where(samples["mark"] == Mark.LESION, np.float32(1), np.float32(-1))
+STARTER_MODEL = Starter()
 
 
-def exponential_loss(y: np.ndarray, f: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Each sample's term in equation (4)."""
-    return weights * np.exp(-y * f)
+def starting_vote(starter_plane: np.ndarray, has_starter: bool) -> np.ndarray:
+    """The vote before any teaching, as a new float32 array of the plane's shape."""
+    if not has_starter:
+        return np.full(starter_plane.shape, _VOTE_WITH_NO_STARTER)
+    return cv2.LUT(np.atleast_2d(starter_plane), _STARTER_VOTES).reshape(starter_plane.shape)
 
 
-def training_error_bound(y: np.ndarray, f: np.ndarray, weights: np.ndarray) -> float:
-    """Equation (2): the product of the Z_t, which the weighted training error cannot exceed."""
-    return float(exponential_loss(y, f, weights).sum() / weights.sum())
+def as_probability(vote: np.ndarray) -> np.ndarray:
+    """The exponential loss is least where the vote f(x) is half the log-odds."""
+    return (np.tanh(vote) + 1) / 2
 
 
-def margins(y: np.ndarray, f: np.ndarray, ensemble: Ensemble) -> np.ndarray:
-    """Equation (5), between -1 and 1."""
-    return y * f / ensemble.total_alpha
+def _exercise(samples: np.ndarray, offset: np.ndarray, known: np.ndarray) -> Exercise:
+    """The task of adding to the votes `offset`. Rehearsed samples keep their `known` votes."""
+    kinds = samples["kind"]
+    return Exercise(
+        probe.inputs_of(samples),
+        2 * offset,
+        np.where(kinds == Kind.REHEARSED, as_probability(known), kinds == Kind.LESION),
+        (kinds == Kind.UNPAINTED).astype(np.float32),
+        samples["weight"],
+    )
 
 
-def margin_distribution(margin: np.ndarray, weights: np.ndarray, thetas: np.ndarray) -> np.ndarray:
-    """Pr[margin <= theta], the first term of (6). The second has no constant, so is left out."""
-    order = np.argsort(margin)
-    below = np.r_[0, np.cumsum(weights[order], dtype=float)]
-    return below[np.searchsorted(margin[order], thetas, side="right")] / below[-1]
+def _each_member(fit: Callable[[int, np.random.Generator], tuple[np.ndarray, ...]]) -> np.ndarray:
+    fitted = in_threads(lambda seed: fit(seed, np.random.default_rng(seed)), range(MEMBERS))
+    members = np.empty(MEMBERS, _MEMBER)
+    members["probe"], members["trees"] = map(np.array, zip(*fitted, strict=True))
+    return members
 
 
-def _with_anchors(samples: np.ndarray) -> np.ndarray:
-    """Make unpainted candidates resist change without being a label of either class.
+def fit_ensemble(samples: np.ndarray, has_starter: bool) -> Ensemble:
+    """Boost each member from its own random start. The same samples give the same bytes."""
+    samples = samples[samples["kind"] != Kind.REJECTED]
+    start = starting_vote(samples["planes"][:, STARTER].copy(), has_starter)
+    exercise = _exercise(samples, start, start)
 
-    Each is entered on both sides, weighted so that its loss is a multiple of cosh(the trees' sum).
-    """
-    starter, anchored = samples["planes"][:, STARTER], is_anchor(samples)
-    share = (np.tanh(_STARTER_VOTES[starter[anchored]]) + 1) / 2
-    above, below = samples[anchored], samples[anchored]
-    above["mark"] = Mark.LESION
-    above["weight"] *= share
-    below["weight"] *= 1 - share
-    return np.concatenate([samples[~anchored], above, below])
+    def fit(_: int, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+        fitted = probe.fit_probe(probe.blank_probe(rng), exercise, _STEPS, _STEP_SIZE, rng)
+        vote = start + probe.log_odds(fitted, exercise.inputs) / 2
+        return fitted, _grow_trees(samples, exercise, as_probability(vote), rng)
+
+    return Ensemble(_each_member(fit), has_starter)
 
 
-def fit_ensemble(samples: np.ndarray, has_starter: bool = True) -> Ensemble:
-    """Boost each member on its own share of the samples. The same samples give the same bytes."""
-    samples = _with_anchors(samples) if has_starter else samples
-    planes = np.ascontiguousarray(samples["planes"].T)
-    y = signs(samples)
-    loss = exponential_loss(
-        y, Ensemble(STARTER_MODEL.trees, has_starter).vote_on(planes), samples["weight"]
-    ).astype(float)
+def _grow_trees(
+    samples: np.ndarray, exercise: Exercise, found: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Trees for what the probe, whose probabilities are `found`, still gets wrong."""
+    weights = exercise.weights * (1 - exercise.doubt * found)
+    # Each sample is entered as both classes, in proportion to its target.
+    loss = np.r_[weights * exercise.targets * (1 - found), weights * (1 - exercise.targets) * found]
     # Samples are kept in proportion to their loss, so that few are spent on plain background.
-    chance = np.minimum(_SAMPLES_PER_MEMBER * (0.5 * loss / loss.sum() + 0.5 / len(loss)), 0.8)
-    shrinkage = _SHRINKAGE_PX + _SHRINKAGE_SHARE * loss.sum()
+    chance = np.minimum(_SAMPLES_FOR_TREES * loss / max(loss.sum(), 1e-9), 1)
+    kept = np.flatnonzero(rng.random(len(loss)) < chance)
+    order = rng.random((_ROUNDS, trees.DEPTH, len(NAMES))).argsort()
+    return trees.grow(
+        np.ascontiguousarray(samples["planes"][kept % len(samples)].T),
+        kept < len(samples),
+        loss[kept] / chance[kept],
+        order[..., :_FEATURES_TRIED],
+        _RATE,
+        shrinkage=30 + _SHRINKAGE_SHARE * loss.sum(),
+    )
 
-    def fit_member(seed: int) -> np.ndarray:
-        rng = np.random.default_rng(seed)
-        order = rng.random((_ROUNDS, trees.DEPTH, len(NAMES))).argsort()
-        candidates = np.ascontiguousarray(order[..., :_FEATURES_TRIED])
-        kept = np.flatnonzero(rng.random(len(loss)) < chance)
-        weights = loss[kept] / chance[kept]
-        return trees.grow(
-            planes.take(kept, axis=1), y[kept] > 0, weights, candidates, _RATE, shrinkage
-        )
 
-    return Ensemble(np.stack(in_threads(fit_member, range(MEMBERS))), has_starter)
+def refine_ensemble(ensemble: Ensemble, samples: np.ndarray) -> Ensemble:
+    """Go on fitting the probes to one photograph's samples, for that photograph alone."""
+    samples = samples[samples["kind"] != Kind.REJECTED]
+    known = ensemble._vote_without_veto(samples)
+    exercise = _exercise(samples, ensemble._vote_without_probes(samples), known)
+
+    def fit(member: int, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+        start = ensemble.members[member]
+        steps = _REFINING_STEPS, _REFINING_STEP_SIZE
+        return probe.fit_probe(start["probe"], exercise, *steps, rng), start["trees"]
+
+    return replace(ensemble, members=_each_member(fit))
 
 
 def warm_up() -> None:
     """Compile the loops, or load them from the cache, before the first stroke needs them."""
     samples = np.ones(8, SAMPLE)
-    fit_ensemble(samples).vote_on(samples["planes"].T)
+    ensemble = fit_ensemble(samples, has_starter=True)
+    planes = np.zeros((len(NAMES), 8, 8), np.uint8)
+    probe.add_votes(
+        *(np.zeros((8, 8), np.float32), planes, samples["descriptors"][None, :1]),
+        *(ensemble.members["probe"], 1.0, slice(0, 8)),
+    )
+    ensemble.vote_on(samples)

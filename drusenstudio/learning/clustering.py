@@ -9,7 +9,10 @@ from drusenstudio.texture.wavelets import LEVELS, LOW_CHANNELS
 
 _STAGES = [LOW_CHANNELS + 3 * level for level in range(LEVELS + 1)]
 _MOST_CLUSTERS = 12
-_MOST_VARIANCE = 2.5  # or one wide cluster would swallow every camera
+# Signatures are scaled so that one camera's variance is about 1. Blueness, the third value, varies
+# more, since the lens yellows with age.
+_LEAST_VARIANCES = np.r_[1, 1, 4, np.ones(_STAGES[-1] - 3)]
+_MOST_VARIANCE = 2.5  # times the least, or one wide cluster would swallow every camera
 _FIT_LIMIT = 3.0  # mean squared deviation, in variances, past which a photograph fits no cluster
 
 
@@ -23,11 +26,12 @@ class Profile:
 
     @classmethod
     def of(cls, signatures: np.ndarray, shares: np.ndarray | None = None) -> "Profile":
-        """The M step, on (n, channels). Signatures are scaled so that 1 is the least variance."""
+        """The M step, on (n, channels)."""
         shares = np.ones(len(signatures)) if shares is None else shares + 1e-12
         mean = np.average(signatures, axis=0, weights=shares)
+        least = _LEAST_VARIANCES[: signatures.shape[1]]
         variance = np.average((signatures - mean) ** 2, axis=0, weights=shares)
-        return cls(mean, np.clip(variance, 1, _MOST_VARIANCE), float(shares.sum()))
+        return cls(mean, np.clip(variance, least, least * _MOST_VARIANCE), float(shares.sum()))
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> "Profile":

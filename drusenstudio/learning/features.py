@@ -1,31 +1,105 @@
-"""Turns a photograph into what the learner sees: feature planes, and a signature."""
+"""Turns a photograph into what the learner sees: feature planes, descriptors and a signature.
 
+Whatever changes a value computed here needs a new `FEATURE_SET`, and released ensembles of the old
+one need a module like `format_1`.
+"""
+
+import cv2
 import numpy as np
 
 from drusenstudio.fundus.field import resize
-from drusenstudio.fundus.illumination import level
+from drusenstudio.fundus.illumination import level, relative_colour
 from drusenstudio.fundus.network import network_input, run_network
 from drusenstudio.learning.retina import Retina
-from drusenstudio.texture import vocabulary, wavelets
-from drusenstudio.texture.vocabulary import Named
+from drusenstudio.learning.starter import judged
+from drusenstudio.texture import shapes, vocabulary, wavelets
+from drusenstudio.texture.vocabulary import Named, to_bytes
 
 FEATURE_SET = "planes-2"
-NETWORKS = ("starter-1",)
-NAMES = (
-    *("starter model", "starter model, nearby peak", "starter model, surroundings"),
-    *("distance from disc", "distance from fovea", "distance from rim"),
-    *vocabulary.NAMES,
+NETWORKS = ("starter-1", "judge-2", "descriptor-2", "patches-2")
+
+CELL_PX, DESCRIPTORS, DESCRIPTOR_STEP = 8, 96, 1 / 20
+"""Each square cell has this many descriptors, stored as 128 + value / DESCRIPTOR_STEP."""
+_WITH_SURROUNDINGS = 32
+
+_NETWORK_PLANES = ("starter model", "bright spot", "dark patch", "pale patch")
+SIGNED_PLANES = (
+    *("bright spot", "dark patch", "pale patch", "green contrast", "green contrast, smoothed"),
+    *("green contrast, widely smoothed", "red contrast", "blue contrast"),
+    *("yellowness", "green over red"),
+    *("curvature 3 px, most", "curvature 3 px, least"),
+    *("curvature 6 px, most", "curvature 6 px, least"),
 )
-STARTER = 0
+FINE_PLANES = (
+    *SIGNED_PLANES,
+    *("top-hat 8 px", "top-hat 32 px", "dark top-hat 4 px", "dark top-hat 12 px"),
+    *("peak nearby", "share of peak 3 px", "share of peak 8 px"),
+    *("trough nearby", "share of trough", "dark blot"),
+)
+"""The planes that the probe reads, to place an edge. The trees read all of `NAMES`."""
+
+NAMES = tuple(
+    dict.fromkeys(
+        (
+            *FINE_PLANES,
+            *(
+                f"{name}, {kind}"
+                for name in _NETWORK_PLANES
+                for kind in ("nearby peak", "surroundings")
+            ),
+            "starter model",
+            *("distance from disc", "distance from fovea", "distance from rim"),
+            *vocabulary.NAMES,
+            *shapes.NAMES,
+        )
+    )
+)
+STARTER = NAMES.index("starter model")
+
+
+def corrected_picture(retina: Retina) -> np.ndarray:
+    """The illumination-corrected picture and its field, as the networks take them."""
+    return network_input(level(retina.picture, retina.inside), retina.inside)
+
+
+def describe(retina: Retina) -> np.ndarray:
+    """Float32 (DESCRIPTORS, rows / 8, cols / 8): what a network distilled from DINOv2 sees there."""
+    colour = relative_colour(retina.picture, retina.inside)
+    planes = np.concatenate([retina.get(corrected_picture)[:3], 2 * colour])
+    return run_network("descriptor-2", planes, CELL_PX)
+
+
+def compute_descriptors(retina: Retina) -> np.ndarray:
+    """The descriptors as samples store them: uint8 (rows / 8, cols / 8, DESCRIPTORS).
+
+    The network's weakest outputs give way to the mean of its strongest over the surroundings.
+    """
+    described = retina.get(describe).copy()
+    for own, wider in zip(described, described[-_WITH_SURROUNDINGS:], strict=False):
+        cv2.GaussianBlur(2 * own, (0, 0), 2.5, dst=wider)
+    stored = to_bytes(described.reshape(DESCRIPTORS, -1), 1 / DESCRIPTOR_STEP, 128)
+    return cv2.transpose(stored).reshape(*described.shape[1:], DESCRIPTORS)
+
+
+def outline(retina: Retina) -> np.ndarray:
+    """The log-odds of drusen by the starter model's first stage, at half the working scale."""
+    return run_network("starter-1", retina.get(corrected_picture))[0]
+
+
+def starter_logits(retina: Retina) -> np.ndarray:
+    """The starter model's log-odds of drusen, at half the working scale."""
+    return judged(retina.get(outline), retina.get(describe))
 
 
 def compute_planes(retina: Retina) -> np.ndarray:
     """Uint8 (len(NAMES), rows, cols) at the working scale."""
-    corrected = network_input(level(retina.picture, retina.inside), retina.inside)
+    corrected = retina.get(corrected_picture)
+    logits = retina.get(starter_logits), retina.get(outline), *run_network("patches-2", corrected)
     groups = [
         vocabulary.local_planes(retina.picture, corrected[:3]),
         vocabulary.regional_planes(corrected[1]),
-        vocabulary.logit_planes("starter model", run_network("starter-1", corrected)[0]),
+        shapes.shape_planes(corrected[1]),
+        *map(vocabulary.logit_planes, _NETWORK_PLANES, logits),
         _place_planes(retina),
     ]
     return vocabulary.stack_planes(NAMES, groups, retina.inside.shape)

@@ -8,10 +8,16 @@ import numpy as np
 
 from drusenstudio.fundus.field import Field
 from drusenstudio.labels import DRUSEN, Mark
-from drusenstudio.learning.boosting import STARTER_MODEL
+from drusenstudio.learning.boosting import (
+    STARTER_MODEL,
+    Ensemble,
+    as_probability,
+)
 from drusenstudio.learning.clustering import Profile, cluster_to_join, most_similar
-from drusenstudio.learning.lessons import Voter
+from drusenstudio.learning.lessons import SEVERAL, Voter, refine
 from drusenstudio.learning.retina import Retina
+from drusenstudio.learning.samples import draw_samples
+from drusenstudio.learning.trimming import Trim, narrower_than, widened
 
 THRESHOLD = 0.5
 
@@ -22,6 +28,8 @@ class Model:
 
     With no `taught` ensemble it has no cluster or version: drusen then have the starter model,
     and any other lesion has nothing. If it `lends`, it may answer for untaught clusters.
+    `trust` is below 1 if its lesson was held back, and it is `refined` once it has also learnt
+    from the marks of the one photograph that it answers for.
     """
 
     lesion: str = DRUSEN
@@ -29,12 +37,51 @@ class Model:
     cluster: int | None = None
     version: int | None = None
     lends: bool = False
+    trust: float = 1.0
     borrowed: bool = False
+    refined: bool = False
+    trim: Trim = Trim()
     hidden: bool = False
 
     @property
     def ensemble(self) -> Voter | None:
         return self.taught or (STARTER_MODEL if self.lesion == DRUSEN else None)
+
+    def refined_by(self, retina: Retina, marks: np.ndarray) -> "Model":
+        """This model after more learning from one photograph's marks, at the working scale.
+
+        An ensemble of an earlier feature set cannot go on learning, and is returned as it is.
+        """
+        if not isinstance(self.taught, Ensemble | None):
+            return self
+        has_starter = self.lesion == DRUSEN
+        drawn = draw_samples(retina, marks, approved=False, has_starter=has_starter)
+        if not len(drawn):
+            return self
+        return replace(self, taught=refine(self.taught, drawn, has_starter), refined=True)
+
+    @property
+    def reason(self) -> str:
+        """Why this model answers, in sentences for the grader."""
+        if self.hidden:
+            return "You are blinded, so no model answers."
+        if self.borrowed:
+            reason = (
+                "Nothing like this photograph has been taught, so the most similar cluster answers."
+            )
+        elif self.cluster is None:
+            reason = (
+                "Nothing like this photograph has been taught, and no other cluster has learnt "
+                f"both {self.lesion} and background from {SEVERAL} photographs."
+            )
+        elif self.trust == 1:
+            reason = "It has learnt from the labels of photographs like this one."
+        else:
+            reason = (
+                f"What its cluster was taught is held back{' in part' if self.trust else ''}, "
+                "until more photographs show that it would not lose real drusen."
+            )
+        return f"{reason} Your marks here refine it." if self.refined else reason
 
     def spread(self, retina: Retina) -> np.ndarray:
         """The standard deviation of the members' probabilities, at the photograph's size."""
@@ -47,14 +94,10 @@ class Model:
         if self.hidden:
             return "none (blinded)"
         if self.cluster is None:
-            return "starter model" if self.lesion == DRUSEN else "none (not taught yet)"
+            untaught = "this photograph's marks alone" if self.refined else "none (not taught yet)"
+            return "starter model" if self.lesion == DRUSEN else untaught
         name = f"cluster {self.cluster}, version {self.version}"
         return f"{name} (borrowed)" if self.borrowed else name
-
-
-def as_probability(vote: np.ndarray) -> np.ndarray:
-    """The exponential loss is least where the vote f(x) is half the log-odds."""
-    return (np.tanh(vote) + 1) / 2
 
 
 @dataclass(frozen=True)
@@ -65,6 +108,7 @@ class Knowledge:
     models: Mapping[int, Model] = field(default_factory=dict)
     apart: frozenset[int] = frozenset()
     lesion: str = DRUSEN
+    trim: Trim = Trim()
 
     @property
     def open_profiles(self) -> dict[int, Profile]:
@@ -72,7 +116,9 @@ class Knowledge:
         return {key: one for key, one in self.profiles.items() if key not in self.apart}
 
     def model_of(self, cluster: int) -> Model:
-        return self.models.get(cluster) or self._borrow(self.profiles[cluster].mean)
+        if cluster in self.models:
+            return replace(self.models[cluster], trim=self.trim)
+        return self._borrow(self.profiles[cluster].mean)
 
     def model_for(self, signature: np.ndarray) -> Model:
         """The model that a photograph would get if it were added."""
@@ -86,24 +132,38 @@ class Knowledge:
             if key in self.models and self.models[key].lends
         }
         lender = most_similar(signature, lenders)
-        return Model(self.lesion) if lender is None else replace(self.models[lender], borrowed=True)
+        if lender is None:
+            return Model(self.lesion, trim=self.trim)
+        return replace(self.model_of(lender), borrowed=True)
 
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    """A model's answer for one photograph, held at the working scale."""
+    """A model's answer for one photograph, as probabilities at the working scale.
+
+    `moved` holds the pixels that the model's trim has taken across an outline, if it has a width.
+    """
 
     field: Field
     working: np.ndarray
     model: Model
+    moved: np.ndarray | None = None
 
     @classmethod
-    def make(cls, retina: Retina, model: Model) -> "Prediction":
+    def make(cls, retina: Retina, model: Model, um_per_px: float | None = None) -> "Prediction":
+        """Apply a model and its trim. The trim's smallest size needs the photograph's scale."""
         if model.ensemble is None:
             return cls.empty(retina.field, model)
-        working = as_probability(model.ensemble.vote(retina))
+        vote, trim, moved = model.ensemble.vote(retina), model.trim, None
+        if trim.width:
+            before, vote = vote > 0, widened(vote, trim.width)
+            moved = before != (vote > 0)
+        working = as_probability(vote)
         working *= retina.inside
-        return cls(retina.field, working, model)
+        if trim.smallest_um and um_per_px:
+            smallest_px = trim.smallest_um / um_per_px / retina.field.px_per_working_px
+            working[narrower_than(working > THRESHOLD, smallest_px)] = 0
+        return cls(retina.field, working, model, moved)
 
     @classmethod
     def empty(cls, field: Field, model: Model) -> "Prediction":

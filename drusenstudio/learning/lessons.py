@@ -1,4 +1,4 @@
-"""Turns a cluster's stored samples into the model that answers for it."""
+"""Turns a cluster's stored samples into the model that answers for it, as far as it has earned."""
 
 import struct
 from collections.abc import Sequence
@@ -9,11 +9,19 @@ import numpy as np
 
 from drusenstudio.learning import format_1
 from drusenstudio.learning.assessment import UNASSESSED, Assessment, assess
-from drusenstudio.learning.boosting import Ensemble, fit_ensemble
+from drusenstudio.learning.boosting import Ensemble, fit_ensemble, refine_ensemble
 from drusenstudio.learning.features import FEATURE_SET
+from drusenstudio.learning.rehearsal import base_samples, trust_earned
 from drusenstudio.learning.retina import Retina
-from drusenstudio.learning.samples import join
+from drusenstudio.learning.samples import SAMPLE, Kind, join
+from drusenstudio.learning.veto import NO_VETO, fit_veto
 
+SEVERAL = 3
+"""A lesson may answer for untaught clusters once it has each class from this many photographs."""
+
+# Added to the veto's log-odds, since a druse that is struck out is harder to notice than a false one.
+_LENIENCE, _LENIENCE_WITH_NO_DRUSEN = 0.2, 0.8
+_BASE_MASS, _BASE_MASS_FOR_ONE_PHOTO = 1.5, 0.3
 _BLEND_HEADER = struct.Struct("<dI")
 
 
@@ -78,10 +86,44 @@ class Lesson:
 
 
 def learn(stores: Sequence[bytes], has_starter: bool) -> Lesson:
-    """Fit an ensemble to several photographs' samples. Their order makes no difference."""
-    samples = join(sorted(stores))
-    ensemble = fit_ensemble(samples, has_starter)
-    return Lesson(ensemble, len(stores), True, assess(ensemble, samples))
+    """Fit a cluster's ensemble to its photographs' samples. Their order makes no difference."""
+    stores = sorted(stores)
+    samples = join(stores)
+    photos = np.split(
+        samples, np.cumsum([len(one) // SAMPLE.itemsize for one in stores[:-1]], dtype=int)
+    )
+    with_lesion, with_background = (
+        sum(np.isin(one["kind"], kinds).any() for one in photos)
+        for kinds in ([Kind.LESION], [Kind.BACKGROUND, Kind.REJECTED])
+    )
+    lends, trust = bool(min(with_lesion, with_background) >= SEVERAL), 1.0
+    if not has_starter:
+        ensemble = fit_ensemble(samples, has_starter)
+    else:
+        ensemble = fit_ensemble(np.concatenate([samples, base_samples()]), has_starter)
+        if not with_lesion and len(photos) == 1:
+            trust = 0.0  # one eye without drusen says nothing of what drusen look like
+        elif not lends:
+            trust = trust_earned(ensemble)
+        ensemble = ensemble.scaled(trust)
+        if (
+            len(photos) > 1
+            and (veto := fit_veto(NO_VETO, photos, base_samples(), _BASE_MASS)).any()
+        ):
+            veto[-1] += _LENIENCE if with_lesion else _LENIENCE_WITH_NO_DRUSEN
+            ensemble = replace(ensemble, veto=veto)
+    return Lesson(ensemble, len(stores), lends, replace(assess(ensemble, samples), trust=trust))
+
+
+def refine(ensemble: Ensemble | None, drawn: np.ndarray, has_starter: bool) -> Ensemble:
+    """Go on from a cluster's ensemble, or from none, with the samples of the one photograph it is for."""
+    samples = join([drawn.tobytes()])
+    refined = refine_ensemble(ensemble, samples) if ensemble else fit_ensemble(samples, has_starter)
+    if not has_starter:
+        return refined
+    return replace(
+        refined, veto=fit_veto(refined.veto, [samples], base_samples(), _BASE_MASS_FOR_ONE_PHOTO)
+    )
 
 
 def with_older_lesson(lesson: Lesson | None, stores: Sequence[bytes], sent: bytes | None) -> Lesson:

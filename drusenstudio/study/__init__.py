@@ -6,6 +6,8 @@ from drusenstudio.study.grading.listing import Listing
 from drusenstudio.study.grading.merging import Merged
 from drusenstudio.study.grading.regions import Region
 from drusenstudio.study.learning.clusters import Cluster
+from drusenstudio.study.learning.progress import Trial
+from drusenstudio.study.learning.shifts import Shift
 from drusenstudio.study.learning.teaching import Retraining
 from drusenstudio.study.learning.versions import Reason, Version
 from drusenstudio.study.photos import Arrival, Photo
@@ -24,6 +26,8 @@ __all__ = [
     "Reason",
     "Region",
     "Retraining",
+    "Shift",
     "Study",
+    "Trial",
     "Version",
 ]

@@ -16,6 +16,7 @@ from drusenstudio.study.learning.learning import Learning
 from drusenstudio.study.learning.packs import Packs
 from drusenstudio.study.learning.samples import Samples
 from drusenstudio.study.learning.teaching import Teacher
+from drusenstudio.study.learning.trims import Trims
 from drusenstudio.study.learning.versions import Versions
 from drusenstudio.study.lesions import Lesions
 from drusenstudio.study.library import Library
@@ -36,14 +37,20 @@ class Parts:
         self.approvals = approvals = Approvals(store, graders, events, changes)
         self.records = records = Records(store, graders, events, changes, photos, approvals)
 
-        samples = Samples(store, photos, Labelling(store, photos, strokes, approvals, records))
+        labelling = Labelling(store, photos, strokes, approvals, records)
+        samples, trims = (
+            Samples(store, photos, labelling),
+            Trims(store, graders, events, lesions, photos),
+        )
         guests = Guests(store, events, changes)
         clusters = Clusters(store, events, changes, guests)
         versions = Versions(store, events, changes)
         self.teacher = teacher = Teacher(
             store, events, changes, samples, guests, clusters, versions
         )
-        self.learning = Learning(store, graders, lesions, photos, clusters, versions, teacher)
+        self.learning = Learning(
+            store, graders, lesions, photos, clusters, versions, teacher, labelling, trims
+        )
         self.packs = Packs(store, events, lesions, samples, guests, clusters, versions, teacher)
 
         self.library = Library(store, graders, photos, clusters)

@@ -151,7 +151,10 @@ class Study:
         self._parts.records.describe(photo, **details)
 
     def observe(self, photo: Photo, **observations: Any) -> None:
-        """Set this grader's pigment, late_amd, reticular, drusen_size or gradable."""
+        """Set this grader's pigment, late_amd, reticular, drusen_size or gradable.
+
+        `late_amd` is True or False, or "non-central atrophy", "central atrophy" or "neovascular".
+        """
         self._parts.records.observe(photo, **observations)
 
     # Grading
@@ -251,9 +254,10 @@ class Study:
         return self._parts.teacher.retrain(report, progress)
 
     def retrains_due(self, lesion: str = DRUSEN) -> list[int]:
-        """The clusters whose labels of a lesion changed after they last learnt. Readers may ask."""
+        """The clusters whose labels of a lesion changed after they last learnt, unless it is frozen."""
         lesion = self.lesions.named(lesion)
-        return [topic.cluster for topic in self._parts.changes.due() if topic.lesion == lesion]
+        due = [] if self.learning.frozen else self._parts.changes.due()
+        return [topic.cluster for topic in due if topic.lesion == lesion]
 
     def cluster_of(self, photo: Photo) -> int:
         return self.learning.cluster_of(photo)

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.ndimage import binary_dilation
 
 from drusenstudio import Study
 from drusenstudio.errors import InputError
@@ -9,11 +10,12 @@ from tests.helpers import SAMPLES, ensemble_bytes, planted, spot
 
 @pytest.fixture
 def pack(tmp_path):
-    """From a site with both cameras, where nothing counts as a druse."""
+    """From a site with both cameras, which outlines drusen widely."""
     with Study.create(tmp_path / "site", grader="SECRET") as site:
         for name in ("confluent", "other"):
             site.grading.import_mask(
-                photo := site.add_photo(SAMPLES[name]), np.zeros(photo.shape, bool)
+                photo := site.add_photo(SAMPLES[name]),
+                binary_dilation(planted(photo), iterations=4),
             )
         assert site.packs.export(tmp_path / "pack.npz") == 2
         assert site.packs.merge(tmp_path / "pack.npz") == []
@@ -27,7 +29,7 @@ def test_a_pack_merges_by_similarity_once_and_can_be_undone(study, photo, pack):
     assert len(study.packs.merge(pack)) == 2
     assert study.versions(home)[0].reason == "merge"
     other, merged = study.add_photo(SAMPLES["other_too"]), ensemble_bytes(study, photo)
-    assert study.learning.prediction(other).mask().sum() < 0.1 * planted(other).sum()
+    assert study.learning.prediction(other).mask().sum() > 1.3 * planted(other).sum()
     assert (study.packs.merge(pack), study.retrain(), ensemble_bytes(study, photo)) == (
         [],
         [],
@@ -35,13 +37,13 @@ def test_a_pack_merges_by_similarity_once_and_can_be_undone(study, photo, pack):
     )
     study.packs.undo()
     assert (study.retrain(), ensemble_bytes(study, photo)) == ([], before)
-    assert study.learning.model_of(other).borrowed
+    assert study.learning.model_of(other).cluster is None
 
 
 def test_a_merged_pack_outlasts_learning_afresh(study, photo, pack):
     study.packs.merge(pack)
     study.learning.learn_afresh()
-    assert study.learning.prediction(photo).mask().sum() < 0.1 * planted(photo).sum()
+    assert study.learning.prediction(photo).mask().sum() > 1.3 * planted(photo).sum()
 
 
 def test_a_pack_names_nobody_and_a_bad_one_is_refused(study, pack, monkeypatch):

@@ -2,11 +2,13 @@
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageFilter
 from scipy import ndimage
 
 from drusenstudio import Study, read_photo
 from drusenstudio.errors import StudyError
+from drusenstudio.learning import samples
+from drusenstudio.study.learning import teaching
 from tests.helpers import SAMPLES, dice, ensemble_bytes, planted, spot
 
 
@@ -59,17 +61,68 @@ def test_3_teaching_leaves_other_clusters_byte_identical(study, photo, other):
     assert ensemble_bytes(study, photo) == before != ensemble_bytes(study, other)
 
 
-def test_3_an_untaught_cluster_borrows_and_says_so(study, photo, other):
-    assert (
-        str(study.learning.model_of(other))
-        == f"cluster {study.cluster_of(photo)}, version 1 (borrowed)"
-    )
-    study.remove_photo(photo)
+@pytest.mark.parametrize("healthy_eye", ["approved empty", "corrected"])
+def test_4_one_eye_without_drusen_leaves_the_others_drusen_alone(study, photo, healthy_eye):
+    """Its spots are the very same as the drusen, which is the hardest case."""
+    before = (study.predict(photo) > 0.5).sum()
+    healthy = study.add_photo(SAMPLES["confluent"])
+    assert study.cluster_of(healthy) == study.cluster_of(photo)
+    if healthy_eye == "corrected":
+        study.paint(healthy, study.predict(healthy) > 0.5, "background")
+    else:
+        study.grading.import_mask(healthy, np.zeros(healthy.shape, bool))
+    study.retrain()
+    assert (study.predict(photo) > 0.5).sum() >= 0.9 * before
+    assert "held back" in study.learning.model_of(photo).reason
+
+
+@pytest.mark.parametrize("wider", [False, True])
+def test_5_a_graders_way_of_outlining_spreads_within_two_approvals(study, photo, tmp_path, wider):
+    change = ndimage.binary_dilation if wider else ndimage.binary_erosion
+    before = study.predict(photo) > 0.5
+    for brightness in (0.95, 1):
+        seen = twin(study, "confluent", tmp_path, brightness)
+        study.grading.import_mask(seen, change(study.predict(seen) > 0.5, iterations=2))
+    study.retrain()
+    after, wanted = (study.predict(photo) > 0.5).sum(), change(before, iterations=2).sum()
+    assert abs(after - wanted) < 0.5 * abs(before.sum() - wanted)
+
+
+def test_5_an_untaught_cluster_borrows_only_both_classes_from_several_photographs(study, tmp_path):
+    teach(study, twin(study, "soft", tmp_path, 0.96))
+    other = study.add_photo(SAMPLES["other"])
+    for brightness in (0.98, 1):
+        assert str(study.learning.model_of(other)) == "starter model"
+        teach(study, last := twin(study, "soft", tmp_path, brightness))
+    assert study.learning.model_of(other).borrowed
+    study.remove_photo(last)
     study.retrain()
     assert str(study.learning.model_of(other)) == "starter model"
 
 
-def test_6_an_unapproved_prediction_teaches_nothing(study, photo):
+def test_6_the_same_labels_in_another_order_give_the_same_models(tmp_path):
+    names, models = ["soft", "other", "confluent"], []
+    for order in (names, names[::-1]):
+        with Study.create(tmp_path / order[0]) as study:
+            photos = {name: study.add_photo(SAMPLES[name]) for name in names}
+            for name in order:
+                teach(study, photos[name])
+            models.append([ensemble_bytes(study, photo) for photo in photos.values()])
+    assert models[0] == models[1]
+
+
+def test_6_a_retrain_replays_a_bounded_store_from_every_photograph(study, tmp_path, monkeypatch):
+    seen, learn = [], teaching.learn
+    monkeypatch.setattr(samples, "REPLAYED", 3000)
+    monkeypatch.setattr(teaching, "learn", lambda x, **how: seen.append(x) or learn(x, **how))
+    for brightness in (0.96, 0.98, 1):
+        photo = twin(study, "soft", tmp_path, brightness)
+        study.grading.import_mask(photo, planted(photo))
+    study.retrain()
+    assert [len(store) // samples.SAMPLE.itemsize for store in seen[-1]] == [1000] * 3
+
+
+def test_7_an_unapproved_prediction_teaches_nothing(study, photo):
     teach(study, photo)
     before = ensemble_bytes(study, photo)
     study.predict(study.add_photo(SAMPLES["confluent"]))
@@ -80,7 +133,7 @@ def test_6_an_unapproved_prediction_teaches_nothing(study, photo):
 
 
 @pytest.mark.parametrize("withdraw", ["undo", "erase", "remove"])
-def test_6_withdrawn_labels_leave_no_trace(study, photo, withdraw):
+def test_7_withdrawn_labels_leave_no_trace(study, photo, withdraw):
     teach(study, photo)
     before = ensemble_bytes(study, photo)
     second = study.add_photo(SAMPLES["confluent"])
@@ -95,7 +148,7 @@ def test_6_withdrawn_labels_leave_no_trace(study, photo, withdraw):
     assert ensemble_bytes(study, photo) == before
 
 
-def test_7_approval_freezes_the_mask_until_it_is_reopened(study, photo):
+def test_8_approval_freezes_the_mask_until_it_is_reopened(study, photo):
     study.paint(photo, spot(photo.shape, 700, 600), "drusen")
     on_screen = study.predict(photo) > 0.5
     study.approve(photo)
@@ -114,20 +167,22 @@ def test_7_approval_freezes_the_mask_until_it_is_reopened(study, photo):
     assert first.geometry.disc == pytest.approx((410, 230), abs=30)
 
 
-def test_7_reopening_an_imported_mask_keeps_it(study, photo):
+def test_8_reopening_an_imported_mask_keeps_it(study, photo):
     study.grading.import_mask(photo, planted(photo))
     study.reopen(photo)
     study.retrain()
     assert np.array_equal(study.predict(photo) > 0.5, planted(photo))
 
 
-def test_7_an_empty_approved_mask_is_a_full_label(study, photo):
-    study.grading.import_mask(photo, np.zeros(photo.shape, bool))
+def test_8_empty_approved_masks_are_full_labels_once_there_are_several(study, photo, tmp_path):
+    for brightness in (0.96, 0.98, 1):
+        seen = twin(study, "soft", tmp_path, brightness)
+        study.grading.import_mask(seen, np.zeros(seen.shape, bool))
     study.retrain()
-    assert study.learning.prediction(photo).mask().sum() < 0.02 * planted(photo).sum()
+    assert study.learning.prediction(photo).mask().sum() < 0.3 * planted(photo).sum()
 
 
-def test_8_versions_are_kept_at_approvals_and_for_twenty_retrains(study, photo):
+def test_9_versions_are_kept_at_approvals_and_for_twenty_retrains(study, photo):
     study.approve(photo)
     study.retrain()
     study.reopen(photo)
@@ -138,7 +193,7 @@ def test_8_versions_are_kept_at_approvals_and_for_twenty_retrains(study, photo):
     assert reasons == ["retrain"] * 20 + ["approval"]
 
 
-def test_8_restoring_sets_later_labels_aside_until_they_are_let_in(study, photo):
+def test_9_restoring_sets_later_labels_aside_until_they_are_let_in(study, photo):
     teach(study, photo)
     home, first = study.cluster_of(photo), ensemble_bytes(study, photo)
     study.paint(photo, planted(photo), "background")
@@ -159,7 +214,7 @@ def test_8_restoring_sets_later_labels_aside_until_they_are_let_in(study, photo)
     assert study.learning.labels_aside(home) == 1
 
 
-def test_8_learning_afresh_can_be_undone_even_after_reopening(study, photo, other):
+def test_9_learning_afresh_can_be_undone_even_after_reopening(study, photo, other):
     teach(study, other)
     before = [(study.cluster_of(one), ensemble_bytes(study, one)) for one in (photo, other)]
     assert study.learning.learn_afresh()
@@ -187,12 +242,11 @@ def test_one_class_on_one_photograph_is_enough(study, photo, brush):
 def test_a_few_strokes_outweigh_the_starter_model(study, photo):
     spots, _ = ndimage.label(study.predict(photo) > 0.5)
     study.paint(photo, spots % 2 == 1, "background")
-    before = (study.predict(photo) > 0.5).sum()
     study.retrain()
-    assert (study.predict(photo) > 0.5).sum() < 0.5 * before
+    assert (study.predict(photo) > 0.5).sum() < 0.5 * (spots[spots % 2 == 0] > 0).sum()
 
 
-def test_6_a_photograph_that_its_grader_flags_teaches_nothing(study, photo):
+def test_7_a_photograph_that_its_grader_flags_teaches_nothing(study, photo):
     teach(study, photo)
     before = ensemble_bytes(study, photo)
     study.observe(photo, gradable=False)
@@ -203,10 +257,31 @@ def test_6_a_photograph_that_its_grader_flags_teaches_nothing(study, photo):
     assert ensemble_bytes(study, photo) == before
 
 
-def test_6_a_mended_copy_teaches_again(study, photo):
+def test_7_a_mended_copy_teaches_again(study, photo):
     study.grading.import_mask(photo, planted(photo))
     (study.folder / "photos" / photo.file).write_bytes(b"damaged")
     with pytest.raises(StudyError, match="mend"):
         study.retrain()
     study.add_photo(SAMPLES["soft"])
     assert study.retrain() == [study.cluster_of(photo)] == [study.learning.model_of(photo).cluster]
+
+
+def test_7_a_photograph_that_is_flagged_as_blurred_teaches_only_if_its_grader_overrides(
+    study, tmp_path
+):
+    Image.open(SAMPLES["soft"]).filter(ImageFilter.GaussianBlur(12)).save(tmp_path / "blurred.png")
+    photo = study.add_photo(tmp_path / "blurred.png")
+    study.approve(photo)
+    study.retrain()
+    assert study.learning.model_of(photo).cluster is None
+    study.observe(photo, gradable=True)
+    study.retrain()
+    assert study.learning.model_of(photo).cluster is not None
+
+
+def test_a_graders_landmarks_reach_the_learner(study, photo):
+    teach(study, photo)
+    before = ensemble_bytes(study, photo)
+    study.describe(photo, fovea=(300, 800))
+    assert study.retrain() == [study.cluster_of(photo)]
+    assert ensemble_bytes(study, photo) != before

@@ -16,7 +16,7 @@ from drusenstudio.study.grading.approvals import Approval, Approvals, FrozenMask
 from drusenstudio.study.grading.deciding import graders_by_rank
 from drusenstudio.study.grading.records import Records
 from drusenstudio.study.grading.regions import Region
-from drusenstudio.study.grading.strokes import Stroke, Strokes
+from drusenstudio.study.grading.strokes import Stroke, Strokes, covered_by
 from drusenstudio.study.learning.learning import Learning
 from drusenstudio.study.lesions import Lesions
 from drusenstudio.study.photos import Photo, Photos
@@ -51,9 +51,11 @@ class Grading:
         photo: Photo,
         region: np.ndarray,
         brush: str,
-        origin: tuple[int, int] | None,
-        lesion: str | None,
+        origin: tuple[int, int] | None = None,
+        lesion: str | None = None,
+        here_only: bool = False,
     ) -> None:
+        """Like `Study.paint`. With `here_only`, the stroke is obeyed but teaches nothing."""
         mark = mark_of(brush)
         if mark == Mark.LESION:
             painted = self._lesion_of_brush(brush)
@@ -65,7 +67,34 @@ class Grading:
         if stroke.pixels.size:
             with self._store.transaction():
                 self._require_open(photo, None if mark == Mark.CANNOT_GRADE else painted)
-                self._strokes.add(photo, painted, stroke, mark)
+                self._learning.track.keep_first(photo, painted)
+                self._strokes.add(photo, painted, stroke, mark, here_only)
+
+    def lock(
+        self,
+        photo: Photo,
+        region: np.ndarray,
+        origin: tuple[int, int] | None = None,
+        shown: Prediction | None = None,
+        lesion: str = DRUSEN,
+    ) -> None:
+        """Hold a region as it is now, with its marks over `shown`, whatever is learnt later.
+
+        A lock is a stroke: it can be undone, erased or painted over. It teaches nothing.
+        """
+        answer = self.answer(photo, shown, None, lesion)
+        held = Region.within(photo, region, origin).mask(photo.shape) & ~answer.ungradable
+        if held.any():
+            with self._store.transaction():
+                self._require_open(photo, answer.lesion)
+                found = Region.of(answer.mask & held)
+                self._strokes.add(
+                    photo, answer.lesion, Region.of(held), Mark.BACKGROUND, locked=found
+                )
+
+    def locked(self, photo: Photo, lesion: str = DRUSEN) -> np.ndarray | None:
+        """The bool mask of what is locked, or None if nothing is. `marks` says what it holds."""
+        return covered_by("locked", self._strokes.standing(photo), lesion, photo.shape)
 
     def _lesion_of_brush(self, brush: str) -> str:
         if (lesion := self._lesions.spelling(brush)) not in self._lesions:
@@ -172,12 +201,37 @@ class Grading:
         frozen, ungradable = {}, None
         for lesion in wanted:
             if not (earlier and lesion in earlier.lesions):
-                answer = self.answer(photo, on_screen.get(lesion), None, lesion)
-                stored, ungradable = Region.of(answer.mask).to_bytes(), answer.ungradable
-                frozen[lesion] = FrozenMask(Origin.PAINTED, answer.model, stored)
+                prediction = on_screen.get(lesion)
+                if prediction is None or self._graders.blinded:
+                    prediction = self._learning.prediction(photo, lesion)
+                answer = self.answer(photo, prediction, None, lesion)
+                frozen[lesion], ungradable = (
+                    self._frozen(photo, answer, prediction),
+                    answer.ungradable,
+                )
         if ungradable is not None:
             kept = earlier.lesions if earlier else {}
             self._freeze(photo, kept | frozen, ungradable, self._assisted(photo), keep_grid=True)
+
+    def _frozen(self, photo: Photo, answer: Answer, shown: Prediction) -> FrozenMask:
+        """An answer as an approval stores it."""
+        lesion, strokes = answer.lesion, self._strokes.standing(photo)
+        here_only = covered_by("here_only", strokes, lesion, photo.shape)
+        if shown.moved is not None and not self._learning.trims.of_photo(photo, lesion):
+            # If the model learnt the study's trim, the trim would then move its outlines again.
+            moved = shown.field.to_photo(shown.moved * np.uint8(255)) > 0
+            here_only = moved if here_only is None else here_only | moved
+        corrections = sum(one["lesion"] == lesion and not one["locked"] for one in strokes)
+        scored = self._learning.track.score(
+            photo, shown, answer.mask, answer.ungradable, corrections
+        )
+        return FrozenMask(
+            Origin.PAINTED,
+            answer.model,
+            Region.of(answer.mask).to_bytes(),
+            None if here_only is None else Region.of(here_only).to_bytes(),
+            {"trim": vars(shown.model.trim), **scored},
+        )
 
     def _assisted(self, photo: Photo) -> bool:
         """Whether the grader has seen a prediction. Blinding oneself afterwards does not undo it."""

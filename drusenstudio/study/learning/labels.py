@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from drusenstudio.grading.result import why_ungradable
+from drusenstudio.labels import Mark
 from drusenstudio.study.grading.approvals import Approvals
 from drusenstudio.study.grading.deciding import graders_by_rank
 from drusenstudio.study.grading.records import Records
-from drusenstudio.study.grading.strokes import Strokes, replay
+from drusenstudio.study.grading.regions import Region
+from drusenstudio.study.grading.strokes import Strokes, covered_by, replay
 from drusenstudio.study.photos import Photo, Photos
 from drusenstudio.study.storage.store import Store
 
@@ -33,7 +35,7 @@ class Labelling:
 
         A photograph that this grader could not grade gives none.
         """
-        for grader in graders_by_rank(self._store, photo):
+        for grader in graders_by_rank(self._store, photo, self._store.setting("teachers")):
             if labels := self._of(photo, lesion, grader):
                 observed = self._records.observations(photo, grader)
                 return (
@@ -41,16 +43,33 @@ class Labelling:
                 )
         return None
 
+    def painted(self, photo: Photo, lesion: str, grader: str) -> np.ndarray | None:
+        """A grader's marks that may teach, if they have any. The others read as cannot grade."""
+        aside = self._aside(lesion)
+        # A lock holds a prediction, which is no label.
+        standing = self._strokes.standing(photo, grader)
+        strokes = [one for one in standing if one["id"] not in aside and not one["locked"]]
+        if not any(one["lesion"] == lesion for one in strokes):
+            return None
+        marks = replay(strokes, lesion, photo.shape)
+        if (here_only := covered_by("here_only", strokes, lesion, photo.shape)) is not None:
+            marks[here_only] = Mark.CANNOT_GRADE
+        return marks
+
     def _of(self, photo: Photo, lesion: str, grader: str) -> Labels | None:
-        query = "SELECT label FROM set_aside WHERE lesion = ?"
-        aside = {label for (label,) in self._store.rows(query, lesion)}
+        """A grader's labels, with cannot grade over whatever was meant for this photograph only."""
         theirs = [one for one in self._approvals.all(photo) if one.grader == grader]
         if any(not one.reopened and lesion in one.lesions for one in theirs):
             # While the standing approval is set aside, the one that it replaced teaches.
             for approval in reversed(theirs):
-                if lesion in approval.lesions and approval.id not in aside:
-                    return Labels(approval.marks(lesion), approved=True)
-        strokes = [one for one in self._strokes.standing(photo, grader) if one["id"] not in aside]
-        if not any(one["lesion"] == lesion for one in strokes):
-            return None
-        return Labels(replay(strokes, lesion, photo.shape), approved=False)
+                if lesion in approval.lesions and approval.id not in self._aside(lesion):
+                    marks = approval.marks(lesion)
+                    if stored := approval.lesions[lesion].here_only:
+                        Region.from_bytes(stored).fill(marks, Mark.CANNOT_GRADE)
+                    return Labels(marks, approved=True)
+        painted = self.painted(photo, lesion, grader)
+        return None if painted is None else Labels(painted, approved=False)
+
+    def _aside(self, lesion: str) -> set[int]:
+        rows = self._store.rows("SELECT label FROM set_aside WHERE lesion = ?", lesion)
+        return {label for (label,) in rows}

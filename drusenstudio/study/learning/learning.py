@@ -1,14 +1,23 @@
 """What a study has learnt: its clusters, their models, and the predictions made with them."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+
 import numpy as np
 
+from drusenstudio.errors import InputError, StudyError
 from drusenstudio.labels import DRUSEN
 from drusenstudio.learning.knowledge import Knowledge, Model, Prediction
+from drusenstudio.learning.samples import survey_pixels
 from drusenstudio.parallel import Progress
 from drusenstudio.study.changes import Topic
 from drusenstudio.study.graders import Graders
 from drusenstudio.study.learning.clusters import Cluster, Clusters
-from drusenstudio.study.learning.teaching import Report, Teacher
+from drusenstudio.study.learning.labels import Labelling
+from drusenstudio.study.learning.progress import Track, Trial
+from drusenstudio.study.learning.shifts import Shift, Shifts
+from drusenstudio.study.learning.teaching import Report, Retraining, Teacher
+from drusenstudio.study.learning.trims import Trims
 from drusenstudio.study.learning.versions import Version, Versions
 from drusenstudio.study.lesions import Lesions
 from drusenstudio.study.photos import Photo, Photos
@@ -27,9 +36,13 @@ class Learning:
         clusters: Clusters,
         versions: Versions,
         teacher: Teacher,
+        labelling: Labelling,
+        trims: Trims,
     ) -> None:
         self._store, self._graders, self._lesions, self._photos = store, graders, lesions, photos
         self._clusters, self._versions, self._teacher = clusters, versions, teacher
+        self._labelling, self._shifts = labelling, Shifts(store, photos)
+        self.trims, self.track = trims, Track(store, graders)
 
     # Predicting
 
@@ -37,9 +50,13 @@ class Learning:
         """A snapshot of the clusters, which can answer for photographs outside the study."""
         with self._store.transaction(write=False):
             lesion, profiles = self._lesions.named(lesion), self._clusters.profiles()
-            models = self._versions.in_use(lesion)
-            taught = {cluster: model for cluster, model in models.items() if cluster in profiles}
-            return Knowledge(profiles, taught, self._clusters.apart(), lesion)
+            taught = {
+                cluster: self._versions.model(version)
+                for cluster, version in self._versions.in_use(lesion).items()
+                if cluster in profiles
+            }
+            apart, trim = self._clusters.apart(), self.trims.of_study(lesion)
+            return Knowledge(profiles, taught, apart, lesion, trim)
 
     def model_of(self, photo: Photo, lesion: str = DRUSEN) -> Model:
         """The model that answers for a photograph: its cluster's, a borrowed one, or the starter."""
@@ -49,24 +66,91 @@ class Learning:
     def prediction(
         self, photo: Photo, lesion: str = DRUSEN, model: Model | None = None
     ) -> Prediction:
-        """The prediction with no marks laid over it, or else that of a given `model`.
+        """The present grader's prediction before their marks are laid over it, or a `model`'s.
 
         It is empty for a blinded grader.
         """
         if model and not self._graders.blinded:
-            return Prediction.make(self._photos.retina(photo), model)
+            return self._apply(photo, model)
         return self.prediction_for(photo, self._lesions.named(lesion), self._graders.blinded)
 
     def prediction_for(self, photo: Photo, lesion: str, blinded: bool) -> Prediction:
         """The prediction behind the present grader's marks, for a viewer who may be `blinded`."""
         if blinded:
             return Prediction.empty(self._photos.field(photo), Model(lesion, hidden=True))
-        return Prediction.make(self._photos.retina(photo), self.model_of(photo, lesion))
+        model = self.model_of(photo, lesion)
+        if trim := self.trims.of_photo(photo, lesion):
+            model = replace(model, trim=trim)
+        marks = self._labelling.painted(photo, lesion, self._graders.present)
+        if marks is not None and not self.frozen:
+            retina = self._photos.retina(photo)
+            model = model.refined_by(retina, retina.field.labels_to_working(marks))
+        prediction = self._apply(photo, model)
+        if marks is None:
+            self.track.note_uncorrected(photo, prediction)
+        return prediction
+
+    def _apply(self, photo: Photo, model: Model) -> Prediction:
+        scale = self._photos.geometry(photo).um_per_px if model.trim.smallest_um else None
+        return Prediction.make(self._photos.retina(photo), model, scale)
+
+    def prepare(self, photo: Photo) -> None:
+        """Compute now what a first stroke on a photograph would otherwise wait for."""
+        self._photos.retina(photo).get(survey_pixels)
 
     def spread(self, photo: Photo, lesion: str) -> np.ndarray:
         if self._graders.blinded:
             return np.zeros(photo.shape, np.float32)
         return self.model_of(photo, lesion).spread(self._photos.retina(photo))
+
+    # The grader's say in what is learnt
+
+    @property
+    def frozen(self) -> bool:
+        """While it is frozen, nothing is retrained or refined. Labels are kept, and wait."""
+        return self._teacher.frozen
+
+    @frozen.setter
+    def frozen(self, value: bool) -> None:
+        self._teacher.freeze(bool(value))
+
+    @property
+    def teachers(self) -> list[str] | None:
+        """The graders whose gradings teach the clusters. None, the default, is all of them."""
+        return self._store.setting("teachers")
+
+    @teachers.setter
+    def teachers(self, names: Iterable[str] | None) -> None:
+        chosen = None if names is None else sorted({self._graders.named(one) for one in names})
+        if unknown := set(chosen or ()) - set(self._graders):
+            raise InputError(f"{self._store.folder}: no grader is named {min(unknown)}")
+        if chosen != self.teachers:
+            self._teacher.choose_teachers(chosen)
+
+    def trials(self, lesion: str = DRUSEN) -> list[Trial]:
+        """How each approved photograph's first prediction fared, oldest first."""
+        return self.track.trials(self._lesions.named(lesion))
+
+    def shift(self, retraining: Retraining, progress: Progress | None = None) -> Shift | None:
+        """How a retrain moved other photographs' areas, if it moved them by much.
+
+        The first call reads a few photographs, so make it in the background.
+        """
+        if self._graders.blinded:
+            return None
+        after = self.knowledge(retraining.lesion)
+        models = {key: one for key, one in after.models.items() if key != retraining.cluster}
+        if retraining.replaced:
+            models[retraining.cluster] = self._versions.model(retraining.replaced)
+        return self._shifts.between(replace(after, models=models), after, progress)
+
+    def undo(self, retraining: Retraining) -> None:
+        """Go back to before a retrain. The labels behind it stay, but teach nothing until let in."""
+        with self._teacher.turn:
+            if retraining.replaced:
+                self._versions.restore(retraining.replaced)
+            else:
+                self._versions.restore_untaught(Topic(retraining.cluster, retraining.lesion))
 
     # Clusters
 
@@ -104,6 +188,8 @@ class Learning:
     ) -> list[int]:
         """Partition every photograph anew, and train the new clusters."""
         with self._teacher.turn:
+            if self.frozen:
+                raise StudyError(f"{self._store.folder}: its model is frozen. Unfreeze it first.")
             self._clusters.start_afresh()
             return self._teacher.retrain(report, progress)
 

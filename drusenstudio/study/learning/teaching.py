@@ -23,11 +23,12 @@ from drusenstudio.study.storage.store import Store
 
 @dataclass(frozen=True)
 class Retraining:
-    """One ensemble's retrain."""
+    """One ensemble's retrain. `replaced` is the version that it had, or None if it was untaught."""
 
     cluster: int
     lesion: str
     seconds: float
+    replaced: int | None
 
     def __str__(self) -> str:
         return f"Retrained cluster {self.cluster} for {self.lesion} in {self.seconds:.2f} s"
@@ -68,20 +69,36 @@ class Teacher:
                 self._versions.keep(None, Reason.UPGRADE)
                 self._changes.all_labels_changed(self._events.record("upgrade"))
 
+    @property
+    def frozen(self) -> bool:
+        return bool(self._store.setting("frozen"))
+
+    def freeze(self, frozen: bool) -> None:
+        with self.turn, self._store.transaction():
+            self._events.record("freeze the model" if frozen else "unfreeze the model")
+            self._store.set_setting("frozen", frozen)
+
+    def choose_teachers(self, graders: list[str] | None) -> None:
+        with self._store.transaction():
+            event = self._events.record("choose whose gradings teach", graders=graders or "all")
+            self._store.set_setting("teachers", graders)
+            self._changes.all_labels_changed(event)
+
     def retrain(self, report: Report | None, progress: Progress | None) -> list[int]:
         """Retrain what is due, and return the ids of the clusters."""
         with self.turn:
             started = time.perf_counter()
             with self._store.transaction(write=False):
                 as_of, due = self._events.clock(), self._changes.due()
-            if self._store.read_only and not due:
+            if self.frozen or (self._store.read_only and not due):
                 return []
             self._store.require_writer()
             unreadable = self._samples.redraw(progress)
             for topic in due:
+                replaced = self._versions.in_use(topic.lesion).get(topic.cluster)
                 self._train(topic, as_of)
                 if report:
-                    report(Retraining(*topic, time.perf_counter() - started))
+                    report(Retraining(*topic, time.perf_counter() - started, replaced))
                 started = time.perf_counter()
         if unreadable:
             raise DamagedCopyError("\n".join(unreadable))

@@ -9,7 +9,7 @@ from drusenstudio.errors import StudyError
 from drusenstudio.labels import Mark
 from drusenstudio.learning.assessment import Assessment
 from drusenstudio.learning.knowledge import Model
-from drusenstudio.learning.lessons import Lesson, Voter, read_voter
+from drusenstudio.learning.lessons import Lesson, read_voter
 from drusenstudio.study.changes import Changes, Topic
 from drusenstudio.study.events import Events
 from drusenstudio.study.storage.store import Store, now
@@ -54,23 +54,23 @@ class Version:
 class Versions:
     def __init__(self, store: Store, events: Events, changes: Changes) -> None:
         self._store, self._events, self._changes = store, events, changes
-        self._voter = lru_cache(64)(self._read_voter)
+        self.model = lru_cache(64)(self._read_model)
 
-    def _read_voter(self, version: int) -> Voter:
-        (row,) = self._store.rows("SELECT features, ensemble FROM versions WHERE id = ?", version)
+    def _read_model(self, version: int) -> Model:
+        row = self._store.row("SELECT * FROM versions WHERE id = ?", version)
+        if row is None:
+            raise StudyError(f"{self._store.folder}: version {version} is no longer kept")
         try:
-            return read_voter(*row)
+            voter = read_voter(row["features"], row["ensemble"])
         except ValueError as error:
             raise StudyError(f"{self._store.folder}: version {version} is damaged") from error
+        trust = Assessment(**json.loads(row["assessment"])).trust
+        return Model(row["lesion"], voter, row["cluster"], version, bool(row["lends"]), trust)
 
-    def in_use(self, lesion: str) -> dict[int, Model]:
-        """The model of each cluster that has been taught a lesion, retired clusters included."""
-        query = "SELECT cluster, id, lends FROM versions WHERE in_use AND lesion = ?"
-        with self._store.transaction(write=False):
-            return {
-                cluster: Model(lesion, self._voter(version), cluster, version, lends=bool(lends))
-                for cluster, version, lends in self._store.rows(query, lesion)
-            }
+    def in_use(self, lesion: str) -> dict[int, int]:
+        """The version that each cluster taught a lesion answers with, retired clusters included."""
+        query = "SELECT cluster, id FROM versions WHERE in_use AND lesion = ?"
+        return {row[0]: row[1] for row in self._store.rows(query, lesion)}
 
     def of(self, topic: Topic) -> list[Version]:
         """Newest first."""
@@ -149,6 +149,13 @@ class Versions:
             unlearnt = {x for x in self._labels(topic) if x > row["as_of"] or x in left_out}
             self._set_aside(topic, event, unlearnt)
             self.use(topic, version, learnt=event)
+
+    def restore_untaught(self, topic: Topic) -> None:
+        """Answer with no version, and set every label of the topic aside."""
+        with self._store.transaction():
+            event = self._events.record("restore", cluster=topic.cluster)
+            self._set_aside(topic, event, set(self._labels(topic)))
+            self.use(topic, None, learnt=event)
 
     def let_back_in(self, topic: Topic) -> None:
         with self._store.transaction():

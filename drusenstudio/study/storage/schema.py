@@ -96,7 +96,7 @@ CREATE TABLE approved_masks (
     lesion TEXT NOT NULL,
     origin TEXT NOT NULL,
     model TEXT NOT NULL,                 -- what was on screen, in words
-    about TEXT NOT NULL DEFAULT '{{}}',  -- the outline's settings, and how much was corrected
+    about TEXT NOT NULL DEFAULT '{{}}',  -- its trim, and how much was corrected
     mask BLOB NOT NULL,
     here_only BLOB,                      -- the part that teaches no other photograph
     PRIMARY KEY (approval, lesion)
@@ -119,12 +119,12 @@ CREATE TABLE observations (
     UNIQUE (photo, grader)
 );
 
--- learning/fitting.py
-CREATE TABLE fittings (
+-- learning/trims.py
+CREATE TABLE trims (
     photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
     grader TEXT NOT NULL,
     lesion TEXT NOT NULL,
-    fitting TEXT NOT NULL,
+    trim TEXT NOT NULL,
     PRIMARY KEY (photo, grader, lesion)
 );
 
@@ -214,7 +214,7 @@ CREATE TABLE versions (
     ensemble BLOB NOT NULL
 );
 CREATE INDEX versions_by_cluster ON versions (cluster, lesion, in_use);
-CREATE INDEX versions_in_use ON versions (lesion, cluster, lends) WHERE in_use;
+CREATE INDEX versions_in_use ON versions (lesion, cluster) WHERE in_use;
 
 -- The strokes, approvals and guests that teach nothing while an earlier version is restored.
 CREATE TABLE set_aside (label INTEGER NOT NULL, lesion TEXT NOT NULL, PRIMARY KEY (lesion, label));

@@ -1,0 +1,116 @@
+"""The veto: a linear model of which of the starter model's outlines are no drusen at all.
+
+What a spot is and how far it reaches are separate questions. If outlines that a grader rejected
+whole were boosted on as background, they would pull in the edge of every real druse. They teach
+only the veto, which can strike an outline out and can do nothing else to it.
+"""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from drusenstudio.learning.features import DESCRIPTORS, NAMES, STARTER
+from drusenstudio.learning.retina import Retina
+from drusenstudio.learning.samples import OUTLINE_LEVEL, Kind, samples_at
+
+# A photograph may lack landmarks, so the veto does not go by them.
+_PLANES = [
+    i for i, name in enumerate(NAMES) if name not in ("distance from disc", "distance from fovea")
+]
+WIDTH = len(_PLANES) + DESCRIPTORS + 1
+NO_VETO = np.zeros(WIDTH, np.float32)
+"""A veto is a weight for each input, and last its bias. With all at zero it strikes nothing out."""
+
+_MOST_MASS = 3.0
+_MOST_SAMPLES = 1200
+_STIFFNESS, _NEWTON_STEPS = 0.25, 5
+_STEP_PX, _NEIGHBOURHOOD_PX, _NEIGHBOURS_SHARE = 4, 130, 0.7
+
+
+def _inputs(samples: np.ndarray) -> np.ndarray:
+    inputs = np.ones((len(samples), WIDTH), np.float32)
+    inputs[:, : len(_PLANES)] = (samples["planes"][:, _PLANES] - np.float32(100)) / 30
+    inputs[:, len(_PLANES) : -1] = (samples["descriptors"] - np.float32(128)) / 20
+    return inputs
+
+
+def verdict_on(veto: np.ndarray, samples: np.ndarray) -> np.ndarray:
+    """Each sample's log-odds of lying in a real druse."""
+    return _inputs(samples) @ veto
+
+
+def fit_veto(
+    start: np.ndarray, photos: Sequence[np.ndarray], base: np.ndarray, base_mass: float
+) -> np.ndarray:
+    """Go on from a veto, with each photograph's samples and the `base` set of known drusen.
+
+    Rejected outlines stand against drusen that were painted, approved or left alone. A photograph
+    with a few of either has a mass of about 1, and the base set has `base_mass`.
+    """
+    if not (start.any() or any((one["kind"] == Kind.REJECTED).any() for one in photos)):
+        return start
+    groups = [(_standing(start, base), base_mass)]
+    for samples in photos:
+        for group in (samples[samples["kind"] == Kind.REJECTED], _standing(start, samples)):
+            # A photograph's outlines are much alike, so a crowd of them counts for little more than a few.
+            groups.append((group, min(np.sqrt(group["weight"].sum()) / 20, _MOST_MASS)))
+    groups = [(group, mass) for group, mass in groups if len(group)]
+    if not groups:
+        return start
+    most = max(_MOST_SAMPLES // len(groups), 2)
+    groups = [(group[:: -(-len(group) // most)], mass) for group, mass in groups]
+    samples = np.concatenate([group for group, _ in groups])
+    masses = np.concatenate([mass * x["weight"] / x["weight"].sum() for x, mass in groups])
+    return _regress(start, _inputs(samples), samples["kind"] != Kind.REJECTED, masses)
+
+
+def _standing(veto: np.ndarray, samples: np.ndarray) -> np.ndarray:
+    """The samples of drusen: labelled so, or outlined before and left alone."""
+    outlined = samples[
+        (samples["kind"] == Kind.REHEARSED) & (samples["planes"][:, STARTER] > OUTLINE_LEVEL)
+    ]
+    left_alone = outlined[verdict_on(veto, outlined) >= 0]
+    return np.concatenate([samples[samples["kind"] == Kind.LESION], left_alone])
+
+
+def _regress(
+    start: np.ndarray, inputs: np.ndarray, real: np.ndarray, masses: np.ndarray
+) -> np.ndarray:
+    """Logistic regression by Newton's steps, with the weights held towards `start`."""
+    stiffness = np.full(WIDTH, _STIFFNESS)
+    stiffness[-1] = 0.01
+    weights, masses = start.astype(float), masses.astype(np.float32)
+    for _ in range(_NEWTON_STEPS):
+        found = (np.tanh(inputs @ weights.astype(np.float32) / 2) + 1) / 2
+        slope = inputs.T @ (masses * (found - real)) + stiffness * (weights - start)
+        # The floor on the curvature keeps a step from overshooting where the veto is sure and wrong.
+        scaled = inputs * np.sqrt(masses * np.maximum(found * (1 - found), 0.05))[:, None]
+        weights -= np.linalg.solve(scaled.T @ scaled + np.diag(stiffness), slope)
+    return weights.astype(np.float32)
+
+
+def apply_veto(veto: np.ndarray, vote: np.ndarray, retina: Retina) -> None:
+    """Lower a working picture's `vote`, in place, wherever the veto strikes an outline out.
+
+    Drusen come in crowds, and so do their look-alikes, so each shares its neighbours' verdict.
+    """
+    start = _STEP_PX // 2
+    outlined = (vote > 0)[start::_STEP_PX, start::_STEP_PX] & retina.inside[
+        start::_STEP_PX, start::_STEP_PX
+    ]
+    if not (veto.any() and outlined.any()):
+        return
+    rows, cols = np.nonzero(outlined)
+    pixels = (rows * _STEP_PX + start) * vote.shape[1] + cols * _STEP_PX + start
+    tally = np.zeros((*outlined.shape, 2), np.float32)  # the sum of the verdicts, and their number
+    tally[rows, cols, 0], tally[rows, cols, 1] = verdict_on(veto, samples_at(retina, pixels)), 1
+    side = 2 * _NEIGHBOURHOOD_PX // _STEP_PX + 1
+    wide, near = (
+        cv2.blur(cv2.blur(tally, (side, side)), (side, side)),
+        cv2.GaussianBlur(tally, (0, 0), 1.5),
+    )
+    shared = (wide[..., 0] + 1e-6) / (wide[..., 1] + 1e-6)
+    own = (near[..., 0] + 0.01 * shared) / (near[..., 1] + 0.01)
+    verdict = own + _NEIGHBOURS_SHARE * (shared - own)
+    np.minimum(vote, cv2.resize(4 * verdict, vote.shape[::-1]), out=vote)

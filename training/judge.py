@@ -1,0 +1,100 @@
+"""Trains `resources/judge-2.onnx`, the starter model's second stage.
+
+    python -m training.judge DATA
+
+It learns, for each 8 px cell that the outliner marks, whether the mark is a druse. The drusen are
+simulated, but for those of four model-labelled photographs. All that it learns to strike out is real.
+"""
+
+import argparse
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+
+from drusenstudio.bundled import RESOURCES
+from drusenstudio.learning.features import describe, outline
+from drusenstudio.learning.starter import judge_input
+from training import scenes, unet
+from training.scenes import Scene
+
+Cells = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""Float16 inputs (cells, channels), whether each cell is a druse, and its weight."""
+
+_MOST_OF_A_CLASS = 250
+_HIDDEN = 48
+
+
+def marked_cells(scene: Scene, rng: np.random.Generator) -> Cells:
+    """The cells that the outliner marks and whose truth is known."""
+    outlined = scene.retina.get(outline)
+    inputs = judge_input(outlined, scene.retina.get(describe))
+    marked = (outlined > -1) & scene.retina.inside[::2, ::2]
+    parts = []
+    for truth in (scenes.NOT_DRUSEN, scenes.DRUSEN):
+        pixels = (marked & (scene.truth[::2, ::2] == truth)).astype(np.float32)
+        cover = cv2.resize(pixels, inputs.shape[:0:-1], interpolation=cv2.INTER_AREA).ravel()
+        cells = np.flatnonzero(cover > 0.1)
+        chosen = rng.choice(cells, min(len(cells), _MOST_OF_A_CLASS), replace=False)
+        # A scene with many marks counts by the root of their number.
+        weights = np.sqrt(cover[chosen]) * np.sqrt(len(cells) + 30) / max(len(chosen), 30)
+        found = inputs.reshape(len(inputs), -1)[:, chosen].T.astype(np.float16)
+        parts.append((found, np.full(len(chosen), truth == scenes.DRUSEN), weights))
+    inputs, drusen, weights = map(np.concatenate, zip(*parts, strict=True))
+    return inputs, drusen, weights
+
+
+def gather(data: Path, seed: int) -> list[Cells]:
+    """One scene of each source. An odd seed plants drusen on those that an even seed leaves bare."""
+    rng = np.random.default_rng(seed)
+    return [
+        marked_cells(scenes.make_scene(one, not one.drusen_at and (n + seed) % 2 == 0, rng), rng)
+        for n, one in enumerate(scenes.sources(data))
+    ]
+
+
+def train(
+    cells: list[Cells], steps: int = 3000, noise: float = 1.2, drusen_share: float = 0.6
+) -> nn.Module:
+    """Noise on the inputs keeps the judge from leaning on the small tells of simulated drusen."""
+    inputs, drusen, weights = (np.concatenate(part) for part in zip(*cells, strict=True))
+    shares = np.where(
+        drusen, drusen_share / weights[drusen].sum(), (1 - drusen_share) / weights[~drusen].sum()
+    )
+    chances = (weights * shares).astype(float)
+    batches = np.random.default_rng(0).choice(len(inputs), (steps, 256), p=chances / chances.sum())
+    torch.manual_seed(0)
+    first, second = nn.Linear(inputs.shape[1], _HIDDEN), nn.Linear(_HIDDEN, 1)
+    model = nn.Sequential(first, nn.ReLU(), second)
+    optimiser = torch.optim.AdamW(model.parameters(), 3e-3, weight_decay=0.1)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, steps, pct_start=0.1)
+    for batch in batches:
+        planes = torch.tensor(inputs[batch]).float()
+        found = model(planes + noise * torch.randn_like(planes))[:, 0]
+        optimiser.zero_grad()
+        functional.binary_cross_entropy_with_logits(
+            found, torch.tensor(drusen[batch]).float()
+        ).backward()
+        optimiser.step()
+        schedule.step()
+    return nn.Sequential(_for_every_cell(first), nn.ReLU(), _for_every_cell(second))
+
+
+def _for_every_cell(layer: nn.Linear) -> nn.Module:
+    convolution = nn.Conv2d(layer.in_features, layer.out_features, 1)
+    convolution.weight.data, convolution.bias.data = layer.weight[..., None, None], layer.bias
+    return convolution
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    cells = [one for seed in range(2) for one in gather(parser.parse_args().data, seed)]
+    unet.export(train(cells), cells[0][0].shape[1], RESOURCES / "judge-2.onnx")
+
+
+if __name__ == "__main__":
+    main()
