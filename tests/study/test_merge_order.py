@@ -14,6 +14,7 @@ from drusenstudio import Study
 from drusenstudio.errors import ApprovedError
 from drusenstudio.fundus.disc import Ellipse, Outlines
 from drusenstudio.grading.details import Details
+from drusenstudio.learning.trimming import Trim
 from drusenstudio.study import Arrival, Merged, events
 from tests.helpers import HARD_DAY, SAMPLES
 
@@ -99,6 +100,15 @@ def test_a_disc_reading_corrected_with_a_slow_clock_stands(clock, study, photo, 
     copy.glaucoma.read(photo, notch=False)
     assert study.merge(copy.folder) == Merged(photos=1)
     assert study.glaucoma.reading(photo).notch is False
+
+
+def test_a_photographs_own_trim_travels_and_so_does_giving_it_up(clock, study, photo, copy_of):
+    copy = copy_of(study)
+    for hours, trim in ((0, Trim(width=0.7)), (-9000, None)):
+        clock(hours)
+        copy.learning.trims.set_for_photo(photo, "drusen", trim)
+        study.merge(copy.folder)
+        assert study.learning.trims.of_photo(photo, "drusen") == trim
 
 
 def test_the_grader_who_approved_after_seeing_another_decides(clock, study, photo, copy_of):

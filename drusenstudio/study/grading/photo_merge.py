@@ -17,7 +17,7 @@ from drusenstudio.study.photos import Photo
 from drusenstudio.study.sources import Sources
 
 _GRADING = ("paint", "undo", "redo", "approve", "reopen")
-_ACTIONS = (*_GRADING, "observe", "describe", "outline disc", "read disc")
+_ACTIONS = (*_GRADING, "observe", "describe", "outline disc", "read disc", "trim")
 _IN_WORDS = {
     "um_per_px": "scale",
     "dicom_um_per_px": "DICOM spacing",
@@ -69,6 +69,7 @@ class PhotoMerge:
         self._take_details()
         self._take_outlines()
         self._take_readings()
+        self._take_trims()
         if self._event:
             Sources(self._ours).join(self._photo, self._theirs, self._their_photo, self._event)
             self._ours.changes.labels_changed(self._photo.id, self._event)
@@ -210,6 +211,18 @@ class PhotoMerge:
             reads = did("read disc", grader)
             lasts = (history.last(reads, seen) for seen in (history.here, history.there))
             self._later("disc reading", grader, reads, *(x and readings[x["id"]] for x in lasts))
+
+    def _take_trims(self) -> None:
+        """Give each grader the latest trim that they chose for each lesion of the photograph."""
+        store, latest = self._ours.store, {}
+        for event in filter(did("trim"), self._history.events if self._history.changed else []):
+            trim = json.loads(event["detail"])
+            lesion = self._ours.lesions.spelling(trim.pop("lesion"))
+            latest[self._photo.id, event["grader"], lesion] = trim
+        for key, trim in latest.items():
+            store.change("DELETE FROM trims WHERE photo = ? AND grader = ? AND lesion = ?", *key)
+            if trim:
+                store.change("INSERT INTO trims VALUES (?, ?, ?, ?)", *key, json.dumps(trim))
 
 
 def _answers(edits: list[Row], seen: set[str]) -> Row:

@@ -119,7 +119,7 @@ CREATE TABLE observations (
     UNIQUE (photo, grader)
 );
 
--- learning/trims.py
+-- learning/trims.py, and grading/photo_merge.py when a copy is merged
 CREATE TABLE trims (
     photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
     grader TEXT NOT NULL,
