@@ -1,5 +1,6 @@
 """Measures a lesion's mask on the ETDRS grid."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -8,6 +9,8 @@ import numpy as np
 from drusenstudio.fundus.field import Field
 from drusenstudio.grading.geometry import Geometry
 from drusenstudio.grading.observations import SIZES
+from drusenstudio.grading.outlining import Patch
+from drusenstudio.grading.splitting import Split, split_mask
 
 RADII_UM = (500.0, 1500.0, 3000.0)
 QUADRANTS = ("superior", "nasal", "inferior", "temporal")
@@ -24,7 +27,7 @@ _DIRECTIONS = np.array(
 
 @dataclass(frozen=True)
 class Druse:
-    """One connected region. `diameter_um` is its shortest, and `subfield` holds its centre."""
+    """An outline, or a part of one. `diameter_um` is its shortest, and `subfield` holds its centre."""
 
     row: float
     col: float
@@ -63,6 +66,12 @@ class Grid:
     total: Tally
     drusen: list[Druse]
 
+    @property
+    def largest(self) -> Druse | None:
+        """The largest druse whose centre lies in the grid, which sets the stage."""
+        inside = (druse for druse in self.drusen if druse.subfield != OUTSIDE)
+        return max(inside, key=lambda druse: druse.diameter_um, default=None)
+
 
 def subfield_at(rows: np.ndarray, cols: np.ndarray, geometry: Geometry) -> np.ndarray:
     """Indices into SUBFIELDS, or OUTSIDE."""
@@ -77,33 +86,27 @@ def subfield_at(rows: np.ndarray, cols: np.ndarray, geometry: Geometry) -> np.nd
     return np.where(ring == 0, 0, np.minimum(4 * ring - 3 + quadrant, OUTSIDE))
 
 
-def find_drusen(mask: np.ndarray, geometry: Geometry) -> list[Druse]:
-    """Every druse in the photograph, once. Pixels that touch at a corner belong together."""
-    assert geometry.um_per_px
-    left, top, cols, rows = cv2.boundingRect(mask.view(np.uint8))
-    if not rows:
-        return []
-    box = np.ascontiguousarray(mask[top : top + rows, left : left + cols]).view(np.uint8)
-    _, labels, stats, centres = cv2.connectedComponentsWithStats(box)
-    contours, _ = cv2.findContours(box, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-    reach = np.concatenate(contours)[:, 0].astype(np.float32) @ _DIRECTIONS
-    starts = np.cumsum([0, *map(len, contours[:-1])])
-    # Contours run through pixel centres, which is one pixel less than the width.
-    spans = np.maximum.reduceat(reach, starts) - np.minimum.reduceat(reach, starts)
-    owners = [labels[one[0, 0, 1], one[0, 0, 0]] for one in contours]
-    diameters = np.zeros(len(stats))
-    np.maximum.at(diameters, owners, spans.min(axis=1) + 1)  # the outer contour's, not a hole's
-    xs, ys = (centres + (left, top)).T
-    columns = (
-        ys,
-        xs,
-        stats[:, cv2.CC_STAT_AREA],
-        diameters * geometry.um_per_px,
-        subfield_at(ys, xs, geometry),
+def diameter_px(pixels: np.ndarray) -> float:
+    """The shortest diameter of a bool region."""
+    contours, _ = cv2.findContours(
+        pixels.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
     )
-    return [
-        Druse(*values) for values in zip(*(column[1:].tolist() for column in columns), strict=True)
-    ]
+    reach = np.concatenate(contours)[:, 0].astype(np.float32) @ _DIRECTIONS
+    # Contours run through pixel centres, which is one pixel less than the width.
+    return float((reach.max(axis=0) - reach.min(axis=0)).min()) + 1
+
+
+def measure_drusen(drusen: Sequence[Patch], geometry: Geometry) -> list[Druse]:
+    """Each druse's place and size, in the order given."""
+    assert geometry.um_per_px
+    found = []
+    for pixels, (top, left) in drusen:
+        sums = cv2.moments(pixels.view(np.uint8), binaryImage=True)
+        centre = top + sums["m01"] / sums["m00"], left + sums["m10"] / sums["m00"]
+        found.append((*centre, round(sums["m00"]), diameter_px(pixels) * geometry.um_per_px))
+    rows, cols = np.reshape(found, (-1, 4)).T[:2]
+    subfields = subfield_at(rows, cols, geometry).tolist()
+    return [Druse(*one, subfield) for one, subfield in zip(found, subfields, strict=True)]
 
 
 def _seen_shares(field: Field, ungradable: np.ndarray, geometry: Geometry) -> np.ndarray:
@@ -125,18 +128,26 @@ def _seen_shares(field: Field, ungradable: np.ndarray, geometry: Geometry) -> np
 
 
 def measure_grid(
-    mask: np.ndarray, ungradable: np.ndarray, field: Field, geometry: Geometry, sized: bool = True
+    mask: np.ndarray,
+    ungradable: np.ndarray,
+    field: Field,
+    geometry: Geometry,
+    sized: bool = True,
+    pieces: Sequence[Patch] | None = None,
 ) -> Grid:
     """Area goes to the subfield of each pixel, and a druse's count to that of its centre.
 
     Leave `sized` off for a lesion other than drusen, which has areas but no size classes.
+    `pieces` are the drusen to count. By default, the mask is split at its necks.
     """
     assert geometry.um_per_px
     rows, cols = np.divmod(np.flatnonzero(mask), mask.shape[1])
     pixels = np.bincount(subfield_at(rows, cols, geometry), minlength=OUTSIDE + 1)[:OUTSIDE]
     areas_mm2 = pixels * (geometry.um_per_px / 1000) ** 2
     seen_mm2 = _seen_shares(field, ungradable, geometry) * _FULL_AREAS_MM2
-    drusen = find_drusen(mask, geometry) if sized else []
+    if sized and pieces is None:
+        pieces = split_mask(mask, Split(), field.px_per_working_px).drusen
+    drusen = measure_drusen(pieces or [], geometry)
 
     def tally(chosen: slice) -> Tally:
         area, seen, full = (

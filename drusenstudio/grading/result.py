@@ -10,6 +10,7 @@ from drusenstudio.grading import staging
 from drusenstudio.grading.etdrs import Grid, measure_grid
 from drusenstudio.grading.geometry import Geometry
 from drusenstudio.grading.observations import Observations
+from drusenstudio.grading.splitting import WHOLE, Pieces, Split, split_mask
 from drusenstudio.labels import DRUSEN
 
 NOT_GRADED = "not graded"
@@ -43,6 +44,13 @@ class Answer:
     observed: Observations = Observations()
     approved: bool = False
     lesion: str = DRUSEN
+    split: Split = Split()
+
+    @cached_property
+    def pieces(self) -> Pieces:
+        """The lesions that are counted. Only drusen are split."""
+        split = self.split if self.lesion == DRUSEN else WHOLE
+        return split_mask(self.mask, split, self.field.px_per_working_px)
 
     @cached_property
     def seen_px(self) -> float:
@@ -92,8 +100,9 @@ class Result:
         missing, grid = answer.geometry.missing, None
         if not missing:
             sized = answer.lesion == DRUSEN
+            drusen = answer.pieces.drusen if sized else None
             grid = measure_grid(
-                answer.mask, answer.ungradable, answer.field, answer.geometry, sized
+                answer.mask, answer.ungradable, answer.field, answer.geometry, sized, drusen
             )
         return cls(
             *about,

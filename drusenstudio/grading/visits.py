@@ -10,7 +10,9 @@ from drusenstudio.fundus.field import Field
 from drusenstudio.fundus.registration import RegistrationError, register
 from drusenstudio.grading.etdrs import OUTSIDE, subfield_at
 from drusenstudio.grading.geometry import Geometry
+from drusenstudio.grading.necks import borders
 from drusenstudio.grading.result import Answer
+from drusenstudio.grading.splitting import numbered
 from drusenstudio.parallel import in_threads
 
 _SAME_PLACE_PX = 3  # at the working scale: what registration may be out by
@@ -18,7 +20,10 @@ _SAME_PLACE_PX = 3  # at the working scale: what registration may be out by
 
 @dataclass(frozen=True, eq=False)
 class Visit:
-    """In the shared frame. `new` and `vanished` are against the last visit that could be compared."""
+    """In the shared frame. `new` and `vanished` are against the last visit that could be compared.
+
+    They give each lesion a number of its own, with 0 elsewhere, since drusen may touch.
+    """
 
     approved: bool
     problem: str = ""
@@ -39,25 +44,39 @@ class Comparison:
     shared_mm2: float = 0.0
 
 
-def count(mask: np.ndarray) -> int:
-    return cv2.connectedComponents(mask.view(np.uint8))[0] - 1
+def count(numbers: np.ndarray) -> int:
+    """How many lesions a visit's `new` or `vanished` holds."""
+    return len(np.unique(numbers[numbers > 0]))
 
 
-def _absent_from(mask: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """The regions of `mask` that have nothing of `other` at or beside them."""
-    _, labels = cv2.connectedComponents(mask.view(np.uint8))
-    near = cv2.dilate(other.view(np.uint8), np.ones((2 * _SAME_PLACE_PX + 1,) * 2, np.uint8)) > 0
-    return mask & ~np.isin(labels, labels[near])
+def _grown(mask: np.ndarray, px: int) -> np.ndarray:
+    return cv2.dilate(mask.view(np.uint8), np.ones((2 * px + 1,) * 2, np.uint8)) > 0
+
+
+def _absent_from(numbers: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Those of the numbered lesions that have nothing of `other` at or beside them.
+
+    Where two drusen touch, what lies at the seam says nothing about either.
+    """
+    telling = ~_grown(borders(numbers), 2 * _SAME_PLACE_PX)
+    present = numbers[telling & _grown(other > 0, _SAME_PLACE_PX)]
+    return np.where(np.isin(numbers, np.setdiff1d(numbers[telling], present)), numbers, 0)
 
 
 def _place(picture: np.ndarray, answer: Answer, move: np.ndarray, frame: Field) -> list[np.ndarray]:
-    """The picture, its mask and its seen part in the shared frame. The last two run to 255."""
-    field = answer.field
+    """The picture, its mask, its seen part and its numbered lesions, in the shared frame.
+
+    The mask and the seen part run to 255.
+    """
+    field, size = answer.field, frame.working_shape[::-1]
     mask, ungradable = (
         field.to_working(one * np.uint8(255)) for one in (answer.mask, answer.ungradable)
     )
     parts = picture, mask, field.working_mask() * ~ungradable
-    return [cv2.warpAffine(one, move, frame.working_shape[::-1]) for one in parts]
+    numbers = numbered(answer.pieces.drusen, field.shape)[field.box]
+    numbers = cv2.resize(numbers, mask.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    numbers = cv2.warpAffine(numbers, move, size, flags=cv2.INTER_NEAREST)
+    return [*(cv2.warpAffine(one, move, size) for one in parts), numbers]
 
 
 def _in_working_frame(answer: Answer) -> Geometry:
@@ -114,13 +133,14 @@ def compare_visits(pictures: Sequence[np.ndarray], answers: Sequence[Answer]) ->
         if not shared.any():
             visits.append(Visit(answer.approved, "no part of the grid was seen at every visit"))
             continue
-        picture, cover, _ = found
+        picture, cover, _, numbers = found
         mask, area_mm2 = (cover > 127) & shared, float(cover[shared].sum() / 255 * pixel_mm2)
+        numbers = numbers * mask
         new, vanished = (
             (None, None)
             if before is None
-            else (_absent_from(mask, before), _absent_from(before, mask))
+            else (_absent_from(numbers, before), _absent_from(before, numbers))
         )
         visits.append(Visit(answer.approved, "", picture, mask, area_mm2, new, vanished))
-        before = mask
+        before = numbers
     return Comparison(visits, geometry, float(shared.sum() * pixel_mm2))

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from drusenstudio.fundus.field import Field
-from drusenstudio.grading.etdrs import SUBFIELDS, find_drusen, measure_grid
+from drusenstudio.grading.etdrs import SUBFIELDS, measure_grid
 from drusenstudio.grading.geometry import Geometry
 from tests.helpers import spot
 
@@ -61,7 +61,7 @@ def test_each_druse_counts_once_by_its_shortest_diameter():
     [Geometry((700, 800), (700, -152), "left", 5.0), Geometry((700, 800), None, "left", 5.0)],
 )
 def test_nasal_is_toward_the_disc(left_eye):
-    (druse,) = find_drusen(disc_um(0, -1000, 100), left_eye)
+    (druse,) = measure_grid(disc_um(0, -1000, 100), NOTHING, FIELD, left_eye).drusen
     assert SUBFIELDS[druse.subfield] == "inner nasal"
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from drusenstudio.errors import StudyError
 from drusenstudio.grading.geometry import Geometry
 from drusenstudio.labels import DRUSEN, Mark
+from drusenstudio.learning.trimming import Trim
 from drusenstudio.study.changes import Changes
 from drusenstudio.study.events import OLDEST_FIRST, Events
 from drusenstudio.study.graders import Graders
@@ -38,10 +39,10 @@ class FrozenMask:
     here_only: bytes | None = None
     about: dict[str, Any] = field(default_factory=dict)
 
-    @classmethod
-    def brought(cls, origin: Origin, mask: np.ndarray) -> "FrozenMask":
-        """A finished mask that no model had a part in here."""
-        return cls(origin, origin.value, Region.of(mask).to_bytes())
+    @property
+    def trim(self) -> Trim | None:
+        """The trim of the prediction that was on screen, or None if none is recorded."""
+        return Trim(**self.about["trim"]) if "trim" in self.about else None
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ from drusenstudio.grading.agreement import Keep, settled
 from drusenstudio.grading.geometry import Geometry
 from drusenstudio.grading.observations import Observations
 from drusenstudio.grading.result import Answer
+from drusenstudio.grading.splitting import Edit, Split
 from drusenstudio.labels import BRUSHES, DRUSEN, Mark, mark_of
 from drusenstudio.learning.knowledge import Prediction, obey_marks
 from drusenstudio.study.graders import Graders
@@ -16,6 +17,7 @@ from drusenstudio.study.grading.approvals import Approval, Approvals, FrozenMask
 from drusenstudio.study.grading.deciding import graders_by_rank
 from drusenstudio.study.grading.records import Records
 from drusenstudio.study.grading.regions import Region
+from drusenstudio.study.grading.splits import Splits, about_split, frozen_split
 from drusenstudio.study.grading.strokes import Stroke, Strokes, covered_by
 from drusenstudio.study.learning.learning import Learning
 from drusenstudio.study.lesions import Lesions
@@ -42,7 +44,7 @@ class Grading:
     ) -> None:
         self._store, self._graders, self._lesions, self._photos = store, graders, lesions, photos
         self._strokes, self._approvals, self._records = strokes, approvals, records
-        self._learning = learning
+        self._learning, self._splits = learning, Splits(photos, strokes)
 
     # Strokes
 
@@ -95,6 +97,22 @@ class Grading:
     def locked(self, photo: Photo, lesion: str = DRUSEN) -> np.ndarray | None:
         """The bool mask of what is locked, or None if nothing is. `marks` says what it holds."""
         return covered_by("locked", self._strokes.standing(photo), lesion, photo.shape)
+
+    def here_only(self, photo: Photo, lesion: str = DRUSEN) -> np.ndarray | None:
+        """The bool mask of the marks that teach no other photograph, or None if there are none."""
+        return covered_by("here_only", self._strokes.standing(photo), lesion, photo.shape)
+
+    def edit_split(
+        self, photo: Photo, region: np.ndarray, edit: Edit, origin: tuple[int, int] | None = None
+    ) -> None:
+        """Cut drusen along a region, or join them across it. This changes no area.
+
+        It is a stroke that can be undone or erased, and it teaches nothing.
+        """
+        if (stroke := Region.within(photo, region, origin)).pixels.size:
+            with self._store.transaction():
+                self._require_open(photo, DRUSEN)
+                self._strokes.add(photo, DRUSEN, stroke, Edit(edit))
 
     def _lesion_of_brush(self, brush: str) -> str:
         if (lesion := self._lesions.spelling(brush)) not in self._lesions:
@@ -171,7 +189,9 @@ class Grading:
             frozen = approval and approval.lesions.get(lesion)
             if approval and frozen:
                 mask, ungradable, model = approval.mask(lesion), approval.ungradable(), frozen.model
+                split = frozen_split(frozen.about, photo.shape)
             else:
+                split = self._splits.of(photo)
                 if shown is None or blinded:
                     shown = self._learning.prediction_for(photo, lesion, blinded)
                 marks = self._strokes.marks(photo, lesion)
@@ -189,6 +209,7 @@ class Grading:
                 self._records.observations(photo),
                 approved=bool(frozen),
                 lesion=lesion,
+                split=split,
             )
 
     # Freezing
@@ -225,13 +246,21 @@ class Grading:
         scored = self._learning.track.score(
             photo, shown, answer.mask, answer.ungradable, corrections
         )
+        split = about_split(answer.pieces, photo.shape) if lesion == DRUSEN else {}
         return FrozenMask(
             Origin.PAINTED,
             answer.model,
             Region.of(answer.mask).to_bytes(),
             None if here_only is None else Region.of(here_only).to_bytes(),
-            {"trim": vars(shown.model.trim), **scored},
+            {"trim": vars(shown.model.trim), **scored, **split},
         )
+
+    def _brought(
+        self, photo: Photo, origin: Origin, lesion: str, mask: np.ndarray, split: Split = Split()
+    ) -> FrozenMask:
+        """A finished mask that no model had a part in here, as an approval stores it."""
+        about = self._splits.about(photo, mask, split) if lesion == DRUSEN else {}
+        return FrozenMask(origin, origin.value, Region.of(mask).to_bytes(), about=about)
 
     def _assisted(self, photo: Photo) -> bool:
         """Whether the grader has seen a prediction. Blinding oneself afterwards does not undo it."""
@@ -275,7 +304,9 @@ class Grading:
                 for name, mask in brought.items()
             ):
                 return
-        frozen = {name: FrozenMask.brought(Origin.IMPORTED, one) for name, one in brought.items()}
+        frozen = {
+            name: self._brought(photo, Origin.IMPORTED, name, one) for name, one in brought.items()
+        }
         self._freeze(photo, kept | frozen, unseen, assisted, keep_grid=bool(kept))
 
     def settle(self, photo: Photo, graders: tuple[str, str], keep: Keep) -> None:
@@ -299,7 +330,9 @@ class Grading:
                     if lesion in one.lesions
                 ]
                 mask, unseen, observed = settled(answers[0], answers[-1], keep)
-                frozen[lesion] = FrozenMask.brought(Origin.SETTLED, mask)
+                # A grader's own mask keeps its split, and a mixture of two is split afresh.
+                split = next((one.split for one in answers if one.mask is mask), Split())
+                frozen[lesion] = self._brought(photo, Origin.SETTLED, lesion, mask & ~unseen, split)
                 ungradable |= unseen
                 outcomes[len(answers)] = observed
             helped = {one.assisted for one in approvals}
@@ -339,3 +372,5 @@ class Grading:
             for lesion, mask, mark in strokes:
                 if (region := Region.of(mask)).pixels.size:
                     self._strokes.add(photo, lesion, region, mark)
+            if DRUSEN in kept:
+                self._splits.keep_as_strokes(photo, approval)

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from drusenstudio.labels import Mark
+from drusenstudio.grading.splitting import Edit
+from drusenstudio.labels import DRUSEN, Mark
 from drusenstudio.study.changes import Changes
 from drusenstudio.study.events import NEWEST_FIRST, OLDEST_FIRST, Events
 from drusenstudio.study.graders import Graders
@@ -16,6 +17,11 @@ from drusenstudio.study.storage.store import Store
 Stroke = sqlite3.Row
 
 _OF_GRADER = "FROM strokes JOIN events USING (id, photo, grader) WHERE photo = ? AND grader = ?"
+
+
+def is_split_edit(stroke: Stroke) -> bool:
+    """Whether a stroke cuts or joins drusen. Such a stroke leaves no mark and teaches nothing."""
+    return stroke["mark"] in tuple(Edit)
 
 
 def replay(strokes: Sequence[Stroke], lesion: str, shape: tuple[int, int]) -> np.ndarray:
@@ -61,7 +67,7 @@ class Strokes:
         photo: Photo,
         lesion: str,
         region: Region,
-        mark: Mark,
+        mark: Mark | Edit,
         here_only: bool = False,
         locked: Region | None = None,
     ) -> None:
@@ -72,9 +78,13 @@ class Strokes:
                 "UPDATE strokes SET undone = 2 WHERE photo = ? AND grader = ? AND undone = 1",
                 *(photo.id, self._graders.present),
             )
+            if isinstance(mark, Edit):
+                event = self._record_edit(mark.name.lower(), photo)
+            else:
+                event = self._changed("paint", photo, painted)
             store.insert(
                 "strokes",
-                id=self._changed("paint", photo, painted),
+                id=event,
                 photo=photo.id,
                 grader=self._graders.present,
                 lesion=painted,
@@ -95,7 +105,11 @@ class Strokes:
         self._store.change(query, steps, undone, stroke)
 
     def standing(self, photo: Photo, grader: str | None = None) -> list[Stroke]:
-        """The strokes that are not undone, oldest first."""
+        """The strokes that leave marks and are not undone, oldest first."""
+        return [one for one in self.with_split_edits(photo, grader) if not is_split_edit(one)]
+
+    def with_split_edits(self, photo: Photo, grader: str | None = None) -> list[Stroke]:
+        """Like `standing`, with the cuts and joins in their places."""
         query = f"SELECT strokes.* {_OF_GRADER} AND NOT undone ORDER BY {OLDEST_FIRST}"
         return self._store.rows(query, photo.id, grader or self._graders.present)
 
@@ -104,7 +118,9 @@ class Strokes:
 
     def next_step(self, photo: Photo, redo: bool) -> Stroke | None:
         """The stroke that undo, or redo, would act on."""
-        query = f"SELECT id, lesion, undone {_OF_GRADER} AND undone < 2 ORDER BY {NEWEST_FIRST}"
+        query = (
+            f"SELECT id, mark, lesion, undone {_OF_GRADER} AND undone < 2 ORDER BY {NEWEST_FIRST}"
+        )
         last_undone = None
         for stroke in self._store.rows(query, photo.id, self._graders.present):
             if not stroke["undone"]:
@@ -121,7 +137,15 @@ class Strokes:
             )
         query = "UPDATE strokes SET undone = ?, steps = steps + 1 WHERE id = ?"
         self._store.change(query, not redo, stroke["id"])
-        self._changed("redo" if redo else "undo", photo, stroke["lesion"])
+        action = "redo" if redo else "undo"
+        if is_split_edit(stroke):
+            self._record_edit(action, photo)
+        else:
+            self._changed(action, photo, stroke["lesion"])
+
+    def _record_edit(self, action: str, photo: Photo) -> int:
+        """A cut or a join changes no label, so no retrain falls due."""
+        return self._events.record(action, photo.id, lesion=DRUSEN)
 
     def _changed(self, action: str, photo: Photo, lesion: str | None) -> int:
         event = self._events.record(action, photo.id, **({"lesion": lesion} if lesion else {}))
