@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -9,8 +10,10 @@ from PySide6.QtCore import QObject, Signal
 from drusenstudio.analysis.subjects import subject_score
 from drusenstudio.errors import DrusenStudioError
 from drusenstudio.grading.result import Result, SubjectScore
+from drusenstudio.grading.splitting import Edit, numbered
 from drusenstudio.gui.jobs import CancelledError, Lane
 from drusenstudio.gui.sheet import Layer, Sheet
+from drusenstudio.gui.shift_watch import ShiftWatch
 from drusenstudio.labels import BRUSHES, DRUSEN, Mark
 from drusenstudio.learning.knowledge import Prediction
 from drusenstudio.render.colours import lesion_colours
@@ -29,6 +32,7 @@ class Session(QObject):
     graded = Signal(object)  # one photograph's status or details
     measured = Signal()
     retrained = Signal(object)
+    _taught = Signal(object)  # a retrain that the grader did not ask for by name
     said = Signal(str)  # for the status bar
     warned = Signal(str)  # for the banner
     failed = Signal(Exception)
@@ -41,13 +45,18 @@ class Session(QObject):
         self.lesions, self.lesion = list(study.lesions), DRUSEN
         self.colours = lesion_colours(study.lesions.ever_used())
         self._ticks: dict[Photo, dict[str, bool]] = {}
+        self.here_only = False  # whether new strokes teach no other photograph
         self._closing = False
         self.upcoming: Callable[[], Photo | None] = lambda: None
         self._lanes = [Lane(self) for _ in range(5)]
         self._reading, self._learning, self._measuring, self._scoring, self._fetching = self._lanes
+        self.shifts = ShiftWatch(study, self)
+        self._lanes.append(self.shifts.lane)
         for lane in self._lanes:
             lane.failed.connect(self.failed)
         self.retrained.connect(self._after_retraining)
+        self._taught.connect(self.retrained)
+        self._taught.connect(self._watch)
 
     @property
     def busy(self) -> bool:
@@ -62,6 +71,7 @@ class Session(QObject):
     def close(self) -> None:
         self._closing = True
         self.blockSignals(True)
+        self.shifts.forget()
         for lane in self._lanes:
             lane.close()
         self.study.close()
@@ -84,6 +94,7 @@ class Session(QObject):
         photo = self.photo
         self.show(None)
         self._ticks.clear()
+        self.shifts.forget()
         with self._reporting():
             switch()
         self.show(photo)
@@ -145,7 +156,7 @@ class Session(QObject):
         def work() -> dict[Layer, tuple[Prediction, np.ndarray]]:
             if not self.study.read_only:
                 with self._reporting():
-                    self.study.retrain(self.retrained.emit, self._stop_if_closing)
+                    self.study.retrain(self._taught.emit, self._stop_if_closing)
             found = {}
             for layer in due:
                 if sheet and sheet is self.sheet:
@@ -161,8 +172,9 @@ class Session(QObject):
                     layer.prediction_due, layer.result_due = False, True
                 self.sheet_changed.emit()
                 self._measure(sheet)
-                if first and (upcoming := self.upcoming()):
-                    self._fetching.submit(lambda: self._fetch(upcoming))
+                if first:
+                    painted = sheet.photo if self.can_paint else None
+                    self._fetching.submit(partial(self._look_ahead, painted, self.upcoming()))
 
         self._learning.submit(work, done)
 
@@ -170,14 +182,21 @@ class Session(QObject):
         """The score comes second, since it waits for the visit's other photographs."""
         due = [one for one in sheet.layers.values() if one.result_due and one.prediction]
 
-        def work() -> dict[Layer, Result]:
-            return {one: self.study.measure(sheet.photo, one.prediction, one.lesion) for one in due}
+        def work() -> dict[Layer, tuple[Result, np.ndarray | None]]:
+            found = {}
+            for layer in due:
+                answer = self.study.answer(sheet.photo, layer.prediction, lesion=layer.lesion)
+                drusen = answer.pieces.drusen if layer.lesion == DRUSEN else None
+                numbers = numbered(drusen, sheet.photo.shape) if drusen else None
+                found[layer] = Result.of(answer), numbers
+            return found
 
-        def measured(results: dict[Layer, Result]) -> None:
-            for layer, result in results.items():
-                layer.result, layer.result_due = result, False
+        def measured(found: dict[Layer, tuple[Result, np.ndarray | None]]) -> None:
+            for layer, (result, numbers) in found.items():
+                layer.result, layer.numbers, layer.result_due = result, numbers, False
             self.measured.emit()
-            if drusen := results.get(sheet.layers[DRUSEN]):
+            if sheet.layers[DRUSEN] in found:
+                drusen, _ = found[sheet.layers[DRUSEN]]
                 self._scoring.submit(lambda: subject_score(self.study, sheet.photo, drusen), scored)
 
         def scored(score: SubjectScore) -> None:
@@ -187,10 +206,13 @@ class Session(QObject):
 
         self._measuring.submit(work, measured)
 
-    def _fetch(self, photo: Photo) -> None:
-        """Bring a photograph into the study's cache. A fault in it is told when it is opened."""
+    def _look_ahead(self, painted: Photo | None, upcoming: Photo | None) -> None:
+        """Prepare for a first stroke, then for the next photograph. A fault is told when it matters."""
         with suppress(DrusenStudioError):
-            self.study.learning.prediction(photo)
+            if painted:
+                self.study.learning.prepare(painted)
+            if upcoming and not self._closing:
+                self.study.learning.prediction(upcoming)
 
     def tell(self, summary: object, notes: Sequence[str] = ()) -> None:
         """How a task went. Notes stay on screen until they are dismissed."""
@@ -202,6 +224,10 @@ class Session(QObject):
         self.tell(retraining)
         if self.photo and not self._closing:
             self.graded.emit(self.photo)
+
+    def _watch(self, retraining: Retraining) -> None:
+        if not self._closing:
+            self.shifts.note(retraining)
 
     def _stop_if_closing(self, *_: int) -> None:
         if self._closing:
@@ -218,10 +244,29 @@ class Session(QObject):
         """Make a stroke of the chosen lesion. It shows as a mark only once it is on disk."""
         if sheet := self.sheet:
             brush = _SHARED_BRUSHES.get(mark, sheet.lesion)
+            here_only = self.here_only and mark in (Mark.LESION, Mark.BACKGROUND)
             with self._reporting():
-                self.study.paint(sheet.photo, patch, brush, origin, sheet.lesion)
-                sheet.show_stroke(self.study, Region(*origin, patch), mark)
+                self.study.grading.paint(sheet.photo, patch, brush, origin, sheet.lesion, here_only)
+                sheet.show_stroke(self.study, Region(*origin, patch), mark, here_only)
             self._changed()
+
+    def lock(self, patch: np.ndarray, origin: tuple[int, int]) -> None:
+        """Hold a part of the chosen lesion as it is on screen."""
+        if self.sheet and (shown := self.sheet.prediction):
+            grading = self.study.grading
+            self.change(lambda photo: grading.lock(photo, patch, origin, shown, self.lesion))
+        else:
+            self.tell("Wait for the outlines, then lock them.")
+
+    def edit_split(self, patch: np.ndarray, origin: tuple[int, int], edit: Edit) -> None:
+        """Cut or join drusen. That changes only their count, so nothing is predicted again."""
+        if sheet := self.sheet:
+            with self._reporting():
+                self.study.grading.edit_split(sheet.photo, patch, edit, origin)
+            sheet.layers[DRUSEN].result_due = True
+            self._measure(sheet)
+            self.sheet_changed.emit()
+            self.graded.emit(self.photo)
 
     def change(self, action: Callable[[Photo], object]) -> bool:
         """Apply a study method to the photograph on screen. False if that failed."""
@@ -248,6 +293,7 @@ class Session(QObject):
 
     def _changed(self) -> None:
         self._follow_lesions()
+        self.shifts.postpone()
         self.refresh()
         self.sheet_changed.emit()
         self.graded.emit(self.photo)

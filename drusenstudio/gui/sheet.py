@@ -9,12 +9,14 @@ import numpy as np
 from drusenstudio.fundus.field import Field
 from drusenstudio.fundus.illumination import illumination
 from drusenstudio.grading.details import Details
+from drusenstudio.grading.etdrs import Druse
 from drusenstudio.grading.geometry import Geometry
 from drusenstudio.grading.observations import Observations
 from drusenstudio.grading.proposals import proposals
 from drusenstudio.grading.result import Result, SubjectScore
 from drusenstudio.labels import DRUSEN, Mark
 from drusenstudio.learning.knowledge import Prediction, obey_marks
+from drusenstudio.learning.trimming import Trim
 from drusenstudio.study import Approval, Origin, Photo, Region, Study
 
 Crop = Callable[[np.ndarray], np.ndarray]
@@ -22,15 +24,24 @@ Crop = Callable[[np.ndarray], np.ndarray]
 
 @dataclass(eq=False)
 class Layer:
-    """One lesion of the photograph. `predicted` is the prediction's mask, before marks."""
+    """One lesion of the photograph. `predicted` is the prediction's mask, before marks.
+
+    `numbers` gives each pixel of a druse its place in `drusen`, from 1, as they were last measured.
+    `trim` is None for a mask that was approved with none.
+    """
 
     lesion: str
     marks: np.ndarray
     painted: bool = False
+    locked: np.ndarray | None = None
+    here_only: np.ndarray | None = None
+    trim: Trim | None = None
+    has_own_trim: bool = False
     approved_mask: np.ndarray | None = None
     prediction: Prediction | None = None
     predicted: np.ndarray | None = None
     result: Result | None = None
+    numbers: np.ndarray | None = None
     prediction_due: bool = True
     result_due: bool = True
 
@@ -38,13 +49,31 @@ class Layer:
     def approved(self) -> bool:
         return self.approved_mask is not None
 
+    @property
+    def drusen(self) -> list[Druse]:
+        """It is empty where sizes are withheld."""
+        return self.result.grid.drusen if self.result and self.result.grid else []
+
+    def druse_at(self, row: int, col: int) -> Druse | None:
+        numbers = self.numbers
+        if numbers is None or not (0 <= row < numbers.shape[0] and 0 <= col < numbers.shape[1]):
+            return None
+        return (
+            self.drusen[int(numbers[row, col]) - 1] if self.drusen and numbers[row, col] else None
+        )
+
     def read_grading(self, study: Study, photo: Photo, approval: Approval | None) -> None:
         frozen = approval and approval.lesions.get(self.lesion)
         self.approved_mask = approval.mask(self.lesion) if approval and frozen else None
         if frozen and frozen.origin != Origin.PAINTED:
-            self.marks = np.zeros(photo.shape, np.uint8)
+            self.marks, self.locked, self.here_only = np.zeros(photo.shape, np.uint8), None, None
         else:
             self.marks = study.marks(photo, self.lesion)
+            self.locked = study.grading.locked(photo, self.lesion)
+            self.here_only = study.grading.here_only(photo, self.lesion)
+        own = None if frozen else study.learning.trims.of_photo(photo, self.lesion)
+        self.trim = frozen.trim if frozen else own or study.learning.trims.of_study(self.lesion)
+        self.has_own_trim = own is not None
         if approval:
             self.marks[approval.ungradable()] = Mark.CANNOT_GRADE
         self.painted = bool((self.marks == Mark.LESION.value).any())
@@ -94,7 +123,7 @@ class Sheet:
         self.details = study.library.details(self.photo)
         self.observed = study.grading.observations(self.photo)
 
-    def show_stroke(self, study: Study, stroke: Region, mark: Mark) -> None:
+    def show_stroke(self, study: Study, stroke: Region, mark: Mark, here_only: bool) -> None:
         """Show a stored stroke of the chosen lesion. Only cannot grade touches the others."""
         layer = self.chosen
         if mark == Mark.LESION:
@@ -104,6 +133,12 @@ class Sheet:
             self.read_grading(study)
         else:
             stroke.fill(layer.marks, mark)
+            if layer.locked is not None:
+                stroke.fill(layer.locked, False)
+            if here_only and layer.here_only is None:
+                layer.here_only = np.zeros(self.photo.shape, bool)
+            if layer.here_only is not None:
+                stroke.fill(layer.here_only, here_only)
             layer.prediction_due = True
 
     def grades(self, layer: Layer) -> bool:

@@ -1,5 +1,7 @@
 """The dark theme. Graders judge faint contrast best in a dim, neutral surround."""
 
+import html
+
 import qtawesome
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPalette
@@ -66,6 +68,11 @@ def label(text: str = "", role: str = "", wrap: bool = True) -> QLabel:
     made = QLabel(text, wordWrap=wrap, textFormat=Qt.TextFormat.PlainText)
     made.setProperty("role", role)
     return made
+
+
+def plain_tip(text: str) -> str:
+    """A tooltip that shows users' text as it is."""
+    return text and f"<qt>{html.escape(text)}</qt>"
 
 
 def paint_notice(surface: QWidget, text: str) -> None:

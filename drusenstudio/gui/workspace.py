@@ -10,6 +10,7 @@ from drusenstudio.gui.data.menu import DataMenu
 from drusenstudio.gui.glaucoma.tab import GlaucomaTab
 from drusenstudio.gui.graders_menu import GradersMenu
 from drusenstudio.gui.grading.tab import GradingTab
+from drusenstudio.gui.learning.shift_banner import ShiftBanner
 from drusenstudio.gui.learning.tab import ClustersTab
 from drusenstudio.gui.photo_list import PhotoList
 from drusenstudio.gui.review.agreement_tab import AgreementTab
@@ -50,7 +51,7 @@ class Workspace(QSplitter):
                 (self.grading, "Grading"),
                 (self.glaucoma, "Glaucoma"),
                 (self.visits, "Visits"),
-                (self.clusters, "Clusters"),
+                (self.clusters, "Learning"),
                 (self.agreement, "Agreement"),
             )
         ):
@@ -70,12 +71,11 @@ class Workspace(QSplitter):
         self.clusters.photo_chosen.connect(self._grade)
 
         chores.ended.connect(self.session.catch_up)
-        self.tabs.setCornerWidget(who := theme.label(role="note", wrap=False))
-        self.session.study_changed.connect(
-            lambda: who.setText(
-                f"Working as {study.grader}{', blinded' if study.blinded else ''}  "
-            )
-        )
+        self.clusters.menu.addSeparator()
+        self.shift_banner = ShiftBanner(self.session, chores, self.clusters.menu, self.tabs)
+        self.state = theme.label(wrap=False)
+        self.tabs.setCornerWidget(self.state)
+        self.session.study_changed.connect(self._show_state)
         self.session.study_changed.emit()
 
     @property
@@ -85,7 +85,19 @@ class Workspace(QSplitter):
             or self.glaucoma.busy
             or self.agreement.busy
             or self.grading.canvas.busy
+            or self.grading.trim_bar.busy
         )
+
+    def _show_state(self) -> None:
+        """Beside every tab: who is working, and why their strokes may teach nothing."""
+        study, notes = self.session.study, []
+        if study.learning.frozen:
+            notes.append("The model is frozen.")
+        if (teachers := study.learning.teachers) is not None and study.grader not in teachers:
+            notes.append("Your gradings do not teach.")
+        self.state.setStyleSheet(f"color: {theme.WARNING if notes else theme.MUTED}")
+        notes.append(f"Working as {study.grader}{', blinded' if study.blinded else ''}  ")
+        self.state.setText(" ".join(notes))
 
     def shut(self) -> None:
         self.session.photo_leaving.emit()

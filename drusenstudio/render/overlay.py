@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -15,6 +16,7 @@ PREDICTION: Colour = (0, 229, 255)
 APPROVED: Colour = (255, 255, 255)
 GRID: Colour = (240, 228, 66)
 VANISHED: Colour = (255, 60, 220)
+LOCKED: Colour = (225, 215, 255)
 MARK_COLOURS: dict[Mark, Colour] = {
     Mark.LESION: (0, 255, 120),
     Mark.BACKGROUND: (40, 80, 255),
@@ -63,6 +65,27 @@ def draw_lesions(
     return drawn
 
 
+def striped(marks: np.ndarray, where: np.ndarray, line_px: int) -> np.ndarray:
+    """Uint8 marks that are left only in slanting stripes within the bool mask `where`."""
+    return np.where(where & _stripes(marks.shape, 3 * line_px), np.uint8(0), marks)
+
+
+def draw_lock(picture: np.ndarray, locked: np.ndarray, style: Style) -> None:
+    """Draw, in place, a dashed edge around the bool mask `locked` and sparse dots within it."""
+    px = style.line_px
+    inner = cv2.erode(locked.view(np.uint8), np.ones((4 * px + 1,) * 2, np.uint8))
+    rows, cols = (np.arange(side) // px % 16 < 2 for side in locked.shape)
+    dashes = (locked > inner) & _stripes(locked.shape, 6 * px)
+    _tint(picture, locked & rows[:, None] & cols, LOCKED, 0.6 * style.opacity)
+    _tint(picture, dashes, LOCKED, style.opacity)
+
+
+@lru_cache(4)
+def _stripes(shape: tuple[int, ...], width_px: int) -> np.ndarray:
+    stripes: np.ndarray = np.add.outer(*map(np.arange, shape)) // width_px % 2 == 0
+    return stripes
+
+
 def draw_overlay(
     picture: np.ndarray,
     mask: np.ndarray | None,
@@ -81,7 +104,7 @@ def draw_change(
     """A visit's outlines, with the regions that it `gained`, or will lose, filled in."""
     drawn = draw_overlay(picture, mask, None, approved, Style(opacity=0.7))
     if changed is not None:
-        _tint(drawn, changed, MARK_COLOURS[Mark.LESION] if gained else VANISHED, 0.9)
+        _tint(drawn, changed > 0, MARK_COLOURS[Mark.LESION] if gained else VANISHED, 0.9)
     return drawn
 
 

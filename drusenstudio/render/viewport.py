@@ -30,8 +30,9 @@ class Viewport:
         return self._warp(tiers[tier], 2**tier, cv2.INTER_LINEAR, surround)
 
     def labels(self, labels: np.ndarray) -> np.ndarray:
-        """A bool or uint8 array of the photograph's size, unblended."""
-        return self._warp(labels.view(np.uint8), 1, cv2.INTER_NEAREST, (0,)).view(labels.dtype)
+        """A mask, marks or numbered drusen of the photograph's size, unblended."""
+        source = labels.view(np.uint8) if labels.dtype == bool else labels
+        return self._warp(source, 1, cv2.INTER_NEAREST, (0,)).view(labels.dtype)
 
     def plane(self, plane: np.ndarray, field: Field) -> np.ndarray:
         """An array of any size that spans the field's box."""

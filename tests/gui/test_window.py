@@ -103,7 +103,7 @@ def test_a_failed_save_stays_visible_and_shows_no_mark(window, monkeypatch):
     def full(*_):
         raise StudyError("the disk is full")
 
-    monkeypatch.setattr(window.workspace.session.study, "paint", full)
+    monkeypatch.setattr(window.workspace.session.study.grading, "paint", full)
     stroke(window, (700, 400))
     wait_for(window)
     assert window.banner.isVisible()
@@ -140,9 +140,10 @@ def test_the_clusters_tab_restores_a_version(window):
     assert tab.margin_curve.yData[-1] == 1
     tab.versions.selectRow(1)
     press(window, "Ctrl+R")
-    assert session.sheet.prediction.model.ensemble.to_bytes() == ensembles[0]
+    assert ensemble_bytes(session.study, session.photo) == ensembles[0]
+    assert session.sheet.prediction.model.version == tab.versions.item(1, 0).data(0)
     press(window, "Ctrl+L")
-    assert session.sheet.prediction.model.ensemble.to_bytes() == ensembles[1]
+    assert ensemble_bytes(session.study, session.photo) == ensembles[1]
 
 
 def test_a_study_with_another_writer_opens_read_only(window, folder):

@@ -32,7 +32,7 @@ def test_a_click_accepts_or_rejects_a_whole_druse(window, key, mark):
     assert np.count_nonzero(marks) < 2 * druse.sum()
 
 
-def test_lasso_split_and_live_numbers(window):
+def test_a_lassoed_druse_is_measured_cut_joined_and_sized(window):
     session, area = window.workspace.session, window.workspace.grading.results.lines["Area"]
     before = area.text()
     press(window, "L")
@@ -40,8 +40,30 @@ def test_lasso_split_and_live_numbers(window):
     assert int(session.sheet.marks.sum()) == pytest.approx(40 * 120, rel=0.1)
     press(window, "S")
     assert area.text() != before
-    stroke(window, (570, 560), (630, 600))
-    assert ndimage.label(session.sheet.marks == 1, np.ones((3, 3)))[1] == 2
+    grading, painted = window.workspace.grading, area.text()
+
+    def apart():
+        wait_for(window)
+        return session.sheet.chosen.druse_at(600, 540) != session.sheet.chosen.druse_at(600, 620)
+
+    assert not apart()
+    stroke(window, (540, 560), (660, 600))
+    assert apart()
+    assert area.text() == painted
+    press(window, "Shift+S")
+    stroke(window, (600, 560), (600, 600))
+    assert not apart()
+    press(window, "Ctrl+Z", "Shift+O", "F", "Shift+G")
+    assert apart()
+    largest = session.sheet.chosen.result.grid.largest
+    middle = grading.canvas.view.viewRect().center()
+    assert (middle.y(), middle.x()) == pytest.approx((largest.row, largest.col), abs=1)
+    press(window, "0", "M")
+    red, green, blue = colour_at(window, 600, 620)
+    assert min(red, blue) > green  # a large druse is filled with magenta
+    grading.canvas.hovered.emit(QPointF(620, 600))
+    assert grading.size_tag.item.isVisible()
+    assert grading.size_tag.item.toPlainText().endswith("µm, large")
 
 
 def test_the_pen_has_pressure_and_an_eraser_end(window):

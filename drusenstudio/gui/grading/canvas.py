@@ -10,7 +10,16 @@ from drusenstudio.gui import theme
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.sheet import Sheet
 from drusenstudio.gui.widgets.pane import Pane
-from drusenstudio.render.overlay import Colour, Style, brush_colour, draw_lesions, outline_colour
+from drusenstudio.render.overlay import (
+    Colour,
+    Style,
+    brush_colour,
+    draw_lesions,
+    draw_lock,
+    outline_colour,
+    striped,
+)
+from drusenstudio.render.sizes import outlines_by_size, parted
 from drusenstudio.render.viewport import Viewport
 from drusenstudio.render.views import View, apply_view
 
@@ -46,6 +55,7 @@ class Canvas(Pane):
         self.look, self.bare, self.pressure = View.COLOUR, False, 1.0
         self.overlay_style = Style()
         self.show_mask = self.show_marks = True
+        self.by_size = False
         self.view.disableAutoRange()
         self.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)  # it is drawn 1 to 1
         self.setCursor(Qt.CursorShape.CrossCursor)
@@ -62,6 +72,7 @@ class Canvas(Pane):
         self.view.sigResized.connect(self._keep_fitted)
         self.view.sigRangeChangedManually.connect(self._unfit)
         session.sheet_changed.connect(self.redraw)
+        session.measured.connect(self.redraw)
         session.photo_leaving.connect(self.finish_stroke)
         session.photo_changed.connect(self.fit)
 
@@ -99,10 +110,12 @@ class Canvas(Pane):
             return
         viewport = Viewport(seen.top(), seen.left(), seen.width() / shape[1], shape)
         outlines = self._outlines(sheet, viewport) if self.show_mask and not self.bare else []
-        marks = viewport.labels(sheet.marks) if self.show_marks and not self.bare else None
         style = replace(self.overlay_style, line_px=round(ratio))
+        marks, locked = self._marks(sheet, viewport, style)
         backdrop = self._backdrop_for(sheet, viewport)
         picture = draw_lesions(backdrop, outlines, marks, style, self.brush_colour)
+        if locked is not None:
+            draw_lock(picture, locked, style)
         self.draw(picture)
         self.picture.setRect(seen.left(), seen.top(), seen.width(), shape[0] * viewport.step)
         self.drawn.emit()
@@ -113,12 +126,35 @@ class Canvas(Pane):
 
     def _outlines(self, sheet: Sheet, viewport: Viewport) -> list[tuple[np.ndarray, Colour]]:
         """Those of every lesion being graded, with the chosen one on top."""
-        colours = self.session.colours
-        return [
-            (mask, outline_colour(layer.lesion, colours[layer.lesion], layer.approved))
-            for layer in sorted(sheet.graded, key=lambda layer: layer is sheet.chosen)
-            if (mask := layer.mask(viewport.labels)) is not None
-        ]
+        outlines = []
+        for layer in sorted(sheet.graded, key=lambda layer: layer is sheet.chosen):
+            if (mask := layer.mask(viewport.labels)) is None:
+                continue
+            colour = outline_colour(
+                layer.lesion, self.session.colours[layer.lesion], layer.approved
+            )
+            if layer.numbers is not None:
+                numbers = viewport.labels(layer.numbers)
+                mask = parted(mask, numbers)
+                if self.by_size and layer.drusen and layer is sheet.chosen:
+                    outlines += outlines_by_size(mask, numbers, layer.drusen, colour)
+                    continue
+            outlines.append((mask, colour))
+        return outlines
+
+    def _marks(
+        self, sheet: Sheet, viewport: Viewport, style: Style
+    ) -> tuple[np.ndarray | None, np.ndarray | None]:
+        """The marks to tint, and the locked part, whose marks hold a prediction and are not tinted."""
+        if self.bare or not self.show_marks:
+            return None, None
+        layer, marks = sheet.chosen, viewport.labels(sheet.marks)
+        if layer.here_only is not None:
+            marks = striped(marks, viewport.labels(layer.here_only), style.line_px)
+        if layer.locked is None:
+            return marks, None
+        locked = viewport.labels(layer.locked)
+        return marks * ~locked, locked
 
     def _backdrop_for(self, sheet: Sheet, viewport: Viewport) -> np.ndarray:
         """Kept until the view moves, so that a stroke redraws only the overlay."""
@@ -156,6 +192,11 @@ class Canvas(Pane):
     def hover_again(self) -> None:
         self.tool.hover(self._pointer)
         self.hovered.emit(self._pointer)
+
+    @property
+    def working(self) -> bool:
+        """Whether a stroke is under way."""
+        return self._working is not None
 
     def finish_stroke(self) -> None:
         working, self._working = self._working, None

@@ -5,7 +5,6 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QMenu,
     QPushButton,
-    QSizePolicy,
     QToolBar,
     QVBoxLayout,
     QWidget,
@@ -14,22 +13,29 @@ from PySide6.QtWidgets import (
 from drusenstudio.gui import theme
 from drusenstudio.gui.grading.canvas import Canvas
 from drusenstudio.gui.grading.guides import Guides
+from drusenstudio.gui.grading.legend import Legend
 from drusenstudio.gui.grading.lesions_menu import LesionsMenu
 from drusenstudio.gui.grading.results_panel import ResultsPanel
-from drusenstudio.gui.grading.toolbox import BACKGROUND_ON_DARK, Toolbox
+from drusenstudio.gui.grading.size_tag import SizeTag
+from drusenstudio.gui.grading.toolbox import Toolbox
+from drusenstudio.gui.grading.trim_bar import TrimBar
 from drusenstudio.gui.grading.view_menu import ViewMenu
 from drusenstudio.gui.photo_list import PhotoList
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.settings import settings
 from drusenstudio.gui.widgets.actions import action_button, add_action
-from drusenstudio.labels import DRUSEN, Mark
-from drusenstudio.render.overlay import APPROVED, MARK_COLOURS, PREDICTION
-from drusenstudio.render.wording import capitalised
+from drusenstudio.gui.widgets.messages import BANNER_COLOUR
+from drusenstudio.labels import DRUSEN
+from drusenstudio.render.sizes import size_in_words
 
 _HINT = (
     "Paint missed drusen (D) and false ones (B), or click them (A, X). The outline follows each stroke. "
     "Hold Space to look underneath, and press Return to approve. F1 lists every key."
 )
+_STEERING = f"""
+QPushButton {{ padding: 3px 10px; }}
+QPushButton:checked {{ background: {BANNER_COLOUR}; border: 1px solid {theme.WARNING}; }}
+"""
 _UNCONFIRMED = (
     "{} is approved, but its proposed answers are not confirmed, so its stage leaves them out."
 )
@@ -53,14 +59,14 @@ class GradingTab(QWidget):
             self.view_menu,
             self.photo_menu,
         ]
-        self.caption = theme.label(role="note", wrap=False)
-        self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.toolbox.addSeparator()
+        self.trim_bar, self.legend = TrimBar(session, self.toolbox), Legend(self.canvas)
+        self.size_tag, self.caption = SizeTag(self.canvas), self.legend.caption
         self._add_actions()
         self._lay_out()
         session.sheet_changed.connect(self._update)
         session.photo_changed.connect(self._visited.clear)
         session.lesions_changed.connect(self._visited.clear)
-        session.lesions_changed.connect(self._update_legend)
 
     def _add_actions(self) -> None:
         study, change, menu = self._session.study, self._session.change, self.photo_menu
@@ -99,6 +105,7 @@ class GradingTab(QWidget):
         add_action(menu, "Previous", "Left; PgUp", lambda: self._photos.step(-1))
         add_action(menu, "Next most useful photograph", "N", self._most_useful)
         add_action(menu, "Next uncertain spot", "U", self._uncertain_spot)
+        add_action(menu, "Go to the largest druse", "Shift+G", self._largest_druse)
         add_action(menu, "Filter the list", "Ctrl+F", self._photos.filter.setFocus)
 
     def _lay_out(self) -> None:
@@ -113,17 +120,32 @@ class GradingTab(QWidget):
         bar.addActions(self.view_menu.for_toolbar)
         bar.addSeparator()
         bar.addAction(self.reopen)
-        bar.addWidget(action_button(self.approve))
+        top = QHBoxLayout()  # in a narrow window the toolbar gives way, and Approve stays
+        top.setContentsMargins(0, 0, 10, 0)
+        top.addWidget(bar, 1)
+        top.addWidget(action_button(self.approve, "Approve"))
         left, row, layout = QVBoxLayout(), QHBoxLayout(), QVBoxLayout(self)
         left.addWidget(self._hint())
         left.addWidget(self.canvas, 1)
-        left.addLayout(self._legend())
         row.addLayout(left, 1)
         row.addWidget(self.results)
         layout.setSpacing(0)
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(bar)
+        layout.addLayout(top)
+        layout.addWidget(self._steering())
         layout.addLayout(row, 1)
+        layout.addWidget(self.legend)
+
+    def _steering(self) -> QWidget:
+        """The row that says how far the model, and each stroke, may reach."""
+        row, here_only = QWidget(), action_button(self.toolbox.here_only)
+        row.setStyleSheet(_STEERING)
+        layout = QHBoxLayout(row)
+        layout.setContentsMargins(10, 2, 10, 2)
+        layout.addWidget(self.trim_bar)
+        layout.addStretch()
+        layout.addWidget(here_only)
+        return row
 
     def _hint(self) -> QWidget:
         hint, dismiss = QWidget(), QPushButton("Got it")
@@ -136,33 +158,6 @@ class GradingTab(QWidget):
         if settings().contains("hint_seen"):
             hint.hide()
         return hint
-
-    def _legend(self) -> QHBoxLayout:
-        row = QHBoxLayout()
-        row.setSpacing(12)
-        row.setContentsMargins(10, 4, 10, 4)
-        row.addWidget(self.caption, 1)
-        self._keys = []
-        for text, colour in (
-            ("○ Predicted", PREDICTION),
-            ("○ Approved", APPROVED),
-            ("■ Drusen", MARK_COLOURS[Mark.LESION]),
-            ("■ Background", BACKGROUND_ON_DARK),
-            ("■ Cannot grade", MARK_COLOURS[Mark.CANNOT_GRADE]),
-        ):
-            key = theme.label(text, wrap=False)
-            key.setStyleSheet(f"color: rgb{colour}")
-            row.addWidget(key)
-            self._keys.append(key)
-        return row
-
-    def _update_legend(self) -> None:
-        """Only drusen change colour when they are approved."""
-        lesion, (predicted, approved, painted, *_) = self._session.lesion, self._keys
-        for key in (predicted, approved):
-            key.setVisible(lesion == DRUSEN)
-        painted.setText(f"■ {capitalised(lesion)}")
-        painted.setStyleSheet(f"color: rgb{self.canvas.brush_colour}")
 
     def _approve(self) -> None:
         self.canvas.finish_stroke()
@@ -194,11 +189,25 @@ class GradingTab(QWidget):
             and (spot := sheet.prediction.uncertain_spot(sheet.marks, self._visited))
         ):
             self._visited.append(spot)
-            reach = max(sheet.field.box_shape) / 10
-            self.canvas.look_at(QRectF(spot[1] - reach, spot[0] - reach, 2 * reach, 2 * reach))
+            self._look_around(*spot, max(sheet.field.box_shape) / 10)
         else:
             self._visited.clear()
             self._session.tell("No uncertain spot is left.")
+
+    def _largest_druse(self) -> None:
+        sheet = self._session.sheet
+        result = sheet.layers[DRUSEN].result if sheet else None
+        if sheet and result and result.grid and (druse := result.grid.largest):
+            reach = max(max(sheet.field.box_shape) / 20, 1.5 * druse.area_px**0.5)
+            self._look_around(druse.row, druse.col, reach)
+            self._session.tell(
+                f"The grid's largest druse is in the middle: {size_in_words(druse)}."
+            )
+        else:
+            self._session.tell("No druse has been measured in the grid.")
+
+    def _look_around(self, row: float, col: float, reach: float) -> None:
+        self.canvas.look_at(QRectF(col - reach, row - reach, 2 * reach, 2 * reach))
 
     def showEvent(self, event: QEvent) -> None:
         self._update()
@@ -224,16 +233,3 @@ class GradingTab(QWidget):
         self.approve.setEnabled(bool(editable and editable.to_approve))
         for action in (self.reopen, self.amend):
             action.setEnabled(bool(sheet and sheet.approval and not session.study.read_only))
-        if session.photo is None:
-            text = ""
-        elif sheet and sheet.approval and sheet.chosen.approved:
-            text = f"Approved by {sheet.approval.grader}. Reopen it to paint."
-        elif sheet and not sheet.grades(sheet.chosen):
-            text = "Approval will leave this lesion not graded."
-        elif sheet and sheet.prediction and sheet.prediction.model.hidden:
-            text = "Blinded: approval freezes your marks alone."
-        elif sheet and sheet.prediction:
-            text = f"Unapproved prediction: {sheet.prediction.model}"
-        else:
-            text = "Reading the photograph…"
-        self.caption.setText(text)

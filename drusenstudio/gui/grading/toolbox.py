@@ -10,10 +10,18 @@ from drusenstudio.grading.etdrs import LARGE_UM
 from drusenstudio.gui import theme
 from drusenstudio.gui.grading.canvas import Canvas
 from drusenstudio.gui.grading.guides import Guides
-from drusenstudio.gui.grading.tools import Brush, LandmarkMover, Lasso, Picker, Splitter
+from drusenstudio.gui.grading.tools import (
+    Brush,
+    Joiner,
+    LandmarkMover,
+    Lasso,
+    Locker,
+    Picker,
+    Splitter,
+)
 from drusenstudio.gui.widgets.actions import add_action, name_action
 from drusenstudio.labels import DRUSEN, Mark
-from drusenstudio.render.overlay import GRID, MARK_COLOURS
+from drusenstudio.render.overlay import GRID, LOCKED, MARK_COLOURS
 from drusenstudio.render.wording import capitalised
 
 BACKGROUND_ON_DARK = (111, 141, 255)
@@ -56,6 +64,8 @@ class Toolbox(QMenu):
             ),
             ("Lasso (with Shift: background)", "L", "lasso", theme.TEXT, Lasso(canvas)),
             ("Split touching drusen", "S", "content-cut", theme.TEXT, Splitter(canvas)),
+            ("Join touching drusen", "Shift+S", "set-all", theme.TEXT, Joiner(canvas)),
+            ("Lock a checked part", "Shift+L", "lock-plus-outline", LOCKED, Locker(canvas)),
             (
                 "Cannot grade",
                 "C",
@@ -85,6 +95,9 @@ class Toolbox(QMenu):
         self.addSeparator()
         for text, key, step in (("Smaller brush", "[", -1), ("Larger brush", "]", 1)):
             add_action(self, text, key, partial(self._resize_brush, step))
+        self.here_only = add_action(
+            self, "This photograph only", "H", self._keep_here, "image-lock-outline", checked=False
+        )
         self.slider.valueChanged.connect(self._show_size)
         self.slider.valueChanged.connect(canvas.hover_again)
         self._session.sheet_changed.connect(self._show_size)
@@ -104,6 +117,18 @@ class Toolbox(QMenu):
             name_action(tools[key], text)
         for key, icon in (("D", "brush"), ("A", "auto-fix")):
             tools[key].setIcon(theme.icon(icon, colour))
+        tools["Shift+S"].setEnabled(lesion == DRUSEN)
+        if tools["Shift+S"].isChecked() and lesion != DRUSEN:
+            tools["D"].trigger()
+        self._canvas.hover_again()
+
+    def _keep_here(self) -> None:
+        self._session.here_only = self.here_only.isChecked()
+        self._session.tell(
+            "New strokes correct this photograph only, and teach no other."
+            if self._session.here_only
+            else "New strokes teach other photographs too."
+        )
         self._canvas.hover_again()
 
     def _resize_brush(self, steps: int) -> None:

@@ -10,12 +10,14 @@ from PySide6.QtWidgets import QGraphicsEllipseItem, QGraphicsLineItem
 
 from drusenstudio.grading.brush import Dab, brush_patch, lasso_patch
 from drusenstudio.grading.outlining import accepted_at, rejected_at
+from drusenstudio.grading.splitting import Edit, crosses_a_seam
 from drusenstudio.gui.grading.canvas import Canvas, Tool
 from drusenstudio.gui.grading.guides import Guides
-from drusenstudio.labels import Mark
-from drusenstudio.render.overlay import MARK_COLOURS
+from drusenstudio.labels import DRUSEN, Mark
+from drusenstudio.render.overlay import LOCKED, MARK_COLOURS, PREDICTION
 
 _LIGHTEST_TOUCH = 0.25  # of the brush's radius
+_JOINER_PX = 5  # on the screen
 
 
 def _pixel(point: QPointF) -> tuple[float, float]:
@@ -44,7 +46,8 @@ class Brush(Tool):
         self._cursor.setVisible(point is not None and self._session.can_paint)
         if point is not None:
             radius = self._radius_px()
-            self._cursor.setPen(pg.mkPen(self._colour.lighter(130), width=1.5))
+            line = Qt.PenStyle.DotLine if self._session.here_only else Qt.PenStyle.SolidLine
+            self._cursor.setPen(pg.mkPen(self._colour.lighter(130), width=1.5, style=line))
             self._cursor.setRect(point.x() - radius, point.y() - radius, 2 * radius, 2 * radius)
 
     def drag(self, point: QPointF) -> None:
@@ -80,8 +83,26 @@ class Lasso(Brush):
         self._session.paint(*lasso_patch(path, shape), Mark.BACKGROUND if shift else Mark.LESION)
 
 
+class Locker(Lasso):
+    """Holds all that it encloses as it is on screen."""
+
+    @property
+    def _colour(self) -> QColor:
+        return QColor(*LOCKED)
+
+    def _finish(self, path: list[Dab], shape: tuple[int, int]) -> None:
+        patch, origin = lasso_patch(path, shape)
+        if patch.any():
+            self._session.lock(patch, origin)
+        else:
+            self._session.tell("Draw around the part to lock.")
+
+
 class Splitter(Brush):
-    """Cuts touching lesions apart, with the thinnest line that leaves no corners touching."""
+    """Cuts touching lesions apart, with the thinnest line that leaves no corners touching.
+
+    Drusen keep their area. Any other lesion has no count, and is parted by a line of background.
+    """
 
     def __init__(self, canvas: Canvas) -> None:
         super().__init__(canvas, Mark.BACKGROUND, lambda: max(canvas.screen_px, 1))
@@ -89,7 +110,34 @@ class Splitter(Brush):
     def _finish(self, path: list[Dab], shape: tuple[int, int]) -> None:
         radius = max(0.8, max(shape) / 1700)
         patch, origin = brush_patch([(row, col, radius) for row, col, _ in path], shape)
-        self._session.paint(patch, origin, Mark.BACKGROUND)
+        if self._session.lesion == DRUSEN:
+            self._session.edit_split(patch, origin, Edit.CUT)
+        else:
+            self._session.paint(patch, origin, Mark.BACKGROUND)
+
+
+class Joiner(Brush):
+    """Counts as one the drusen whose dividing line it touches."""
+
+    def __init__(self, canvas: Canvas) -> None:
+        super().__init__(canvas, Mark.LESION, self._reach_px)
+
+    @property
+    def _colour(self) -> QColor:
+        return QColor(*PREDICTION)
+
+    def _reach_px(self) -> float:
+        sheet = self._session.sheet
+        least = 3 * sheet.field.px_per_working_px if sheet else 1
+        return max(_JOINER_PX * self._canvas.screen_px, least)
+
+    def _finish(self, path: list[Dab], shape: tuple[int, int]) -> None:
+        patch, origin = brush_patch(path, shape)
+        numbers = self._session.sheet.chosen.numbers if self._session.sheet else None
+        if numbers is not None and crosses_a_seam(numbers, (patch, origin)):
+            self._session.edit_split(patch, origin, Edit.JOIN)
+        else:
+            self._session.tell("To join two drusen that touch, draw across the line between them.")
 
 
 class Picker(Tool):

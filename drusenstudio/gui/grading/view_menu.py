@@ -38,6 +38,9 @@ class ViewMenu(QMenu):
             "circle-double",
             checked=False,
         )
+        self._by_size = add_action(
+            self, "Colour drusen by size", "Shift+O", self._apply, "palette-outline", checked=False
+        )
         add_action(self, "Fainter overlays", ",", partial(self._fade, -0.15))
         add_action(self, "Stronger overlays", ".", partial(self._fade, 0.15))
         self.addSeparator()
@@ -45,7 +48,7 @@ class ViewMenu(QMenu):
         add_action(self, "Zoom out", "-", lambda: canvas.zoom(1 / 1.4))
         fit = add_action(self, "Fit the photograph", "0", canvas.fit, "fit-to-screen-outline")
         add_action(self, "Fit the grid", "9", lambda: canvas.look_at(guides.grid.boundingRect()))
-        self.for_toolbar = [self._fill, self._grid, self._sizes, fit]
+        self.for_toolbar = [self._fill, self._grid, self._sizes, self._by_size, fit]
 
     def _fade(self, step: float) -> None:
         self._opacity = min(max(self._opacity + step, 0.15), 1)
@@ -56,6 +59,7 @@ class ViewMenu(QMenu):
         self._views.actions()[self.views.currentIndex()].setChecked(True)
         canvas.look = list(View)[self.views.currentIndex()]
         canvas.show_mask, canvas.show_marks = self.outline.isChecked(), self._marks.isChecked()
+        canvas.by_size = self._by_size.isChecked()
         canvas.overlay_style = Style(self._fill.isChecked(), self._opacity)
         self._guides.show_grid = self._grid.isChecked()
         self._guides.show_sizes = self._sizes.isChecked()

@@ -1,4 +1,4 @@
-"""The Clusters tab: each cluster's photographs, features, margins and versions."""
+"""The Learning tab: whether the model is getting better, and each cluster's versions."""
 
 from datetime import datetime
 
@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QListView, QMenu, QVBoxL
 
 from drusenstudio.gui import theme
 from drusenstudio.gui.chores import Chores
+from drusenstudio.gui.learning.controls import LearningControls
+from drusenstudio.gui.learning.progress_panel import ProgressPanel
 from drusenstudio.gui.photo_list import PhotoModel
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.widgets.actions import action_button, add_action
@@ -19,6 +21,7 @@ from drusenstudio.learning.assessment import THETAS
 from drusenstudio.study import Cluster, Version
 
 _SHOWN_FEATURES = 12
+_OF_TRUST = "Trust is under 100% where a lesson is held back, so as not to lose what was known."
 
 
 class ClustersTab(QWidget):
@@ -32,11 +35,16 @@ class ClustersTab(QWidget):
         self.clusters = Table(
             "Cluster", "Photographs", "Answers with", notice="Clusters form as you add photographs."
         )
-        self.versions = Table("Version", "Trained", "Photographs", "Kept for", "")
-        self.features = Table("Feature", "Share of the gain")
+        self.versions = Table(
+            "Version", "Trained", "Photographs", "Kept for", "Trust", "Features", ""
+        )
+        self.versions.setToolTip(_OF_TRUST)
+        self.features = Table("Feature", "Gain")
         self.members = PhotoModel(self._study)
-        self.fit = theme.label(role="note")
-        self._margins = plot(bottom="Margin θ", left="Share with margin ≤ θ")
+        self.fit, self.reason = theme.label(role="note"), theme.label(role="note")
+        self.progress = ProgressPanel()
+        self.progress.photo_chosen.connect(self.photo_chosen)
+        self._margins = plot(bottom="Margin θ", left="Share ≤ θ")
         self._margins.setRange(xRange=(-1, 1), yRange=(0, 1))
         self._margins.addLine(x=0, pen=theme.LINE)
         self.margin_curve = self._margins.plot(pen=pg.mkPen(theme.ACCENT, width=2))
@@ -52,6 +60,8 @@ class ClustersTab(QWidget):
     def _add_actions(self) -> None:
         study = self._study
         self.menu = QMenu("&Learning", self)
+        self.controls = LearningControls(self._session, self._chores, self.menu)
+        self.menu.addSeparator()
         self.restore = add_action(self.menu, "Restore this version", "Ctrl+R", self._restore)
         self.let_in = add_action(self.menu, "Let later labels back in", "Ctrl+L", self._let_in)
         self.restore.setEnabled(False)
@@ -80,8 +90,8 @@ class ClustersTab(QWidget):
             viewMode=QListView.ViewMode.IconMode, resizeMode=QListView.ResizeMode.Adjust
         )
         gallery.setModel(self.members)
-        gallery.setIconSize(QSize(96, 80))
-        gallery.setGridSize(QSize(160, 140))
+        gallery.setIconSize(QSize(72, 56))
+        gallery.setGridSize(QSize(135, 100))
         gallery.setUniformItemSizes(True)
         gallery.setMovement(QListView.Movement.Static)
         gallery.setTextElideMode(Qt.TextElideMode.ElideMiddle)
@@ -91,25 +101,29 @@ class ClustersTab(QWidget):
         buttons = QHBoxLayout()
         for action in (self.restore, self.let_in):
             buttons.addWidget(action_button(action))
-        grid, layout = QGridLayout(), QVBoxLayout(self)
-        layout.addWidget(self.lesion)
-        layout.addLayout(grid)
+        top, grid, layout = QHBoxLayout(), QGridLayout(), QVBoxLayout(self)
+        top.addWidget(self.controls, 1)
+        top.addWidget(self.lesion)
+        layout.addLayout(top)
+        layout.addWidget(self.progress)
+        layout.addLayout(grid, 1)
         grid.setHorizontalSpacing(12)
         for row, column, span, title, widget in (
             (0, 0, 1, "Clusters", self.clusters),
             (0, 1, 2, "Its photographs", gallery),
-            (2, 0, 1, "Its versions", self.versions),
-            (2, 1, 1, "Most used features", self.features),
-            (2, 2, 1, "Margins on the training samples", self._margins),
+            (3, 0, 1, "Its versions", self.versions),
+            (3, 1, 1, "Most used features", self.features),
+            (3, 2, 1, "Margins on the training samples", self._margins),
         ):
             grid.addWidget(theme.label(title, "heading"), row, column, 1, span)
             grid.addWidget(widget, row + 1, column, 1, span)
-        grid.addLayout(buttons, 4, 0)
-        grid.addWidget(self.fit, 4, 1, 1, 2)
-        for column, stretch in enumerate((6, 4, 5)):
+        grid.addWidget(self.reason, 2, 0, 1, 3)
+        grid.addLayout(buttons, 5, 0)
+        grid.addWidget(self.fit, 5, 1, 1, 2)
+        for column, stretch in enumerate((7, 4, 4)):
             grid.setColumnStretch(column, stretch)
         grid.setRowStretch(1, 4)
-        grid.setRowStretch(3, 5)
+        grid.setRowStretch(4, 5)
 
     def showEvent(self, event: QShowEvent) -> None:
         photo = self._session.photo
@@ -117,7 +131,7 @@ class ClustersTab(QWidget):
 
     def _reload(self) -> None:
         writable = not self._study.read_only
-        self.afresh.setEnabled(writable)
+        self.afresh.setEnabled(writable and not self._study.learning.frozen)
         self.undo_afresh.setEnabled(writable and self._study.learning.can_undo_learn_afresh)
         if self.isVisible():
             self._list_clusters(self._cluster.id if self._cluster else None)
@@ -132,11 +146,13 @@ class ClustersTab(QWidget):
         return self._clusters[row] if 0 <= row < len(self._clusters) else None
 
     def _list_clusters(self, wanted: int | None) -> None:
-        self._clusters = self._study.learning.clusters(self._session.lesion)
+        learning, lesion = self._study.learning, self._session.lesion
+        self.progress.show_trials(learning.trials(lesion), self._study.blinded)
+        self._clusters = learning.clusters(lesion)
         self.clusters.fill(
             [
                 (
-                    f"{one.id} (set apart)" if one.apart else one.id,
+                    one.id,
                     len(one.photo_ids),
                     "its own ensemble" if one.taught else str(one.model),
                 )
@@ -151,6 +167,9 @@ class ClustersTab(QWidget):
         self.members.show(
             [row for row in self._study.library.listing() if cluster and row.cluster == cluster.id]
         )
+        self.reason.setText(
+            f"For each of its photographs: {cluster.model.reason}" if cluster else ""
+        )
         self._versions = self._study.versions(cluster.id, lesion) if cluster else []
         self.versions.fill(
             [
@@ -159,6 +178,8 @@ class ClustersTab(QWidget):
                     f"{datetime.fromisoformat(one.time).astimezone():%d %b %H:%M:%S}",
                     one.photos,
                     one.reason,
+                    f"{one.assessment.trust:.0%}",
+                    one.feature_set,
                     "in use" if one.in_use else "",
                 )
                 for one in self._versions

@@ -1,6 +1,5 @@
 """Makes menu entries."""
 
-import html
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
@@ -36,17 +35,17 @@ def name_action(action: QAction, text: str) -> None:
     keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
     action.setText(text.replace("&", "&&"))
     tip = f"{text.rstrip('…')} ({keys})"
-    action.setToolTip(f"<qt>{html.escape(tip)}</qt>" if "<" in tip else tip)
+    action.setToolTip(theme.plain_tip(tip) if "<" in tip else tip)
 
 
-def action_button(action: QAction) -> QPushButton:
-    """A button that follows a menu entry."""
+def action_button(action: QAction, text: str = "") -> QPushButton:
+    """A button that follows a menu entry, under a shorter `text` if one is given."""
     button = QPushButton()
     button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     button.setCheckable(action.isCheckable())
 
     def follow() -> None:
-        button.setText(action.text())
+        button.setText(text or action.text())
         button.setIcon(action.icon())
         button.setChecked(action.isChecked())
         button.setToolTip(action.toolTip())

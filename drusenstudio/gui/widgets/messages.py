@@ -3,6 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QMessageBox, QPlainTextEdit, QPushButton, QWidget
 
+BANNER_COLOUR = "#5c3a12"
 _MOST_LINES = 5
 
 
@@ -12,7 +13,9 @@ class Banner(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("banner")
-        self.setStyleSheet("#banner, QPlainTextEdit { background: #5c3a12; border: none; }")
+        self.setStyleSheet(
+            f"#banner, QPlainTextEdit {{ background: {BANNER_COLOUR}; border: none; }}"
+        )
         self._text = QPlainTextEdit(readOnly=True)
         dismiss = QPushButton("Dismiss")
         dismiss.clicked.connect(self.dismiss)
