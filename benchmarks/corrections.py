@@ -1,163 +1,122 @@
-"""Dice on exudates against the number of corrections, and the time to answer a round of them."""
+"""A simulated grader teaches a lesion from nothing, and experts' masks score other photographs."""
 
 import time
-from dataclasses import dataclass, field
-from itertools import pairwise
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
+from scipy import stats
 
-from benchmarks import learners, protocol
+from benchmarks import caching, protocol
+from benchmarks.learners import ABLATIONS, CatBoostRecipe, Ours
 from benchmarks.protocol import Case
 from benchmarks.report import parser, print_table
 from drusenstudio.learning.scores import Overlap
 
-CHECKPOINTS = (0, 1, 3, 6, 9, 12)  # photographs taught; the first nine are one camera's
-TIME_STEPS = (3, 6, 9, 12)
+Learner = Ours | CatBoostRecipe
+COLUMNS = ("Run", "Unseen", "Held out", "Rest before", "Rest after", "Seconds")
 
 
 @dataclass
 class Run:
-    strokes: dict[int, int] = field(default_factory=dict)
-    snapshots: dict[int, Any] = field(default_factory=dict)
-    overlaps: dict[Case, dict[int, Overlap]] = field(default_factory=dict)
-    seconds: list[float] = field(default_factory=list)
-    feature_seconds: list[float] = field(default_factory=list)
-    gains: list[float] = field(default_factory=list)
-    disobeyed_px: int = 0
+    """Pooled overlaps. `before` and `after` are on what was never painted of the taught photographs.
 
-    def pooled(self, cases: list[Case], taught: int) -> Overlap:
-        return sum((self.overlaps[case][taught] for case in cases), Overlap())
+    `held_out` is on the even-numbered test photographs, which no network and no tuning has scored.
+    """
 
-    def dice(self, cases: list[Case], taught: int) -> float:
-        return self.pooled(cases, taught).dice or 0.0
+    unseen: Overlap = Overlap()
+    held_out: Overlap = Overlap()
+    before: Overlap = Overlap()
+    after: Overlap = Overlap()
+    seconds: float | None = None
+
+    def row(self, name: str) -> list[object]:
+        dice = (one.dice for one in (self.unseen, self.held_out, self.before, self.after))
+        return [name, *("" if x is None else x for x in (*dice, self.seconds))]
 
 
-def grade(learner: learners.Ours | learners.Peer, teach: list[Case], scored: list[Case]) -> Run:
-    run, rng, count = Run({0: 0}, {0: learner.snapshot()}), np.random.default_rng(0), 0
-    for taught, case in enumerate(teach, 1):
-        before, unpainted = learner.open(case), np.ones_like(case.truth)
+def teach(learner: Learner, cases: list[Case], finish: Callable[[], object] = lambda: None) -> Run:
+    """Correct each photograph for four rounds, then `finish` it."""
+    run, seconds = Run(), []
+    for case in cases:
+        first = found = learner.open(case)
+        free = case.inside.copy()
         for _ in range(protocol.ROUNDS):
-            strokes = list(protocol.corrections(case, before, rng))
+            for region, present in protocol.corrections(case, found, free):
+                learner.paint(region, present)
+                free &= ~region
             started = time.perf_counter()
-            after = learner.correct(case, strokes)
-            run.seconds.append(time.perf_counter() - started)
-            for region, _ in strokes:
-                unpainted &= ~region
-            run.disobeyed_px += int(np.count_nonzero((after != case.truth) & ~unpainted))
-            old, new = (
-                Overlap.of(one & unpainted, case.truth & unpainted) for one in (before, after)
-            )
-            run.gains.append((new.dice or 0) - (old.dice or 0))
-            before, count = after, count + len(strokes)
-        if taught in CHECKPOINTS:
-            run.strokes[taught], run.snapshots[taught] = count, learner.snapshot()
-    for case in scored:
-        masks = learner.answers(case, list(run.snapshots.values()))
-        run.overlaps[case] = {
-            taught: Overlap.of(mask, case.truth)
-            for taught, mask in zip(CHECKPOINTS, masks, strict=True)
-        }
-    run.feature_seconds = learner.feature_seconds
+            found = learner.retrain()
+            seconds.append(time.perf_counter() - started)
+        run.before += Overlap.of(first & free, case.truth & free)
+        run.after += Overlap.of(found & free, case.truth & free)
+        finish()
+    run.seconds = float(np.median(seconds))
     return run
 
 
-def print_comparison(runs: dict[str, Run], test: list[Case]) -> None:
-    print_table(
-        "Pooled Dice on the test photographs (corrections so far), by photographs taught",
-        ["Learner", *CHECKPOINTS],
-        (
-            [name, *(f"{run.dice(test, n):.3f} ({run.strokes[n]})" for n in CHECKPOINTS)]
-            for name, run in runs.items()
-        ),
-    )
-    print_table(
-        "Median seconds, and the mean effect of a round on the unpainted rest of its photograph",
-        [
-            "Learner",
-            "Strokes to prediction",
-            "Features",
-            "Change in Dice",
-            "Painted pixels disobeyed",
-        ],
-        (
-            [
-                name,
-                np.median(run.seconds),
-                np.median(run.feature_seconds),
-                np.mean(run.gains),
-                run.disobeyed_px,
-            ]
-            for name, run in runs.items()
-        ),
-    )
+def examine(run: Run, learner: Learner, cases: list[Case]) -> Run:
+    for case in cases:
+        overlap = Overlap.of(learner.open(case) & case.inside, case.truth)
+        run.unseen += overlap
+        if int(case.name[-1]) % 2 == 0:
+            run.held_out += overlap
+    return run
 
 
-def print_time_steps(name: str, run: Run, teach: list[Case], test: list[Case]) -> None:
-    """The drusen paper's Table 1, with the two cameras as its two textures."""
-    rows = []
-    for camera in dict.fromkeys(case.camera for case in test):
-        cases = [case for case in test if case.camera == camera]
-        background = sum(int(np.count_nonzero(case.inside & ~case.truth)) for case in cases)
-        pooled = [run.pooled(cases, taught) for taught in TIME_STEPS]
-        accuracy = [
-            ((one.recall or 0) + 1 - (one.found - one.both) / background) / 2 for one in pooled
-        ]
-        rows += [
-            [f"{camera}: balanced accuracy", *accuracy],
-            [f"{camera}: Dice", *(one.dice for one in pooled)],
-        ]
-    losses = [
-        run.dice(teach[:then], then) - run.dice(teach[:then], now)
-        for then, now in pairwise(TIME_STEPS)
-    ]
-    rows.append(["Dice lost on the photographs taught earlier", "", *losses])
-    print_table(f"{name}, over four time steps", ["", "T=1", "T=2", "T=3", "T=4"], rows)
+def from_strokes(taught: list[Case], tested: list[Case], approve: bool = False) -> Run:
+    """With `approve`, each photograph is approved as it stands after its four rounds."""
+    with caching.trial_study() as study:
+        ours = Ours(study)
+        run = teach(
+            ours, taught, lambda: approve and study.approve(ours.photo, lesions=[ours.lesion])
+        )
+        study.retrain()
+        return examine(run, ours, tested)
 
 
-def print_second_camera(run: Run, teach: list[Case]) -> None:
-    before, after = run.snapshots[9], run.snapshots[12]
-    joined = {after[case].cluster for case in teach[9:]}
-    others = {
-        before[case].cluster: case for case in teach[:9] if before[case].cluster not in joined
-    }
-    same = sum(
-        before[case].ensemble.to_bytes() == after[case].ensemble.to_bytes()
-        for case in others.values()
-    )
-    print(
-        f"\nOther taught clusters byte-identical after the second camera: {same} of {len(others)}"
-    )
+def from_masks(taught: list[Case], tested: list[Case]) -> Run:
+    with caching.trial_study() as study:
+        ours = Ours(study)
+        for case in taught:
+            ours.open(case)
+            study.grading.import_mask(ours.photo, case.truth, lesion=ours.lesion)
+        study.retrain()
+        return examine(Run(), ours, tested)
 
 
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("--forest", action="store_true", help="add ilastik's slow random forest")
-    arguments.add_argument("--no-peers", action="store_true")
+    arguments.add_argument(
+        "--tasks", nargs="+", default=[*protocol.LESIONS, "two cameras", "optic cup"]
+    )
+    arguments.add_argument("--orders", type=int, default=4, help="how many orders to teach in")
+    arguments.add_argument("--ablations", action="store_true")
+    arguments.add_argument(
+        "--peer", action="store_true", help="add ilastik's filters with CatBoost"
+    )
     given = arguments.parse_args()
-    cases = protocol.load_cases(given.data)
-    teach, test = protocol.split(cases)
-    runs = {}
-    for name in (
-        "DrusenStudio",
-        "One global ensemble",
-        "Clusters trained alone",
-        "Newest photograph only",
-    ):
-        with learners.ablation(name), TemporaryDirectory() as scratch:
-            ours = learners.Ours(Path(scratch), cases)
-            with ours.study:
-                runs[name] = grade(ours, teach, cases)
-    if not given.no_peers:
-        runs["CatBoost recipe"] = grade(learners.Peer(learners.catboost), teach, test)
-    if given.forest:
-        runs["Random forest recipe"] = grade(learners.Peer(learners.forest), teach, test)
-    print_comparison(runs, test)
-    for name in ("DrusenStudio", "Newest photograph only"):
-        print_time_steps(name, runs[name], teach, test)
-    print_second_camera(runs["DrusenStudio"], teach)
+    for task in given.tasks:
+        taught, tested = protocol.split(protocol.load_task(given.data, task))
+        runs = {}
+        for name, ablation in list(ABLATIONS.items())[: None if given.ablations else 1]:
+            with ablation():
+                runs[name] = from_strokes(taught, tested)
+        runs["Approving as it goes"] = from_strokes(taught, tested, approve=True)
+        runs["From full masks"] = from_masks(taught, tested)
+        if given.peer:
+            peer = CatBoostRecipe()
+            runs["CatBoost recipe"] = examine(teach(peer, taught), peer, tested)
+        print_table(f"Pooled Dice: {task}", COLUMNS, (run.row(name) for name, run in runs.items()))
+        dice = [runs["DrusenStudio"].unseen.dice] + [
+            from_strokes(
+                np.random.default_rng(seed).permutation(taught).tolist(), tested
+            ).unseen.dice
+            for seed in range(1, given.orders)
+        ]
+        if len(dice) > 1:
+            reach = stats.t.ppf(0.975, len(dice) - 1) * stats.sem(dice)
+            print(f"\nOver {len(dice)} orders: {np.mean(dice):.3f} ± {reach:.3f} (95%)", flush=True)
 
 
 if __name__ == "__main__":

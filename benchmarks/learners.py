@@ -1,86 +1,72 @@
 """The learners that the simulated grader teaches: DrusenStudio, its ablations, and the peers."""
 
-import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 from unittest.mock import patch
 
 import numpy as np
-from bioimage_cpp import filters
-from catboost import CatBoostClassifier
 from PIL import Image
-from sklearn.ensemble import RandomForestClassifier
 
+from benchmarks.caching import arrival
 from benchmarks.protocol import Case
 from drusenstudio import Study
-from drusenstudio.fundus.field import find_field
-from drusenstudio.labels import BRUSHES, Mark
-from drusenstudio.learning.clustering import most_similar
-from drusenstudio.learning.features import compute_features
-from drusenstudio.learning.knowledge import Model, Prediction
+from drusenstudio.learning import boosting, probe
+from drusenstudio.learning.features import FINE_PLANES
+from drusenstudio.learning.knowledge import Model
 from drusenstudio.parallel import in_threads
-from drusenstudio.study.learning import clusters, teaching
-from drusenstudio.study.learning.samples import Samples
 
-Strokes = list[tuple[np.ndarray, str]]
+_PICTURES = TemporaryDirectory()
 
 
 class Ours:
-    """Goes through the public API, disk writes included."""
+    """Goes through the public API, disk writes included, and teaches a lesion from nothing."""
 
-    def __init__(self, folder: Path, cases: list[Case]) -> None:
-        self.study = Study.create(folder / "study")
-        self.photos, self.feature_seconds = {}, []
-        for case in cases:
-            Image.fromarray(case.pixels).save(folder / f"{case.name}.png", compress_level=1)
-            self.photos[case] = self.study.add_photo(folder / f"{case.name}.png")
-        self.study.learning.regroup()
+    def __init__(self, study: Study) -> None:
+        self.study, self.lesion = study, study.add_lesion("the task")
 
     def open(self, case: Case) -> np.ndarray:
-        return self.study.predict(self.photos[case]) > 0.5
+        file = Path(_PICTURES.name, f"{case.name}.png")
+        if not file.exists():
+            Image.fromarray(case.pixels).save(file, compress_level=1)
+        self.photo = self.study.add_photo(arrival(file))
+        return self._found()
 
-    def correct(self, case: Case, strokes: Strokes) -> np.ndarray:
-        for region, brush in strokes:
-            self.study.paint(self.photos[case], region, brush)
+    def paint(self, region: np.ndarray, present: bool) -> None:
+        brush = self.lesion if present else "background"
+        self.study.paint(self.photo, region, brush, lesion=self.lesion)
+
+    def retrain(self) -> np.ndarray:
         self.study.retrain()
-        return self.open(case)
+        return self._found()
 
-    def snapshot(self) -> dict[Case, Model]:
-        return {case: self.study.learning.model_of(photo) for case, photo in self.photos.items()}
-
-    def answers(self, case: Case, snapshots: list[Any]) -> list[np.ndarray]:
-        """The masks that each snapshot gives, with no marks laid over them."""
-        started = time.perf_counter()
-        features = compute_features(case.pixels, find_field(case.pixels))
-        self.feature_seconds.append(time.perf_counter() - started)
-        return [Prediction.make(features, models[case]).mask() for models in snapshots]
+    def _found(self) -> np.ndarray:
+        return self.study.predict(self.photo, self.lesion) > 0.5
 
 
-def ablation(name: str) -> ExitStack:
-    """Takes one part of the method out, for as long as the context lasts."""
-    sources, alone = Samples.of, patch.object(Samples, "lenders", lambda *_: [])
-    one_cluster = [
-        patch.object(clusters, "cluster_to_join", most_similar),
-        patch.object(clusters, "partition", lambda signatures: [np.arange(len(signatures))]),
-        patch.object(teaching, "SPOILING_ERROR", np.inf),
-    ]
-    newest = patch.object(Samples, "of", lambda *given: sources(*given)[-1:])
-    changes = {
-        "DrusenStudio": [],
-        "One global ensemble": one_cluster,
-        "Clusters trained alone": [alone],
-        "Newest photograph only": [*one_cluster, newest],
-    }
-    stack = ExitStack()
-    for change in changes[name]:
-        stack.enter_context(change)
-    return stack
+def _probe_without(inputs: slice) -> AbstractContextManager[Any]:
+    gains = probe._GAINS.copy()
+    gains[inputs] = 0
+    return patch.object(probe, "_GAINS", gains)
+
+
+ABLATIONS: dict[str, Callable[[], AbstractContextManager[Any]]] = {
+    "DrusenStudio": nullcontext,
+    "Probe without descriptors": lambda: _probe_without(slice(len(FINE_PLANES), -1)),
+    "Probe without the planes of patches": lambda: _probe_without(slice(1, 3)),
+    "No trees": lambda: patch.object(boosting, "_RATE", 0.0),
+    "No refining for the open photograph": lambda: patch.object(
+        Model, "refined_by", lambda model, *_: model
+    ),
+}
+"""Each takes one part of the method out, for as long as its context lasts."""
 
 
 def ilastik_bank(pixels: np.ndarray) -> np.ndarray:
     """All of ilastik's filters at all of its scales, on each colour: (147, rows * cols)."""
+    from bioimage_cpp import filters
 
     def at_scale(job: tuple[np.ndarray, float]) -> list[np.ndarray]:
         grey, sigma = job
@@ -103,53 +89,30 @@ def ilastik_bank(pixels: np.ndarray) -> np.ndarray:
     )
 
 
-def catboost() -> CatBoostClassifier:
-    return CatBoostClassifier(iterations=100, depth=5, verbose=False, allow_writing_files=False)
+class CatBoostRecipe:
+    """The ilastik bank, cached for the open photograph, and CatBoost refitted on all labels."""
 
-
-def forest() -> RandomForestClassifier:
-    return RandomForestClassifier(100, n_jobs=-1, random_state=0)
-
-
-class Peer:
-    """A recipe: the ilastik bank, cached, and a classifier refitted on all labels."""
-
-    def __init__(self, classifier: Callable[[], Any]) -> None:
-        self._classifier, self._model = classifier, None
-        self._labelled: dict[Case, tuple[np.ndarray, np.ndarray]] = {}
-        self.feature_seconds: list[float] = []
+    def __init__(self) -> None:
+        self._model: Any = None
+        self._planes_painted: list[np.ndarray] = []
+        self._labels: list[bool] = []
 
     def open(self, case: Case) -> np.ndarray:
-        started = time.perf_counter()
-        self._planes = ilastik_bank(case.pixels)
-        self.feature_seconds.append(time.perf_counter() - started)
-        self._marks = np.zeros(case.truth.shape, np.uint8)
-        return self._mask(case, self._model)
+        self._shape, self._planes = case.truth.shape, ilastik_bank(case.pixels).T
+        return self._found()
 
-    def correct(self, case: Case, strokes: Strokes) -> np.ndarray:
-        for region, brush in strokes:
-            self._marks[region] = BRUSHES[brush]
-        painted = np.flatnonzero(self._marks)
-        self._labelled[case] = self._planes[:, painted].T, self._marks.flat[painted] == Mark.LESION
-        planes, labels = (
-            np.concatenate(part) for part in zip(*self._labelled.values(), strict=True)
-        )
-        self._model = self._classifier().fit(planes, labels.astype(int))
-        return np.where(
-            self._marks > 0, self._marks == Mark.LESION.value, self._mask(case, self._model)
-        )
+    def paint(self, region: np.ndarray, present: bool) -> None:
+        self._planes_painted.append(self._planes[region.ravel()])
+        self._labels += [present] * np.count_nonzero(region)
 
-    def snapshot(self) -> Any:
-        return self._model
+    def retrain(self) -> np.ndarray:
+        from catboost import CatBoostClassifier
 
-    def answers(self, case: Case, snapshots: list[Any]) -> list[np.ndarray]:
-        self._model = None
-        self.open(case)
-        return [self._mask(case, model) for model in snapshots]
+        self._model = CatBoostClassifier(100, 0.1, 5, verbose=False, allow_writing_files=False)
+        self._model.fit(np.concatenate(self._planes_painted), np.array(self._labels, int))
+        return self._found()
 
-    def _mask(self, case: Case, model: Any) -> np.ndarray:
-        if model is None:
-            return np.zeros_like(case.truth)
-        return (model.predict_proba(self._planes.T)[:, 1] > 0.5).reshape(
-            case.truth.shape
-        ) & case.inside
+    def _found(self) -> np.ndarray:
+        if self._model is None:
+            return np.zeros(self._shape, bool)
+        return self._model.predict_proba(self._planes)[:, 1].reshape(self._shape) > 0.5

@@ -1,4 +1,4 @@
-"""The exudate task: its photographs, its split and its simulated grader."""
+"""The tasks that a simulated grader teaches: their photographs, their split and its strokes."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,68 +7,76 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from drusenstudio.fundus.field import read_fundus, resize
-from drusenstudio.fundus.masks import read_mask
-
-WIDTH_PX = 1024
-ROUNDS = 4
-REACH_PX = 25
+WIDTH_PX, REACH_PX = 1024, 25
+ROUNDS, MOST_TAUGHT = 4, 12
+LESIONS = ("exudate", "haemorrhage", "cotton-wool")
 
 
 @dataclass(frozen=True, eq=False)
 class Case:
+    """A photograph cropped to its field and scaled to WIDTH_PX, with the experts' mask."""
+
     name: str
     pixels: np.ndarray
     truth: np.ndarray
     inside: np.ndarray
 
-    @property
-    def camera(self) -> str:
-        return self.name.split("_")[0]
+
+def _load(photo: Path, mask: Path, least_value: int) -> Case:
+    pixels = cv2.imread(str(photo), cv2.IMREAD_COLOR_RGB)
+    lit = (pixels.max(axis=2) > 18).astype(np.uint8)
+    lit = cv2.morphologyEx(lit, cv2.MORPH_OPEN, np.ones((9, 9), np.uint8))
+    left, top, width, height = cv2.boundingRect(lit)
+    marked = (cv2.imread(str(mask), cv2.IMREAD_GRAYSCALE) >= least_value) * np.uint8(255)
+    pixels, lit, marked = (
+        cv2.resize(
+            one[top : top + height, left : left + width],
+            (WIDTH_PX, height * WIDTH_PX // width),
+            interpolation=cv2.INTER_AREA,
+        )
+        for one in (pixels, lit, marked)
+    )
+    inside = cv2.erode(lit, np.ones((9, 9), np.uint8)) > 0
+    return Case(photo.stem, pixels, (marked > 127) & inside, inside)
 
 
-def load_cases(data: Path) -> list[Case]:
-    """Sorted by name, cropped to the field and scaled to WIDTH_PX."""
-    cases = []
-    for file in sorted((data / "exudates/images").iterdir()):
-        pixels, field = read_fundus(file)
-        truth = read_mask(data / "exudates/masks" / f"{file.stem}.png", field.shape)
-        inside = field.to_photo(field.working_mask() * np.uint8(255))
-        shape = round(field.box_shape[0] * WIDTH_PX / field.box_shape[1]), WIDTH_PX
-        small = [resize(one[field.box], shape) for one in (pixels, truth * np.uint8(255), inside)]
-        cases.append(Case(file.stem, small[0], small[1] > 127, small[2] > 127))
-    return cases
+def load_task(data: Path, task: str) -> list[Case]:
+    """One of LESIONS in IDRiD, "two cameras" for exudates with HEI-MED's, or Drishti's "optic cup"."""
+    folder, masks, least_value, most = {
+        "two cameras": ("exudates", "masks", 128, None),
+        "optic cup": ("glaucoma/drishti", "masks", 2, 30),
+    }.get(task, ("lesions", task, 128, None))
+    return [
+        _load(photo, data / folder / masks / f"{photo.stem}.png", least_value)
+        for photo in sorted((data / folder / "images").iterdir())[:most]
+    ]
 
 
 def split(cases: list[Case]) -> tuple[list[Case], list[Case]]:
-    """Every third photograph teaches, and the rest test."""
-    return cases[::3], [case for index, case in enumerate(cases) if index % 3]
+    """Every third photograph that shows the lesion teaches, up to twelve. All the others test."""
+    taught = [case for case in cases if case.truth.any()][::3][:MOST_TAUGHT]
+    return taught, [case for case in cases if case not in taught]
 
 
-def _around_deepest_point(region: np.ndarray) -> np.ndarray:
-    depth = cv2.distanceTransform(np.pad(region, 1).view(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1]
-    return _around(region, int(depth.argmax()))
+def _two_largest(wrong: np.ndarray) -> Iterator[np.ndarray]:
+    """The part of each of the two largest errors that lies within reach of its deepest point."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(wrong.view(np.uint8))
+    for label in 1 + np.argsort(-stats[1:, cv2.CC_STAT_AREA], kind="stable")[:2]:
+        error = labels == label
+        depth = cv2.distanceTransform(np.pad(error, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
+        row, col = divmod(int(depth.argmax()), error.shape[1])
+        yield error & cv2.circle(np.zeros(error.shape, np.uint8), (col, row), REACH_PX, 1, -1).view(
+            bool
+        )
 
 
-def _around(region: np.ndarray, flat_index: int) -> np.ndarray:
-    row, col = divmod(flat_index, region.shape[1])
-    near = cv2.circle(np.zeros(region.shape, np.uint8), (col, row), REACH_PX, 1, -1)
-    return region & near.view(bool)
+def corrections(case: Case, found: np.ndarray, free: np.ndarray) -> list[tuple[np.ndarray, bool]]:
+    """One round of strokes on the `free` pixels, each with whether it paints the lesion.
 
-
-def _two_largest(errors: np.ndarray) -> list[np.ndarray]:
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(errors.view(np.uint8))
-    largest = 1 + np.argsort(-stats[1:, cv2.CC_STAT_AREA], kind="stable")[:2]
-    return [_around_deepest_point(labels == label) for label in largest]
-
-
-def corrections(
-    case: Case, predicted: np.ndarray, rng: np.random.Generator
-) -> Iterator[tuple[np.ndarray, str]]:
-    """One round of the simulated grader's strokes, as (region, brush)."""
-    for region in _two_largest(case.truth & ~predicted):
-        yield region, "drusen"
-    background = case.inside & ~case.truth
-    false = _two_largest(predicted & ~case.truth)
-    for region in false or [_around(background, int(rng.choice(np.flatnonzero(background))))]:
-        yield region, "background"
+    Where nothing false is found, it paints plain background instead.
+    """
+    background = free & ~case.truth
+    false = found & background
+    return [(region, True) for region in _two_largest(free & case.truth & ~found)] + [
+        (region, False) for region in _two_largest(false if false.any() else background)
+    ]

@@ -4,41 +4,37 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks import protocol
+from benchmarks.caching import trial_study
+from benchmarks.corrections import Run, examine
 from benchmarks.learners import Ours
 from benchmarks.report import parser, print_table
-from drusenstudio.learning.scores import Overlap
+
+CAMERAS = ("heimed", "idrid")
 
 
 def main() -> None:
-    teach, test = protocol.split(protocol.load_cases(parser(__doc__).parse_args().data))
-    cameras, rows = ("heimed", "idrid"), []
-    with TemporaryDirectory() as scratch:
-        sites = {}
-        for camera in cameras:
-            (folder := Path(scratch, camera)).mkdir()
-            own = [case for case in teach if case.camera == camera]
-            site = sites[camera] = Ours(folder, own + test)
-            for case in own:
-                site.study.grading.import_mask(site.photos[case], case.truth)
-            site.study.packs.export(folder / "pack.npz")
-        for camera, other in (cameras, cameras[::-1]):
-            site, before = sites[camera], sites[camera].snapshot()
-            site.study.packs.merge(Path(scratch, other, "pack.npz"))
-            snapshots = [before, site.snapshot()]
-            for tested in (camera, other):
-                overlaps = [
-                    [Overlap.of(mask, case.truth) for mask in site.answers(case, snapshots)]
-                    for case in test
-                    if case.camera == tested
-                ]
-                rows.append(
-                    [
-                        camera,
-                        tested,
-                        *(sum(one, Overlap()).dice for one in zip(*overlaps, strict=True)),
-                    ]
-                )
-            site.study.close()
+    taught, tested = protocol.split(
+        protocol.load_task(parser(__doc__).parse_args().data, "two cameras")
+    )
+
+    def dice(site: Ours, camera: str) -> float | None:
+        return examine(Run(), site, [x for x in tested if x.name.startswith(camera)]).unseen.dice
+
+    rows = []
+    with TemporaryDirectory() as packs, trial_study() as first, trial_study() as second:
+        sites = dict(zip(CAMERAS, map(Ours, (first, second)), strict=True))
+        for camera, site in sites.items():
+            for case in (one for one in taught if one.name.startswith(camera)):
+                site.open(case)
+                site.study.grading.import_mask(site.photo, case.truth, lesion=site.lesion)
+            site.study.packs.export(Path(packs, camera))
+        for camera, other in (CAMERAS, CAMERAS[::-1]):
+            before = [dice(sites[camera], one) for one in (camera, other)]
+            sites[camera].study.packs.merge(Path(packs, other))
+            rows += [
+                [camera, one, x, dice(sites[camera], one)]
+                for one, x in zip((camera, other), before, strict=True)
+            ]
     print_table(
         "Pooled Dice on the test photographs", ["Site knows", "Tested on", "Before", "After"], rows
     )

@@ -71,7 +71,7 @@ def main() -> None:
     rows = []
     with TemporaryDirectory() as scratch:
         folder, file = Path(scratch, "study"), Path(scratch, "next.jpg")
-        cases, labelled = variants(protocol.load_cases(data)[:26], file), 0
+        cases, labelled = variants(protocol.load_task(data, "two cameras")[:26], file), 0
         for size in (10, 500):
             with Study.open_or_create(folder) as study:
                 for case in islice(cases, size - labelled):

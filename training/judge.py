@@ -3,7 +3,8 @@
     python -m training.judge DATA
 
 It learns, for each 8 px cell that the outliner marks, whether the mark is a druse. The drusen are
-simulated, but for those of four model-labelled photographs. All that it learns to strike out is real.
+simulated, but for those of four model-labelled photographs. What it learns to strike out is real,
+but for laser scars and macular atrophy.
 """
 
 import argparse

@@ -47,7 +47,8 @@ FAINT = Kind((2.5, 12), (1.0, 2.0), (0.3, 0.5), (0.02, 0.3), 0.3)
 CALCIFIED = Kind((1.2, 6), (2.2, 12), (0.15, 0.4), (0.004, 0.7), 0.6, glistening=True)
 KINDS = (HARD, SOFT, CONFLUENT, FAINT, CALCIFIED)
 CROWDED = Kind((3, 9), (1.3, 4), (0.3, 0.55), (0.15, 0.6), 0.25)
-DRUSEN_KINDS = (HARD, SOFT, SOFT, CROWDED, CROWDED, CONFLUENT, FAINT)
+FEW = Kind((2, 8), (1.6, 5), (0.2, 0.45), (0.001, 0.015), 0.25)
+DRUSEN_KINDS = (FEW, FEW, HARD, SOFT, SOFT, CROWDED, CROWDED, CONFLUENT, FAINT)
 """What the judge learns as drusen. The calcified kind is left out, as it passes for exudate."""
 PIGMENT = Kind((2, 10), (1, 4), (0.2, 0.5), (0.003, 0.15), 0.6)
 
@@ -174,3 +175,39 @@ def plant_mottling(rng: Rng, picture: np.ndarray, unit: float) -> None:
     clumps, _ = scatter(rng, np.ones(shape, bool), PIGMENT, centred=True)
     amount = np.maximum((grain - clumps * (rng.random() < 0.6)) * fading * unit, -0.5)
     brighten(picture, amount.astype(np.float32), (rng.uniform(0.6, 1), 1, rng.uniform(0.1, 0.5)))
+
+
+def plant_atrophy(rng: Rng, picture: np.ndarray, unit: float) -> None:
+    """Add a wide pale patch, sharp or diffuse, in which the choroid's vessels show."""
+    shape = picture.shape[:2]
+    rows, cols = np.ogrid[-1 : 1 : shape[0] * 1j, -1 : 1 : shape[1] * 1j]
+    distance = np.hypot(rows, cols) + 0.13 * smooth_noise(rng, shape, rng.uniform(40, 130))
+    cover = np.clip((rng.uniform(0.15, 0.7) - distance) / log_uniform(rng, 0.01, 0.4), 0, 1)
+    vessels = sum(
+        np.exp(-((_streaks(rng, shape, rng.uniform(12, 35), rng.uniform(1.2, 3)) / 0.35) ** 2))
+        for _ in range(2)
+    )
+    grain = smooth_noise(rng, shape, rng.uniform(4, 14)) * rng.uniform(0.05, 0.3)
+    amount = cover * (1 - rng.uniform(0.2, 0.6) * vessels + grain) * log_uniform(rng, 2, 12) * unit
+    tint = rng.uniform(0.4, 0.9), 1, rng.uniform(0.2, 1)
+    brighten(picture, np.clip(amount, -0.4, 1.6).astype(np.float32), tint)
+
+
+def plant_laser_scars(rng: Rng, picture: np.ndarray, allowed: np.ndarray, unit: float) -> None:
+    """Add evenly spaced burns of one size: pale when fresh, and with pigment in them when old."""
+    shape, radius = allowed.shape, log_uniform(rng, 6, 20)
+    step = radius * rng.uniform(2.3, 4.5)
+    centres = np.mgrid[0 : shape[0] : step, 0 : shape[1] : step].reshape(2, -1).T
+    treated = allowed & (smooth_noise(rng, shape, 400) > rng.uniform(-1, 0.3))
+    pale, dark, old = *np.zeros((2, *shape), np.float32), rng.random() < 0.5
+    for row, col in np.clip(centres + rng.normal(0, step / 5, centres.shape), 0, min(shape) - 1):
+        if treated[int(row), int(col)] and rng.random() < 0.85:
+            size = radius * rng.lognormal(0, 0.15)
+            cv2.circle(pale, (int(col), int(row)), int(size), rng.uniform(0.6, 1.2), -1)
+            if old and rng.random() < 0.7:
+                centre = (np.array([col, row]) + rng.normal(0, size / 3, 2)).astype(int).tolist()
+                cv2.circle(dark, centre, int(size * rng.uniform(0.3, 0.8)), rng.uniform(1, 2), -1)
+    amount = cv2.GaussianBlur(pale - dark, (0, 0), radius * rng.uniform(0.1, 0.35))
+    amount *= 1 + old * 0.35 * smooth_noise(rng, shape, 6)
+    tint = rng.uniform(0.3, 0.8), 1, rng.uniform(0.2, 1.1)
+    brighten(picture, np.clip(amount * log_uniform(rng, 2, 8) * unit, -0.5, 1.5), tint)

@@ -93,9 +93,11 @@ def make_scene(source: Source, plant: bool, rng: Rng) -> Scene:
     )
     radius = WORKING_SIZE_PX // 2
     inside = (inside & cv2.circle(np.zeros_like(inside), (radius, radius), radius, 1, -1)) > 0
+    macula = (move @ [macula[1], macula[0], 1])[::-1]
     if plant:
-        row_and_col = (move @ [macula[1], macula[0], 1])[::-1]
-        _plant(rng, picture, inside & (allowed > 0), truth, row_and_col)
+        _plant_drusen(rng, picture, inside & (allowed > 0), truth, macula)
+    elif not (source.known or source.drusen_at) and rng.random() < 0.5:
+        _plant_lookalikes(rng, picture, inside & (allowed > 0), macula)
     if rng.random() < 0.6:
         taken = cameras.photograph(rng, picture, inside, 1.5)
     else:
@@ -105,17 +107,44 @@ def make_scene(source: Source, plant: bool, rng: Rng) -> Scene:
     return Scene(Retina(taken, field, None, None), field.labels_to_working(truth))
 
 
-def _plant(
+def _unit(picture: np.ndarray, allowed: np.ndarray) -> float:
+    """The picture's typical dark contrast, in which planted contrast is given."""
+    green = picture[::2, ::2, 1]
+    ratio = ((green + 10) / (cv2.blur(green, (51, 51)) + 10) - 1)[allowed[::2, ::2]]
+    return float(np.sqrt(2 * np.mean(np.clip(ratio, -0.2, 0) ** 2))) + 0.012
+
+
+def _patch_around(centre: np.ndarray) -> tuple[slice, slice]:
+    top, left = np.clip(centre - _PATCH_PX / 2, 0, WORKING_SIZE_PX - _PATCH_PX).astype(int)
+    return slice(top, top + _PATCH_PX), slice(left, left + _PATCH_PX)
+
+
+def _plant_lookalikes(
+    rng: Rng, picture: np.ndarray, allowed: np.ndarray, macula: np.ndarray
+) -> None:
+    """Plant, in place, what the open sets hardly show: laser scars, or atrophy and bare mottling."""
+    unit = _unit(picture, allowed)
+    if rng.random() < 0.35:
+        spared = cv2.circle(
+            np.zeros(allowed.shape, "u1"), macula[::-1].astype(int).tolist(), 190, 1, -1
+        )
+        planting.plant_laser_scars(rng, picture, allowed & (spared == 0), unit)
+        return
+    for number in range(rng.integers(1, 4)):
+        box = _patch_around(macula + rng.normal(0, 200 if number else 30, 2))
+        if rng.random() < 0.6:
+            planting.plant_mottling(rng, picture[box], unit)
+        if rng.random() < 0.8:
+            planting.plant_atrophy(rng, picture[box], unit)
+
+
+def _plant_drusen(
     rng: Rng, picture: np.ndarray, allowed: np.ndarray, truth: np.ndarray, macula: np.ndarray
 ) -> None:
     """Plant drusen in place, mostly at the macula, and often among the mottling of an ageing eye."""
-    green = picture[::2, ::2, 1]
-    ratio = ((green + 10) / (cv2.blur(green, (51, 51)) + 10) - 1)[allowed[::2, ::2]]
-    unit = float(np.sqrt(2 * np.mean(np.clip(ratio, -0.2, 0) ** 2))) + 0.012
+    unit = _unit(picture, allowed)
     for number in range(rng.integers(1, 4)):
-        centre = macula + rng.normal(0, 220 if number else 30, 2)
-        top, left = np.clip(centre - _PATCH_PX / 2, 0, len(picture) - _PATCH_PX).astype(int)
-        box = np.s_[top : top + _PATCH_PX, left : left + _PATCH_PX]
+        box = _patch_around(macula + rng.normal(0, 220 if number else 30, 2))
         kinds = rng.choice(planting.DRUSEN_KINDS, rng.integers(1, 4)).tolist()
         if rng.random() < 0.5:
             planting.plant_mottling(rng, picture[box], unit)

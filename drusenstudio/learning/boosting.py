@@ -25,6 +25,7 @@ from drusenstudio.texture.vocabulary import LOGIT_STEP, logit_planes
 MEMBERS = 2
 _STEPS, _STEP_SIZE = 400, 0.01
 _REFINING_STEPS, _REFINING_STEP_SIZE = 100, 0.005
+_NEARLY_FOUND = -0.5
 _ROUNDS, _FEATURES_TRIED, _SAMPLES_FOR_TREES = 12, 10, 3000
 _RATE, _SHRINKAGE_SHARE = 0.1, 0.05
 
@@ -213,6 +214,8 @@ def refine_ensemble(ensemble: Ensemble, samples: np.ndarray) -> Ensemble:
     """Go on fitting the probes to one photograph's samples, for that photograph alone."""
     samples = samples[samples["kind"] != Kind.REJECTED]
     known = ensemble._vote_without_veto(samples)
+    # One photograph's strokes are few, so what it already shows must not be taught as background.
+    samples["kind"][(samples["kind"] == Kind.UNPAINTED) & (known > _NEARLY_FOUND)] = Kind.REHEARSED
     exercise = _exercise(samples, ensemble._vote_without_probes(samples), known)
 
     def fit(member: int, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
