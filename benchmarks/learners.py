@@ -13,6 +13,7 @@ from PIL import Image
 from benchmarks.caching import arrival
 from benchmarks.protocol import Case
 from drusenstudio import Study
+from drusenstudio.fundus.reading import pixel_digest
 from drusenstudio.learning import boosting, probe
 from drusenstudio.learning.features import FINE_PLANES
 from drusenstudio.learning.knowledge import Model
@@ -28,7 +29,7 @@ class Ours:
         self.study, self.lesion = study, study.add_lesion("the task")
 
     def open(self, case: Case) -> np.ndarray:
-        file = Path(_PICTURES.name, f"{case.name}.png")
+        file = Path(_PICTURES.name, f"{pixel_digest(case.pixels)}.png")
         if not file.exists():
             Image.fromarray(case.pixels).save(file, compress_level=1)
         self.photo = self.study.add_photo(arrival(file))
