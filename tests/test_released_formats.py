@@ -184,7 +184,7 @@ NETWORKS_OF = {
     "planes-2": {
         "starter-1": "2528aede8b234a37",
         "patches-2": "4c7f9a95128e0103",
-        "judge-2": "129b425cf6577141",
+        "judge-2": "9e35f54254c30d55",
         "descriptor-2": "15ec8d720db5b780",
     },
 }

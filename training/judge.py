@@ -58,7 +58,7 @@ def gather(data: Path, seed: int) -> list[Cells]:
 
 
 def train(
-    cells: list[Cells], steps: int = 3000, noise: float = 1.2, drusen_share: float = 0.6
+    cells: list[Cells], steps: int = 3000, noise: float = 1.0, drusen_share: float = 0.6
 ) -> nn.Module:
     """Noise on the inputs keeps the judge from leaning on the small tells of simulated drusen."""
     inputs, drusen, weights = (np.concatenate(part) for part in zip(*cells, strict=True))
@@ -93,7 +93,7 @@ def _for_every_cell(layer: nn.Linear) -> nn.Module:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    cells = [one for seed in range(2) for one in gather(parser.parse_args().data, seed)]
+    cells = [one for seed in range(4) for one in gather(parser.parse_args().data, seed)]
     unet.export(train(cells), cells[0][0].shape[1], RESOURCES / "judge-2.onnx")
 
 

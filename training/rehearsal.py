@@ -16,7 +16,7 @@ from drusenstudio.learning.rehearsal import BASE_SET
 from drusenstudio.learning.samples import Kind, samples_at, survey_pixels
 from training import scenes
 
-_SCENE_STEP, _CORES, _PLAIN = 4, 12, 6
+_SCENE_STEP, _CORES, _PLAIN = 4, 10, 5
 _SURE_VOTE = 0.5
 _EVIDENCE_PX = 4000
 
@@ -39,7 +39,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     sources, rng = scenes.sources(parser.parse_args().data), np.random.default_rng(0)
-    chosen = sources[::_SCENE_STEP] + [one for one in sources if one.drusen_at][::2]
+    chosen = sources[::_SCENE_STEP] + [one for one in sources if one.drusen_at]
     samples = np.concatenate(
         [scene_samples(scenes.make_scene(one, not one.drusen_at, rng), rng) for one in chosen]
     )

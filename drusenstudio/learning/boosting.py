@@ -23,8 +23,8 @@ from drusenstudio.parallel import cores, in_threads
 from drusenstudio.texture.vocabulary import LOGIT_STEP, logit_planes
 
 MEMBERS = 2
-_STEPS, _STEP_SIZE = 400, 0.01
-_REFINING_STEPS, _REFINING_STEP_SIZE = 100, 0.005
+_STEPS, _STEP_SIZE = 320, 0.012
+_REFINING_STEPS, _REFINING_STEP_SIZE = 80, 0.005
 _NEARLY_FOUND = -0.5
 _ROUNDS, _FEATURES_TRIED, _SAMPLES_FOR_TREES = 12, 10, 3000
 _RATE, _SHRINKAGE_SHARE = 0.1, 0.05

@@ -3,9 +3,11 @@
 import numpy as np
 from numba import njit
 
-from drusenstudio.learning.features import CELL_PX
+from drusenstudio.learning.features import CELL_PX, FINE_PLANES
 
 _MOMENTUM, _MEMORY = np.float32(0.9), np.float32(0.99)
+_FINE = len(FINE_PLANES)  # a constant, so that the loop over them is unrolled
+_BLOCK = 256  # pixels whose planes stay in the first-level cache
 _NEGLIGIBLE = 0.004  # a sample that is wrong by less than this is not worth a backward pass
 
 
@@ -88,14 +90,13 @@ def add_network(
 ) -> None:
     """Add the hidden units' output to rows `start` to `stop` of float32 `total` (rows, cols).
 
-    `first` (hidden, n) weighs the first n of the uint8 `planes`, and n is a multiple of 8. `cells`
+    `first` (hidden, fine planes) weighs the fine ones, which come first in uint8 `planes`. `cells`
     (rows / 8, hidden, cols / 8) holds what all other inputs give each unit, and is interpolated.
     """
-    hidden, used = first.shape
+    hidden = len(first)
     cols, last_cell = total.shape[1], len(cells) - 1
-    values = np.empty((used, cols), np.float32)
-    widened = np.empty((2, hidden, cols), np.float32)
-    summed, held = np.empty(cols, np.float32), -9
+    values = np.zeros((_FINE, _BLOCK), np.float32)
+    widened, held = np.empty((2, hidden, cols), np.float32), -9
     for row in range(start, stop):
         cell = (row + CELL_PX // 2) // CELL_PX - 1
         if cell != held:
@@ -104,30 +105,20 @@ def add_network(
             _widen(cells[min(cell + 1, last_cell)], widened[(cell + 1) % 2])
             held = cell
         lower = np.float32((row + 0.5) / CELL_PX - 0.5 - cell)
-        for plane in range(used):
-            source, target = planes[plane, row], values[plane]
-            for x in range(cols):
-                target[x] = source[x]
-        out = total[row]
-        for unit in range(hidden):
-            above, below = widened[cell % 2, unit], widened[(cell + 1) % 2, unit]
-            for x in range(cols):
-                summed[x] = above[x] + lower * (below[x] - above[x])
-            for plane in range(0, used, 8):
-                _add_eight(summed, values[plane : plane + 8], first[unit, plane : plane + 8])
-            weight = second[unit]
-            for x in range(cols):
-                out[x] += weight * max(summed[x], np.float32(0))
-
-
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
-def _add_eight(summed: np.ndarray, values: np.ndarray, weights: np.ndarray) -> None:
-    # Eight planes at a time, since storing the sum costs more than adding to it.
-    a, b, c, d, e, f, g, h = weights
-    for x in range(len(summed)):
-        summed[x] += (a * values[0, x] + b * values[1, x] + c * values[2, x] + d * values[3, x]) + (
-            e * values[4, x] + f * values[5, x] + g * values[6, x] + h * values[7, x]
-        )
+        for left in range(0, cols, _BLOCK):
+            out = total[row, left : left + _BLOCK]
+            for plane in range(_FINE):
+                source, target = planes[plane, row, left:], values[plane]
+                for x in range(len(out)):
+                    target[x] = source[x]
+            for unit in range(hidden):
+                above, below = widened[cell % 2, unit, left:], widened[(cell + 1) % 2, unit, left:]
+                weights, say = first[unit], second[unit]
+                for x in range(len(out)):
+                    summed = above[x] + lower * (below[x] - above[x])
+                    for plane in range(_FINE):
+                        summed += weights[plane] * values[plane, x]
+                    out[x] += say * max(summed, np.float32(0))
 
 
 @njit(cache=True, nogil=True, fastmath=True)

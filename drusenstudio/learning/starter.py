@@ -11,7 +11,7 @@ from drusenstudio.fundus.network import run_network
 
 _CONTEXT_CELLS, _CONTEXT_DESCRIPTORS = 4, 48
 _NEIGHBOURHOOD_CELLS, _NEIGHBOURS_SHARE = 10, 0.6
-_JUDGES_SAY, _JUDGES_DOUBT = 3.0, 0.3
+_JUDGES_SAY, _JUDGES_DOUBT = 3.0, 0.25
 _OUTLINERS_EXCESS = 0.7  # by itself it outlines too generously, and joins neighbours
 
 
