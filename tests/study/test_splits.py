@@ -1,3 +1,4 @@
+import json
 import sqlite3
 from contextlib import closing
 
@@ -8,10 +9,12 @@ from PIL import Image
 from drusenstudio import Study
 from drusenstudio.analysis.subjects import visits_of
 from drusenstudio.errors import ApprovedError
+from drusenstudio.exchange.exporting.dataset import Options
+from drusenstudio.exchange.exporting.export import export
 from drusenstudio.grading import necks
 from drusenstudio.grading.splitting import Edit
 from drusenstudio.grading.visits import count
-from tests.helpers import SAMPLES, spot
+from tests.helpers import SAMPLES, spot, table
 
 
 @pytest.fixture
@@ -94,3 +97,13 @@ def test_a_new_druse_is_seen_even_if_it_touches_an_old_one(study, photo, pair, t
         study.describe(one, subject="a", date=f"202{year}-01-01")
     _, second = visits_of(study, later)[1].visits
     assert (count(second.new), count(second.vanished)) == (3, 0)
+
+
+def test_tables_and_coco_instances_follow_the_split(study, photo, pair, tmp_path):
+    study.grading.import_mask(photo, pair)
+    for form in ("csv", "coco"):
+        export(study, form, tmp_path / form, Options(identified=True))
+    areas = [int(row["area_px"]) for row in table(tmp_path / "csv/drusen.csv")]
+    instances = json.loads((tmp_path / "coco/annotations.json").read_text())["annotations"]
+    assert (len(areas), sum(areas)) == (2, pair.sum())
+    assert [one["area"] for one in instances] == areas

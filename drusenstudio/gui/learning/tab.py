@@ -120,7 +120,7 @@ class ClustersTab(QWidget):
         grid.addWidget(self.reason, 2, 0, 1, 3)
         grid.addLayout(buttons, 5, 0)
         grid.addWidget(self.fit, 5, 1, 1, 2)
-        for column, stretch in enumerate((7, 4, 4)):
+        for column, stretch in enumerate((8, 4, 4)):
             grid.setColumnStretch(column, stretch)
         grid.setRowStretch(1, 4)
         grid.setRowStretch(4, 5)

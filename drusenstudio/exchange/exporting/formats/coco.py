@@ -1,17 +1,20 @@
-"""COCO instances: one for each patch of a lesion, as run lengths, which keep holes and single pixels."""
+"""COCO instances: one for each druse as it is counted, and for each patch of another lesion.
+
+They are run lengths, which keep holes and single pixels.
+"""
 
 import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 from pycocotools import mask as coco
 
 from drusenstudio.exchange.exporting.dataset import Dataset, Item
 from drusenstudio.exchange.exporting.manifest import Manifest
 from drusenstudio.files import write_whole
+from drusenstudio.grading.splitting import WHOLE, Pieces, split_mask
 from drusenstudio.labels import DRUSEN
 from drusenstudio.parallel import Progress
 from drusenstudio.render.overlay import encode
@@ -19,12 +22,11 @@ from drusenstudio.render.overlay import encode
 _CANNOT_GRADE = "cannot grade"
 
 
-def _instances(mask: np.ndarray) -> Iterator[dict[str, Any]]:
-    rows, cols = mask.shape
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
-    for label, (left, top, width, height, area) in enumerate(stats[1:].tolist(), 1):
+def _instances(pieces: Pieces, shape: tuple[int, int]) -> Iterator[dict[str, Any]]:
+    rows, cols = shape
+    for pixels, (top, left) in pieces.drusen:
         # Runs go down the columns. Finding them within the box spares a whole frame a patch.
-        x, y = np.nonzero(np.equal(labels[top : top + height, left : left + width].T, label))
+        x, y = np.nonzero(pixels.T)
         places = (x + left) * rows + y + top
         breaks = np.flatnonzero(np.diff(places) > 1)
         edges = np.c_[places[np.r_[0, breaks + 1]], places[np.r_[breaks, -1]] + 1].ravel()
@@ -32,18 +34,18 @@ def _instances(mask: np.ndarray) -> Iterator[dict[str, Any]]:
         runs = coco.frPyObjects({"size": [rows, cols], "counts": counts}, rows, cols)
         yield {
             "segmentation": {"size": [rows, cols], "counts": runs["counts"].decode()},
-            "area": area,
-            "bbox": [left, top, width, height],
+            "area": len(places),
+            "bbox": [left, top, *pixels.shape[::-1]],
         }
 
 
 def _annotations(item: Item, categories: dict[str, int]) -> list[dict[str, Any]]:
-    masks = {lesion: item.mask(lesion) for lesion in item.outlined}
+    found = {lesion: item.answers[lesion].pieces for lesion in item.outlined}
+    found[_CANNOT_GRADE] = split_mask(item.cannot_grade, WHOLE)
     return [
         {"category_id": categories[name], "iscrowd": int(name == _CANNOT_GRADE), **instance}
-        for name, mask in (masks | {_CANNOT_GRADE: item.cannot_grade}).items()
-        if mask.any()
-        for instance in _instances(mask)
+        for name, pieces in found.items()
+        for instance in _instances(pieces, item.listed.photo.shape)
     ]
 
 
