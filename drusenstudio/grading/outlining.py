@@ -25,7 +25,7 @@ def accepted_at(
 ) -> Patch | None:
     """What the wand takes: the outline at the point, and all of the spot that it lies on.
 
-    An outline that already covers most of its spot is taken as it is.
+    If most of the spot is already outlined, the outline is taken as it is.
     """
     outline = component_at(mask, point, snap_px)
     if outline is None:
@@ -34,7 +34,7 @@ def accepted_at(
     if spot is None:
         return outline
     (outlined, bright), box = _in_one_box([outline, spot], 0, mask.shape)
-    if outlined[bright].mean() >= _ENOUGH_OF_A_SPOT:
+    if mask[box][bright].mean() >= _ENOUGH_OF_A_SPOT:
         return outline
     return outlined | bright, (box[0].start, box[1].start)
 
@@ -58,16 +58,22 @@ def rejected_at(
     spot = _spot_under(outline, photo, point, px_per_working_px, lesion)
     rim_px = _RIM_PX * px_per_working_px
     parts, box = _in_one_box([outline, spot or outline], round(4 * rim_px), mask.shape)
-    outside = ~(parts[0] | parts[1])
-    covered = cv2.distanceTransform(outside.view(np.uint8), cv2.DIST_L2, 5) <= rim_px
+    covered = _distance_to(parts[0] | parts[1]) <= rim_px
     _, others = cv2.connectedComponents((mask[box] & ~parts[0]).view(np.uint8))
     areas = np.bincount(others.ravel())
     stays = np.bincount(others.ravel(), covered.ravel()) < areas / 2
     stays |= areas > max(outline[0].sum(), np.pi * rim_px**2)
     stays[others[marks[box] == Mark.LESION.value]] = True
     stays[0] = False
-    covered = np.where(others > 0, ~stays[others], covered)
+    staying = stays[others]
+    going = mask[box] & ~staying
+    # Background painted right around a neighbour would teach the model to break it up.
+    covered = going | (covered & (_distance_to(going) < _distance_to(staying)))
     return covered & (marks[box] != Mark.CANNOT_GRADE.value), (box[0].start, box[1].start)
+
+
+def _distance_to(mask: np.ndarray) -> np.ndarray:
+    return cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 5)
 
 
 def _spot_under(
@@ -75,7 +81,7 @@ def _spot_under(
 ) -> Patch | None:
     """The spot that an outline lies on, sought from the outline's depths nearest the click."""
     pixels, origin = outline
-    depth = cv2.distanceTransform(np.pad(pixels, 1).view(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1]
+    depth = _distance_to(~np.pad(pixels, 1))[1:-1, 1:-1]
     deep = np.argwhere(depth >= min(depth.max(), _RIM_PX * px_per_working_px)) + origin
     row, col = deep[np.linalg.norm(deep - point, axis=1).argmin()]
     if spot := outline_at(photo, (row, col), px_per_working_px, lesion):

@@ -60,6 +60,14 @@ def test_rejecting_covers_the_spot_and_its_crumbs_and_spares_the_neighbours():
     mask, marks = clicked | crumb | painted | neighbour, painted.astype(np.uint8)
     covered = whole(rejected_at(lit(reflex), mask, marks, (150, 150), 1, 1))
     assert np.array_equal(mask & ~covered, painted | neighbour)
-    assert covered[spot(SHAPE, 150, 150, 12) & ~painted & ~neighbour].all()
+    assert covered[spot(SHAPE, 155, 150, 6)].all()
     assert not covered[~spot(SHAPE, 150, 150, 15)].any()
     assert rejected_at(lit(reflex), mask, UNMARKED, (50, 50), 1, 1) is None
+
+
+def test_rejecting_does_not_surround_a_larger_neighbour_on_the_same_spot():
+    clicked, neighbour = spot(SHAPE, 150, 136, 3), spot(SHAPE, 150, 152, 8)
+    photo = lit(spot(SHAPE, 150, 138, 6), spot(SHAPE, 150, 152, 10))
+    covered = whole(rejected_at(photo, clicked | neighbour, UNMARKED, (150, 136), 1, 1))
+    assert covered[spot(SHAPE, 150, 135, 4)].all()
+    assert not covered[:, 144:].any()
