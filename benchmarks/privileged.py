@@ -36,7 +36,7 @@ def with_column(eyes: list[Eye], column: str) -> Sample:
     return replace(as_sample(eyes), privileged=values)
 
 
-def compare(sample: Sample, size: int) -> list[object]:
+def compare(sample: Sample, size: int, method: str) -> list[object]:
     """Both AUCs and their difference, trained on `size` subjects and tested on the rest.
 
     The rounds share subjects, so the interval has Nadeau and Bengio's correction.
@@ -49,7 +49,7 @@ def compare(sample: Sample, size: int) -> list[object]:
         )
         trains = np.isin(subjects, chosen)
         search = Search(sample.take(np.flatnonzero(trains)), sample.features[~trains])
-        scores = [search.tune(METHODS[name]).machine.scores for name in ("SVM", "SVM+")]
+        scores = [search.tune(METHODS[name]).machine.scores for name in ("SVM", method)]
         areas[seed] = auc(sample.y[~trains], np.array(scores))
     gains = areas[:, 1] - areas[:, 0]
     error = gains.std(ddof=1) * np.sqrt(1 / ROUNDS + (len(ill) - size) / size)
@@ -57,23 +57,31 @@ def compare(sample: Sample, size: int) -> list[object]:
     return [*areas.mean(axis=0), f"{gains.mean():+.3f} ({low:+.3f} to {high:+.3f})"]
 
 
-def main() -> None:
-    data = parser(__doc__).parse_args().data
-    hygd, drishti = (gradable(examine_source(data, source)) for source in ("hygd", "drishti"))
-    trials = {
-        "HYGD, SNPs simulated from the label": (as_sample(hygd), (40, 180)),
-        "HYGD, SNPs simulated from severity": (with_severity_snps(as_sample(hygd)), (40, 180)),
-        "HYGD, its quality score": (with_column(hygd, "quality"), (40, 180)),
-        "Drishti, the experts' ratio": (with_column(drishti, "expert_cdr"), (34, 68)),
-    }
+def report(trials: dict[str, tuple[Sample, tuple[int, int]]], method: str) -> None:
     rows = []
     for name, (sample, sizes) in trials.items():
         alone = Privileged(sample)
         teacher = f"{name} ({alone.auc(alone.best_c()):.2f})"
         for size, (kind, weighting) in product(sizes, {"compact": COMPACT, "wide": WIDE}.items()):
-            rows.append([teacher, size, kind, *compare(replace(sample, weighting=weighting), size)])
-    headings = "Privileged data (its own AUC)", "Subjects", "Features", "SVM", "SVM+"
+            figures = compare(replace(sample, weighting=weighting), size, method)
+            rows.append([teacher, size, kind, *figures])
+    headings = "Privileged data (its own AUC)", "Subjects", "Features", "SVM", method
     print_table("AUC on the other subjects", [*headings, "Gain, 95% interval"], rows)
+
+
+def main() -> None:
+    data = parser(__doc__).parse_args().data
+    hygd, drishti = (gradable(examine_source(data, source)) for source in ("hygd", "drishti"))
+    weak = {
+        "HYGD, SNPs simulated from the label": (as_sample(hygd), (40, 180)),
+        "HYGD, its quality score": (with_column(hygd, "quality"), (40, 180)),
+    }
+    telling = {
+        "HYGD, SNPs simulated from severity": (with_severity_snps(as_sample(hygd)), (40, 180)),
+        "Drishti, the experts' ratio": (with_column(drishti, "expert_cdr"), (34, 68)),
+    }
+    report(weak | telling, "SVM+")
+    report(telling, "SVM+ (cross-fitted)")
 
 
 if __name__ == "__main__":

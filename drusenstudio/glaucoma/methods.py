@@ -133,6 +133,18 @@ class Tuned:
     machine: Machine
 
 
+def _merit(aucs: np.ndarray, settings: Sequence[Setting]) -> np.ndarray:
+    """Each setting's mean over the folds of `aucs`, less what a larger theta must gain to be chosen.
+
+    That is two standard errors of its gain. In a small cohort, one of so many settings wins by luck.
+    """
+    means, thetas = aucs.mean(axis=0), np.array([setting.theta for setting in settings])
+    larger = thetas > thetas.min()
+    gains = aucs - aucs[:, [np.argmax(np.where(larger, -1, np.nan_to_num(means)))]]
+    errors = gains.std(axis=0, ddof=1) / np.sqrt(len(aucs))
+    return means - np.where(larger, np.maximum(_WORTH_A_LARGER_THETA, 2 * errors), 0)
+
+
 class Search:
     """Five-fold selection on one training set. Every method sees the same folds."""
 
@@ -157,9 +169,7 @@ class Search:
             return auc(y[test], held_out[:, test])
 
         with threadpool_limits(1):
-            aucs = np.mean(in_threads(run, self._folds), axis=0)
-        thetas = np.array([setting.theta for setting in method.settings])
-        merit = aucs - _WORTH_A_LARGER_THETA * (thetas > thetas.min())
+            merit = _merit(np.array(in_threads(run, self._folds)), method.settings)
         for best in np.argsort(-merit, kind="stable")[: np.isfinite(merit).sum()]:
             (machine,) = method.path(self.whole, [method.settings[best]])
             if np.isfinite(machine.scores).all():

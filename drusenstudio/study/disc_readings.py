@@ -22,7 +22,7 @@ class DiscReadings:
         rows = self._store.rows(
             "SELECT mine.photo, reading FROM disc_readings AS mine JOIN events USING (id) "
             f"WHERE mine.grader = ?1 AND {'mine.photo = ?2' if photo else '?2 IS NULL'} "
-            "ORDER BY time, id",  # a reading that was merged in has a later id than its age
+            "ORDER BY stamp, uid",  # a reading that was merged in has a later id than its age
             self._graders.present,
             photo,
         )

@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 from drusenstudio.exchange.cohorts.simulation import simulate_dosages
 from drusenstudio.glaucoma.evaluation import evaluate
 from drusenstudio.glaucoma.features import Weighting
-from drusenstudio.glaucoma.methods import METHODS, Search, auc, best_weighted
+from drusenstudio.glaucoma.methods import METHODS, Search, Setting, _merit, auc, best_weighted
 from drusenstudio.glaucoma.problem import Privileged, Sample
 
 EVEN = Weighting("even", np.ones(6))
@@ -83,3 +83,10 @@ def test_cross_validation_chooses_the_features_that_tell(telling):
     sample.features[:, telling] += sample.y
     choices = [Weighting(str(column), np.eye(6)[column]) for column in (0, 1)]
     assert best_weighted(sample, choices).weighting is choices[telling]
+
+
+def test_a_larger_theta_is_chosen_for_a_steady_gain_and_not_for_a_lucky_one():
+    plain = np.array([0.7, 0.8, 0.6, 0.7, 0.7])
+    aucs = np.c_[plain, plain + 0.03, plain + np.array([0.3, -0.1, 0.2, -0.1, 0])]
+    merit = _merit(aucs, [Setting(1, 1, theta) for theta in (1.1, 1.5, 2.5)])
+    assert np.argsort(-merit).tolist() == [1, 0, 2]
