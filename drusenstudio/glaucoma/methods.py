@@ -86,7 +86,10 @@ def _svm_plus(
     for theta, same_theta in groupby(settings, lambda setting: setting.theta):
         dual = Dual(problem.kernel, problem.y, residuals, theta)
         for setting in same_theta:
-            weights = dual.solve(setting.c, setting.lam).alpha * problem.y
+            try:
+                weights = dual.solve(setting.c, setting.lam).alpha * problem.y
+            except NotConvergedError:  # passed over, as in SVM-2K
+                weights = np.full(len(problem.y), np.nan)
             yield Machine.standardised(weights, problem.y, problem.kernel, problem.new_kernel)
 
 

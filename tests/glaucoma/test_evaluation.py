@@ -7,9 +7,18 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 from drusenstudio.exchange.cohorts.simulation import simulate_dosages
+from drusenstudio.glaucoma.dual import Dual, NotConvergedError
 from drusenstudio.glaucoma.evaluation import evaluate
 from drusenstudio.glaucoma.features import Weighting
-from drusenstudio.glaucoma.methods import METHODS, Search, Setting, _merit, auc, best_weighted
+from drusenstudio.glaucoma.methods import (
+    METHODS,
+    Method,
+    Search,
+    Setting,
+    _merit,
+    auc,
+    best_weighted,
+)
 from drusenstudio.glaucoma.problem import Privileged, Sample
 
 EVEN = Weighting("even", np.ones(6))
@@ -90,3 +99,17 @@ def test_a_larger_theta_is_chosen_for_a_steady_gain_and_not_for_a_lucky_one():
     aucs = np.c_[plain, plain + 0.03, plain + np.array([0.3, -0.1, 0.2, -0.1, 0])]
     merit = _merit(aucs, [Setting(1, 1, theta) for theta in (1.1, 1.5, 2.5)])
     assert np.argsort(-merit).tolist() == [1, 0, 2]
+
+
+def test_a_setting_that_does_not_converge_is_passed_over(monkeypatch):
+    solve = Dual.solve
+
+    def failing_at_large_c(dual, c, lam):
+        if c > 1:
+            raise NotConvergedError
+        return solve(dual, c, lam)
+
+    monkeypatch.setattr(Dual, "solve", failing_at_large_c)
+    settings = [Setting(c, 1, 1.1) for c in (10, 1)]
+    tuned = Search(SMALL, SMALL.features).tune(Method(METHODS["SVM+"].path, settings))
+    assert tuned.setting.c == 1
