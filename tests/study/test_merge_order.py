@@ -92,7 +92,6 @@ def test_corrections_made_with_a_slow_clock_stand(clock, study, photo, copy_of):
         assert one.glaucoma.corrected(photo) is None
 
 
-@pytest.mark.xfail(strict=True, reason="DiscReadings.standing still goes by the time of day")
 def test_a_disc_reading_corrected_with_a_slow_clock_stands(clock, study, photo, copy_of):
     study.glaucoma.read(photo, notch=True)
     copy = copy_of(study)
