@@ -1,4 +1,4 @@
-"""Reads annotation files: COCO, labelme, GeoJSON, Label Studio's JSON, CVAT's XML and DICOM SEG."""
+"""Reads annotation files: COCO, labelme, GeoJSON, Label Studio, CVAT, ImageJ's ROIs and DICOM SEG."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator
@@ -11,7 +11,7 @@ from drusenstudio.errors import InputError
 from drusenstudio.exchange.importing.masks import coco, cvat, geojson, label_studio, labelme
 from drusenstudio.exchange.importing.masks.model import Mask, Patch, Shape
 
-SUFFIXES = (".json", ".geojson", ".xml", ".dcm")
+SUFFIXES = (".json", ".geojson", ".xml", ".dcm", ".roi", ".zip")
 LARGEST_MB = 256
 
 
@@ -54,6 +54,10 @@ def _masks_in(file: Path) -> list[Mask] | None:
         from drusenstudio.exchange.importing.masks import dicom_seg
 
         return dicom_seg.read(file)
+    if file.suffix.lower() in (".roi", ".zip"):
+        from drusenstudio.exchange.importing.masks import imagej
+
+        return imagej.read(file, LARGEST_MB * 10**6)
     if file.suffix.lower() == ".xml":
         root = ElementTree.parse(file).getroot()
         return cvat.read(file, root) if root.tag == "annotations" else None

@@ -11,10 +11,12 @@ from drusenstudio.exchange.importing.masks import values
 from drusenstudio.exchange.importing.masks.finding import Entry, FoundMasks
 from drusenstudio.exchange.importing.masks.meanings import THE_REST, Meanings
 from drusenstudio.exchange.importing.masks.model import BACKGROUND, LEFT_OUT, is_lesion
-from drusenstudio.fundus.masks import read_mask_picture
+from drusenstudio.exchange.importing.masks.pictures import read_picture
+from drusenstudio.exchange.importing.masks.predictions import unapproved_pictures
 from drusenstudio.labels import DRUSEN
 from drusenstudio.parallel import Progress, ahead, or_refusal
 
+UNAPPROVED = "unapproved"
 _MOST_NEIGHBOURS = 20  # masks of other photographs that are looked at, for the classes they hold
 
 
@@ -53,13 +55,17 @@ class Classes:
         self.named: dict[str, MaskClass] = {}
         self.unreadable: dict[Entry, InputError] = {}
         self.of_values: dict[Entry, dict[str, str]] = {}  # a picture's class for each of its values
+        self.predicted: dict[Entry, dict[str, str]] = {}  # the class that a prediction moved to
         self._covers: dict[Entry, list[str]] = {}  # the classes that its grader looked for
         self._used_keys = {THE_REST}
         self._photo_of = {entry: photo for photo, each in found.of.items() for entry in each}
         self._default = meanings.target(meanings.lesion or DRUSEN)
         self._add_annotations()
         self._add_pictures(progress)
-        if not self.lesions:  # what was drawn must then be meant as some lesion
+        self._set_predictions_apart()
+        if (
+            not self.lesions and not self.predicted
+        ):  # what was drawn must then be meant as some lesion
             for name, one in self.named.items():
                 if one.meaning == LEFT_OUT and not meanings.key_for(name):
                     one.meaning = None
@@ -109,6 +115,26 @@ class Classes:
         lesions: list[str | None] = [*filter(is_lesion, mapped)]
         return [self._add(f"{label or one} (none drawn)", one).name for one in lesions or [lesion]]
 
+    def _set_predictions_apart(self) -> None:
+        """Give our own unapproved predictions classes of their own, so that the user is asked."""
+        pictures = unapproved_pictures([one.file for one in self.of_values])
+        for entry, photo in self._photo_of.items():
+            labels = entry.annotations.unapproved if entry.annotations else []
+            covers = self._covers.get(entry, [])
+            for place, name in enumerate(covers):
+                one = self.named[name]
+                if is_lesion(one.meaning) and (name in labels or entry.file in pictures):
+                    apart = f"{UNAPPROVED} {one.meaning}"
+                    if apart not in covers:
+                        self._add(apart, self._chosen(apart, UNAPPROVED), entry)
+                    self.predicted.setdefault(entry, {})[name] = apart
+                    covers = self._covers[entry] = [*covers[:place], apart, *covers[place + 1 :]]
+                    if photo in one.photos:
+                        one.photos.remove(photo)
+        moved = {name for names in self.predicted.values() for name in names}
+        for name in moved.difference(*self._covers.values()):
+            del self.named[name]
+
     def _add_annotations(self) -> None:
         masks = {entry: entry.annotations for entry in self._found.entries if entry.annotations}
         # A file that lists its labels is a set by itself. The other files are one set together.
@@ -136,7 +162,7 @@ class Classes:
         entries += islice(others, _MOST_NEIGHBOURS)
 
         def look(file: Path) -> values.Look:
-            return values.Look.at(read_mask_picture(file, self._meanings.cut))
+            return values.Look.at(read_picture(file, self._meanings.cut))
 
         groups: defaultdict[_Kind, dict[Entry, values.Look]] = defaultdict(dict)
         looks = ahead(or_refusal(look), [entry.file for entry in entries], progress)

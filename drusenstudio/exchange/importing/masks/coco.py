@@ -29,11 +29,18 @@ def read(file: Path, content: dict[str, Any]) -> list[Mask]:
             partial(_patches, file, image, found[image["id"]]),
             offered=list(labels.values()),
             graded=list(map(str, image["graded"])) if "graded" in image else None,
+            unapproved=_unapproved(image, list(labels.values())),
             picture=file.parent / names[0],
             lists_images="COCO",
         )
         for image, names in zip(images, with_names_before_upload(paths), strict=True)
     ]
+
+
+def _unapproved(image: dict[str, Any], labels: list[str]) -> list[str]:
+    """The first release gave only a status."""
+    whole = labels if image.get("status") == "unapproved" else []
+    return list(map(str, image.get("unapproved", whole)))
 
 
 def _patches(

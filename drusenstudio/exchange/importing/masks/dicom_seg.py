@@ -34,9 +34,16 @@ def read(file: Path) -> list[Mask] | None:
             raise ValueError("only a binary segmentation can be read")
         labels = {int(one.SegmentNumber): str(one.SegmentLabel) for one in dicom.SegmentSequence}
         own = dicom.get("Manufacturer") == "DrusenStudio"
+        predicted = own and dicom.get("ContentLabel") != "APPROVED"
+        unapproved = [
+            str(one.SegmentLabel)
+            for one in dicom.SegmentSequence
+            if predicted and one.get("SegmentAlgorithmType") == "AUTOMATIC"
+        ]
     names = list(labels.values())
     graded = [name for name in names if folded(name) != CANNOT_GRADE] if own else None
-    return [Mask(file, [file.stem], names, partial(_patches, file, labels), graded=graded)]
+    patches = partial(_patches, file, labels)
+    return [Mask(file, [file.stem], names, patches, graded=graded, unapproved=unapproved)]
 
 
 def _patches(file: Path, labels: dict[int, str], shape: Shape) -> Iterator[Patch]:

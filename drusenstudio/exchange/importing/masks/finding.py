@@ -11,6 +11,7 @@ from drusenstudio.exchange.importing.masks import annotations
 from drusenstudio.exchange.importing.masks.meanings import Meanings
 from drusenstudio.exchange.importing.masks.model import Mask, is_lesion
 from drusenstudio.exchange.importing.masks.naming import plainer_names, split_label
+from drusenstudio.exchange.importing.masks.pictures import HDF5_SUFFIXES
 from drusenstudio.exchange.importing.masks.values import LEGENDS
 from drusenstudio.exchange.importing.matching import (
     PHOTO_FOLDERS,
@@ -18,7 +19,6 @@ from drusenstudio.exchange.importing.matching import (
     Parts,
     PhotoIndex,
     parts_of,
-    without_suffix,
 )
 from drusenstudio.exchange.inputs import files_below
 from drusenstudio.exchange.outputs import written_by_export
@@ -32,9 +32,6 @@ _NOT_MASKS = PHOTO_FOLDERS | {
 }
 _JPEGS = (".jpg", ".jpeg", ".jfif")
 _ADVICE = {
-    ".zip": "Unpack it first. From ImageJ's ROI Manager, make a mask and save that.",
-    ".roi": "In ImageJ, choose Edit > Selection > Create Mask, and save that.",
-    ".h5": "In ilastik, export the Simple Segmentation as PNG or TIFF.",
     ".npy": "Export the mask as PNG or TIFF.",
     ".qpdata": "In QuPath, export the annotations as GeoJSON.",
 }
@@ -55,7 +52,7 @@ class Entry:
     doubtful: bool = False
 
     def __str__(self) -> str:
-        if self.annotations and self.annotations.names[0] != self.file.stem:
+        if self.annotations and self.annotations.names[0] not in ("", self.file.stem):
             return f"{self.annotations.names[0]} in {self.file}"
         return str(self.file)
 
@@ -133,8 +130,9 @@ class FoundMasks:
                 self.failures.append(str(error))
                 continue
             if masks is None and suffix != ".dcm":
+                advice = ". Unpack it first." if suffix == ".zip" else ""
                 self.notes.append(
-                    f"{file}: passed over, as it holds no annotations of a known kind"
+                    f"{file}: passed over, as it holds no annotations of a known kind{advice}"
                 )
             folder = self._place(file).parent
             for mask in masks or []:
@@ -154,12 +152,12 @@ class FoundMasks:
         for file in files:
             place = self._place(file)
             if (
-                file.suffix.lower() in SUFFIXES - {".dcm", ".dicom"}
+                file.suffix.lower() in (SUFFIXES | HDF5_SUFFIXES) - {".dcm", ".dicom"}
                 and file.resolve() not in photos
                 and os.path.abspath(file) not in no_masks
                 and not _NOT_MASKS.intersection(part.casefold() for part in place.parent.parts)
             ):
-                place = place.with_name(without_suffix(place.name))
+                place = place.with_suffix("")
                 if _is_exported_lesion(file):
                     parts, label = parts_of(place.parent.parent / place.name), file.parent.name
                 else:

@@ -35,9 +35,7 @@ def _filled(label: str, geometry: dict[str, Any], shape: Shape) -> Iterator[Patc
     elif kind in ("Polygon", "MultiPolygon"):
         for rings in [geometry["coordinates"]] if kind == "Polygon" else geometry["coordinates"]:
             outline, *holes = ([point[:2] for point in ring] for ring in rings)
-            # The file does not give its picture's size, so this is the only sign of another's.
-            if all(x > shape[1] or y > shape[0] for x, y in outline):
-                raise ValueError(f"an outline lies outside its {shape[1]}x{shape[0]} px photograph")
+            shapes.require_in_picture(outline, shape)
             yield shapes.polygon(label, shape, outline, holes)
     else:
         yield shapes.no_area(label, kind)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from drusenstudio.errors import InputError, UnclearMasksError
-from drusenstudio.exchange.importing.masks.classes import Classes
+from drusenstudio.exchange.importing.masks.classes import UNAPPROVED, Classes
 from drusenstudio.exchange.importing.masks.finding import Entry, FoundMasks
 from drusenstudio.exchange.importing.masks.meanings import Meanings
 from drusenstudio.exchange.importing.masks.model import (
@@ -19,9 +19,10 @@ from drusenstudio.exchange.importing.masks.model import (
     Patch,
     Shape,
 )
+from drusenstudio.exchange.importing.masks.pictures import read_picture
 from drusenstudio.exchange.importing.masks.values import spellings
 from drusenstudio.exchange.importing.matching import RULE, all_named
-from drusenstudio.fundus.masks import check_mask_size, read_mask_picture
+from drusenstudio.fundus.masks import check_mask_size
 from drusenstudio.parallel import Progress
 
 _FLOODED = 0.8  # no lesion covers this share of a picture
@@ -87,6 +88,11 @@ class MaskSet:
         ]
         if any(re.fullmatch(r"(.*/)?\d+-\d+", name) for name in self.unsettled):
             lines.append("To cut the values elsewhere, give your own range, such as 1-255.")
+        if any(name.startswith(UNAPPROVED) for name in self.unsettled):
+            lines.append(
+                "Those called unapproved are a model's predictions, which nobody has checked. "
+                f"To take only the approved masks, give --map '{UNAPPROVED}={LEFT_OUT}'."
+            )
         raise UnclearMasksError("\n".join(lines))
 
     def mapping_used(self) -> list[str]:
@@ -115,11 +121,16 @@ class MaskSet:
 
     def _patches(self, entry: Entry, shape: Shape) -> list[Patch]:
         """A mask as patches that are labelled with their classes' names."""
+        moved = self._classes.predicted.get(entry, {})
+        drawn = self._patches_as_drawn(entry, shape)
+        return [patch._replace(label=moved.get(patch.label, patch.label)) for patch in drawn]
+
+    def _patches_as_drawn(self, entry: Entry, shape: Shape) -> list[Patch]:
         if entry.annotations:
             return list(entry.annotations.patches(shape))
         if entry in self._classes.unreadable:
             raise InputError(str(self._classes.unreadable[entry]))
-        picture = read_mask_picture(entry.file, self._meanings.cut)
+        picture = read_picture(entry.file, self._meanings.cut)
         check_mask_size(entry.file, picture.classes.shape, shape)
         names = self._classes.of_values[entry]
         if not picture.shares().keys() <= names.keys():

@@ -52,6 +52,7 @@ class Mask:
     patches: Callable[[Shape], Iterable[Patch]]
     offered: list[str] = field(default_factory=list)
     graded: list[str] | None = None
+    unapproved: list[str] = field(default_factory=list)  # labels that are our own predictions
     picture: Path | None = None  # the photograph's copy that lies beside the annotations
     lists_images: str = ""  # the name of a format that lists even the images nobody looked at
 

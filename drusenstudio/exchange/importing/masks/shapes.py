@@ -25,6 +25,12 @@ def _points(given: Any, shape: Shape, fewest: int) -> np.ndarray:
     return points
 
 
+def require_in_picture(outline: Any, shape: Shape) -> None:
+    """For a file that does not give its picture's size, this is the only sign of another's."""
+    if all(x > shape[1] or y > shape[0] for x, y in outline):
+        raise ValueError(f"an outline lies outside its {shape[1]}x{shape[0]} px photograph")
+
+
 def _box(points: np.ndarray, shape: Shape) -> tuple[int, int, int, int]:
     """The left, top, columns and rows of the part of the picture that holds the points."""
     left, top = np.clip(np.floor(points.min(axis=0)) - 1, 0, shape[::-1]).astype(int).tolist()
