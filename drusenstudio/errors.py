@@ -13,6 +13,14 @@ class NotAFundusError(InputError):
     """A picture was read, but it is no fundus photograph."""
 
 
+class OtherKindError(NotAFundusError):
+    """A DICOM file says that it is something else, such as a report, an OCT scan or an angiogram."""
+
+
+class NotRedFreeError(NotAFundusError):
+    """A grey picture does not look red-free. It is read if the user says that it is."""
+
+
 class UnclearMasksError(InputError):
     """The user must say what some of a set of masks' values or labels mean."""
 

@@ -63,6 +63,12 @@ def add_photos_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("photos", type=Path, nargs="+", metavar="PHOTOS", help="files or folders")
 
 
+def add_red_free_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--red-free", action="store_true", help="the grey pictures are red-free photographs"
+    )
+
+
 def positive(text: str) -> int:
     if int(text) < 1:
         raise ValueError(text)

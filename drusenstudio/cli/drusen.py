@@ -3,17 +3,22 @@
 from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack, nullcontext
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from drusenstudio.cli.console import (
     Commands,
     add_command,
     add_photos_argument,
+    add_red_free_argument,
     add_scheduler_argument,
     finish,
     progress_bar,
 )
 from drusenstudio.errors import InputError
 from drusenstudio.labels import DRUSEN
+
+if TYPE_CHECKING:
+    from drusenstudio.exchange.choices import Choices
 
 SCORES = "scores.csv"
 
@@ -33,6 +38,7 @@ def add_commands(commands: Commands) -> None:
         "--details", type=Path, metavar="TABLE", help="photo, with subject, eye, date or scale"
     )
     parser.add_argument("--grader", metavar="NAME", help="whose masks they are")
+    _add_choices(parser)
 
     parser = add_command(commands, "train", train)
     parser.add_argument("study", type=Path, metavar="STUDY")
@@ -50,8 +56,25 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "--as-trained", action="store_true", help="use the study even though a retrain is due"
     )
+    _add_choices(parser)
     add_scheduler_argument(parser)
     _add_evaluate(commands)
+
+
+def _add_choices(parser: ArgumentParser) -> None:
+    add_red_free_argument(parser)
+    for what in ("scale", "side"):
+        parser.add_argument(
+            f"--{what}-from",
+            choices=("tag", "picture"),
+            help=f"which to believe where a DICOM tag and the picture disagree on the {what}",
+        )
+
+
+def _choices(arguments: Namespace) -> "Choices":
+    from drusenstudio.exchange.choices import Choices
+
+    return Choices(arguments.red_free, arguments.scale_from, arguments.side_from)
 
 
 def _add_meanings(parser: ArgumentParser, about_lesion: str) -> None:
@@ -99,7 +122,13 @@ def add(arguments: Namespace) -> int:
             mapping, arguments.lesion, tuple(study.lesions.ever_used()) if study else ()
         )
         intake = Intake(
-            folder, arguments.photos, arguments.masks, arguments.details, meanings, progress
+            folder,
+            arguments.photos,
+            arguments.masks,
+            arguments.details,
+            meanings,
+            progress,
+            _choices(arguments),
         )
         if intake.masks:
             intake.masks.require_settled()
@@ -123,6 +152,7 @@ def segment(arguments: Namespace) -> int:
     from drusenstudio.exchange.batch.segmenting import segment_photos
     from drusenstudio.study import Study
 
+    notes: list[str] = []
     opened = Study.oversee(arguments.study) if arguments.study else nullcontext()
     with opened as study, progress_bar("Segmenting") as progress:
         count, failures = segment_photos(
@@ -133,8 +163,10 @@ def segment(arguments: Namespace) -> int:
             arguments.scheduler,
             arguments.lesion,
             arguments.as_trained,
+            _choices(arguments),
+            notes.append,
         )
-    return finish(f"Photographs segmented: {count}, in {arguments.out}", failures)
+    return finish(f"Photographs segmented: {count}, in {arguments.out}", failures, notes)
 
 
 def evaluate(arguments: Namespace) -> int:

@@ -7,10 +7,6 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from drusenstudio.errors import NotAFundusError
-from drusenstudio.fundus.quality import looks_like_fundus
-from drusenstudio.fundus.reading import read_photo
-
 WORKING_SIZE_PX = 1024
 """The field's longer side in the working picture. Every feature scale is relative to it."""
 
@@ -69,6 +65,10 @@ class Field:
             >= 0
         )
 
+    def depth_px(self, point: tuple[float, float]) -> float:
+        """How far inside the field's edge a (row, col) lies. It is negative outside."""
+        return cv2.pointPolygonTest(self.outline.astype(np.float32), list(map(float, point)), True)
+
     def working_mask(self) -> np.ndarray:
         """Bool, `working_shape`: the pixels inside the field and clear of its rim."""
         origin = [side.start for side in self.box]
@@ -122,28 +122,34 @@ class Field:
         return row, col
 
 
-def read_fundus(file: Path) -> tuple[np.ndarray, Field]:
-    """A photograph and its field. Raises NotAFundusError for any other picture."""
-    photo = read_photo(file)
-    try:
-        field = find_field(photo)
-    except ValueError as error:
-        raise NotAFundusError(f"{file}: {error}") from None
-    stride = max(1, max(field.box_shape) // 768)
-    shape = tuple(side // 4 for side in field.working_shape)
-    small = resize(photo[field.box][::stride, ::stride], shape)
-    if not looks_like_fundus(small, resize(field.working_mask() * np.uint8(255), shape) == 255):
-        raise NotAFundusError(f"{file}: the picture is not a fundus photograph")
-    return photo, field
+def read_fundus(file: Path, red_free: bool = False) -> tuple[np.ndarray, Field]:
+    """A photograph and its field. Any other picture raises NotAFundusError, with the reason.
+
+    `red_free` is the user's word that a grey picture is a red-free photograph.
+    """
+    from drusenstudio.fundus.recognising import recognise  # which is built on this module
+
+    fundus = recognise(file, red_free)
+    fundus.require_square_pixels(file)
+    return fundus.pixels, fundus.field
 
 
-def find_field(photo: np.ndarray) -> Field:
-    """Find the camera's field in RGB (rows, cols, 3). Raises ValueError if nothing is lit."""
+def search_copy(photo: np.ndarray) -> np.ndarray:
+    """The small copy in which a field is sought. Raises ValueError if no field could fit."""
     shape = photo.shape[0], photo.shape[1]
     if min(shape) < 64 or max(shape) > 4 * min(shape):
         raise ValueError(f"{shape[1]}x{shape[0]} px is too small or narrow for a fundus photograph")
     step = max(shape) / _SEARCH_SIZE_PX
-    small = resize(photo, (round(shape[0] / step), round(shape[1] / step)))
+    return resize(photo, (round(shape[0] / step), round(shape[1] / step)))
+
+
+def find_field(photo: np.ndarray, small: np.ndarray | None = None) -> Field:
+    """Find the camera's field in RGB (rows, cols, 3). Raises ValueError if nothing is lit.
+
+    `small` is the photograph's `search_copy`, if that is at hand.
+    """
+    shape = photo.shape[0], photo.shape[1]
+    small = search_copy(photo) if small is None else small
     light = _light(small)
     bright = float(np.percentile(light[::4, ::4], 80))
     points = _edge(light > max(4.0, 0.07 * bright))

@@ -1,8 +1,10 @@
-"""The size and depth of picture that every decoder holds to."""
+"""The size, depth and shape of picture that can be measured."""
 
 import numpy as np
 
 MOST_PIXELS = 200_000_000
+MOST_STRETCH = 1.3
+"""Up to this, a mean scale gives true areas, and misplaces the grid's rings by under 15%."""
 _DEPTHS = (8, 10, 12, 14, 16)
 
 
@@ -14,3 +16,12 @@ def check_size(rows: int, cols: int) -> None:
 def full_scale(values: np.ndarray) -> int:
     """White, at the depth really used: cameras put 10 to 14 bits in 16-bit files."""
     return next(2**bits - 1 for bits in _DEPTHS if int(values.max()) < 2**bits)
+
+
+def times_stretched(aspect: float) -> float:
+    """How many times longer a picture was made in one direction, whichever that is."""
+    return max(aspect, 1 / aspect)
+
+
+def stretch_in_words(aspect: float) -> str:
+    return f"its pixels are not square, as it is stretched {times_stretched(aspect):.1f} to 1"

@@ -4,16 +4,21 @@ import cv2
 import numpy as np
 
 
-def looks_like_fundus(picture: np.ndarray, inside: np.ndarray) -> bool:
+def fills_an_aperture(inside: np.ndarray) -> bool:
+    """Whether a field fills as much of its box as a round aperture does."""
+    return bool(0.72 < inside.mean() < 0.92)
+
+
+def looks_like_fundus(picture: np.ndarray, inside: np.ndarray, has_landmarks: bool = False) -> bool:
     """A retina is smooth, and of one warm hue or grey. `picture` is the field, about 256 px wide."""
     red, green, blue = picture[inside].T.astype(np.float32) + 10
     grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY).astype(np.float32) + 10
     roughness = (np.abs(grey - cv2.GaussianBlur(grey, (0, 0), 3)) / grey)[inside].mean()
-    if 0.72 < inside.mean() < 0.92:  # what a round aperture fills of its box
+    if fills_an_aperture(inside):
         return bool(roughness < 0.15 and np.mean((red > 0.9 * blue) & (red > 0.7 * green)) > 0.25)
     # With no aperture to go by, the look must be unmistakable.
-    if np.abs(red - blue).max() < 3:
-        return bool(0.002 < roughness < 0.028)
+    if np.percentile(np.abs(red - blue), 98) < 3:
+        return bool(0.002 < roughness < (0.075 if has_landmarks else 0.028))
     orange = np.mean((red > 0.95 * green) & (red > 1.05 * blue) & (green > 0.7 * blue))
     return bool(0.001 < roughness < 0.075 and orange > 0.65)
 

@@ -1,8 +1,9 @@
 """Decodes photographs."""
 
 import hashlib
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from drusenstudio.errors import InputError
+from drusenstudio.fundus.header import Header
 from drusenstudio.fundus.limits import MOST_PIXELS, check_size, full_scale
 
 File = str | PathLike[str]
@@ -23,32 +25,41 @@ _UNSUPPORTED = {".heic", ".heif", ".webp", ".avif", ".jp2", ".dng", ".cr2", ".cr
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "PPM")
 _SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"II*\0", b"MM\0*", b"BM", b"P5", b"P6")
-_DICOM_WITHOUT_PREAMBLE = (b"\x02\0", b"\x08\0")
+# With no preamble, a file starts with one of the first tags of group 2 or 8, in either byte order.
+_DICOM_WITHOUT_PREAMBLE = re.compile(rb"[\x02\x08]\0[\0-\x20]\0|\0\x08\0[\0-\x20]")
+_MOST_PAGES = 1000
 _BITS_PER_SAMPLE = 258  # the TIFF tag
 
 Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS or 0, 4 * MOST_PIXELS)  # ours comes first
 
 
-def _start(file: File) -> bytes:
+def _start(file: File, length: int = 132) -> bytes:
     with open(file, "rb") as stream:
-        return stream.read(132)
+        return stream.read(length)
 
 
 def _is_dicom(start: bytes) -> bool:
-    return start[128:] == b"DICM" or start.startswith(_DICOM_WITHOUT_PREAMBLE)
+    return start[128:132] == b"DICM" or bool(_DICOM_WITHOUT_PREAMBLE.match(start))
 
 
 def is_picture(file: Path) -> bool:
-    """Whether a file met in a folder is meant as a photograph. DICOM files often have no suffix."""
+    """Whether a file met in a folder is meant as a photograph. DICOM files have any suffix."""
     suffix = file.suffix.lower()
     if suffix in SUFFIXES | _UNSUPPORTED:  # the second kind is then refused by name
         return True
-    if suffix[1:].isalpha() or file.name == "DICOMDIR":
+    if file.name.upper() == "DICOMDIR":
         return False
+    unnamed = not suffix[1:].isalpha()
     try:
-        return _is_dicom(start := _start(file)) or start.startswith(_SIGNATURES)
+        start = _start(file)
     except OSError:
-        return True  # so that reading it reports the cause
+        return unnamed  # so that reading it reports the cause
+    if unnamed:
+        return _is_dicom(start) or start.startswith(_SIGNATURES)
+    # Four bytes could start any binary file, so a DICOM UID must follow them.
+    return start[128:132] == b"DICM" or (
+        _is_dicom(start) and b"1.2.840.10008." in _start(file, 512)
+    )
 
 
 @contextmanager
@@ -117,14 +128,32 @@ def read_photo(file: File) -> np.ndarray:
     )
 
 
+def read_header(file: File) -> Header:
+    """What a file says of itself, without decoding its pixels."""
+    with explained(file):
+        if _is_dicom(_start(file)):
+            from drusenstudio.fundus import dicom
+
+            return dicom.read_header(file)
+        with Image.open(file, formats=_FORMATS) as image:
+            return Header(frames=_pages(image))
+
+
+def _pages(image: Image.Image) -> int:
+    """How many pictures a file holds. A smaller copy, such as a preview, does not count."""
+    size, pages = image.size, 1
+    if image.format == "PNG":
+        return int(getattr(image, "n_frames", 1))
+    with suppress(Exception):  # the last page ends the count, and so does a damaged one
+        for page in range(1, _MOST_PAGES):
+            image.seek(page)
+            pages += image.width > 0.6 * size[0]
+    return pages
+
+
 def read_tags(file: File) -> dict[str, Any]:
     """What a DICOM file says of its subject, eye, date and scale. Other files say nothing."""
-    with explained(file):
-        if not _is_dicom(_start(file)):
-            return {}
-        from drusenstudio.fundus import dicom
-
-        return dicom.read_tags(file)
+    return read_header(file).details
 
 
 def _to_eight_bits(values: np.ndarray) -> np.ndarray:

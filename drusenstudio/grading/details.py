@@ -13,6 +13,7 @@ Point = tuple[float, float]
 """(row, col) in the photograph, with the first pixel's centre at (0, 0)."""
 
 TEXTS = ("subject", "eye", "date")
+TAG, PICTURE = "tag", "picture"
 _POINTS = ("fovea", "disc")
 _EYES = {
     "": "",
@@ -23,7 +24,12 @@ _EYES = {
 
 @dataclass(frozen=True)
 class Details:
-    """Shared by all graders. Whatever is left empty is found automatically, if it can be."""
+    """Shared by all graders. Whatever is left empty is found automatically, if it can be.
+
+    The `dicom_` values are a file's tags, which are checked against the picture. `scale_from` is
+    the user's choice, "tag" or "picture", where the two disagree on the scale. An aspect is how
+    many times too wide the picture is, and `pixel_aspect` is the one that its aperture shows.
+    """
 
     subject: str = ""
     eye: str = ""
@@ -33,6 +39,10 @@ class Details:
     um_per_px: float | None = None
     dicom_um_per_px: float | None = None
     field_angle_deg: float | None = None
+    dicom_eye: str = ""
+    dicom_pixel_aspect: float | None = None
+    pixel_aspect: float | None = None
+    scale_from: str = ""
 
     @classmethod
     def checked(cls, **given: Any) -> Self:
@@ -41,17 +51,36 @@ class Details:
         subject, eye, day = (
             "" if values[name] is None else str(values[name]).strip() for name in TEXTS
         )
-        if eye.lower() not in _EYES:
-            raise InputError(f"the eye must be right or left, not {eye!r}")
-        values |= {"subject": subject, "eye": _EYES[eye.lower()], "date": _iso_date(day)}
-        for name in values.keys() - TEXTS:
+        texts: dict[str, Any] = {
+            "subject": subject,
+            "eye": _eye(eye),
+            "date": _iso_date(day),
+            "dicom_eye": _eye(values["dicom_eye"]),
+            "scale_from": source(values["scale_from"]),
+        }
+        for name in values.keys() - texts:
             if values[name] is not None:
                 values[name] = _numbers(name, values[name])
-        return cls(**values)
+                if name.endswith("aspect") and values[name] <= 0:
+                    raise InputError(f"{name} must be above 0")
+        return cls(**values | texts)
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         return cls(**with_points(stored))
+
+
+def _eye(text: str) -> str:
+    if text.lower() not in _EYES:
+        raise InputError(f"the eye must be right or left, not {text!r}")
+    return _EYES[text.lower()]
+
+
+def source(given: str | None) -> str:
+    """The user's choice between a tag and the picture, or "" for none. Raises InputError."""
+    if (text := str(given or "").strip().lower()) not in ("", TAG, PICTURE):
+        raise InputError(f"choose {TAG} or {PICTURE}, not {given!r}")
+    return text
 
 
 def _numbers(name: str, given: Any) -> Point | float:

@@ -17,8 +17,9 @@ from PIL import Image
 
 from drusenstudio.errors import DamagedCopyError, InputError, StudyError
 from drusenstudio.files import write_whole
-from drusenstudio.fundus.field import Field, read_fundus, resize
-from drusenstudio.fundus.reading import SUFFIXES, pixel_digest, read_photo, read_tags
+from drusenstudio.fundus.field import Field, resize
+from drusenstudio.fundus.reading import SUFFIXES, pixel_digest, read_photo
+from drusenstudio.fundus.recognising import recognise
 from drusenstudio.fundus.survey import Survey, take_survey
 from drusenstudio.grading.details import Details, Point
 from drusenstudio.grading.geometry import Geometry, resolve_geometry
@@ -61,10 +62,13 @@ class Arrival:
     survey: Survey
     details: Details
     thumbnail: bytes
+    note: str = ""  # what else the file holds that was left out
 
     @classmethod
-    def read(cls, path: Path) -> "Arrival":
-        pixels, field = read_fundus(path)
+    def read(cls, path: Path, red_free: bool = False) -> "Arrival":
+        """Read a fundus photograph. `red_free` is the user's word that a grey one is red-free."""
+        fundus = recognise(path, red_free)
+        pixels, field = fundus.pixels, fundus.field
         picture = field.to_working(pixels)
         scale = _THUMBNAIL_PX / max(field.working_shape)
         small = resize(picture, tuple(round(side * scale) for side in field.working_shape))
@@ -78,8 +82,9 @@ class Arrival:
             field,
             signature,
             take_survey(picture, field),
-            Details.checked(**read_tags(path)),
+            Details.checked(**fundus.details),
             thumbnail.getvalue(),
+            fundus.note,
         )
 
 

@@ -7,7 +7,7 @@ from distributed import LocalCluster
 from drusenstudio import DrusenStudioError
 from drusenstudio.exchange.batch import batches, segmenting
 from drusenstudio.exchange.batch.segmenting import segment_photos
-from drusenstudio.fundus.field import read_fundus
+from drusenstudio.fundus.recognising import recognise
 from tests.helpers import MASKS, SAMPLES, spot
 
 FILES = list(SAMPLES.values())[:3]
@@ -98,10 +98,10 @@ def test_a_users_own_table_or_picture_is_not_overwritten(tmp_path, name):
 
 
 def test_a_very_long_name_and_a_lack_of_memory_do_not_end_the_run(tmp_path, monkeypatch):
-    def read(file):
-        return np.empty(2**60, np.uint8) if file == FILES[0] else read_fundus(file)
+    def read(file, red_free):
+        return np.empty(2**60, np.uint8) if file == FILES[0] else recognise(file)
 
-    monkeypatch.setattr(segmenting, "read_fundus", read)
+    monkeypatch.setattr(segmenting, "recognise", read)
     shutil.copy(FILES[1], long := tmp_path / f"{'x' * 245}.jpg")
     count, (failure,) = segment_photos([FILES[0], long], tmp_path / "out")
     assert (count, f"{FILES[0]}: there is not enough memory" in failure) == (1, True)

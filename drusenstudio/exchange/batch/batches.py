@@ -14,14 +14,18 @@ from typing import Any
 import cv2
 
 from drusenstudio import __version__
-from drusenstudio.errors import DrusenStudioError, InputError
+from drusenstudio.errors import DrusenStudioError, InputError, OtherKindError
+from drusenstudio.exchange.choices import refusal
 from drusenstudio.files import shortened, write_whole
 from drusenstudio.parallel import Progress, cores, counted, refusing_if_too_large, streamed
 
 _WORTH_PROCESSES = 100  # for fewer photographs, processes do not make up for their start
 
 Outcome = dict[str, Any]
-"""A job's JSON-ready result, or {"failure": why} for a file that it refused."""
+"""A job's JSON-ready result, or {"failure": why} for a file that it refused.
+
+A failure is of an "other_kind" if the file says that it is no photograph.
+"""
 
 
 def _attempt(job: Callable[..., Outcome], parent: int, arguments: Sequence[Any]) -> Outcome:
@@ -31,7 +35,7 @@ def _attempt(job: Callable[..., Outcome], parent: int, arguments: Sequence[Any])
         with refusing_if_too_large(arguments[0]):
             return job(*arguments)
     except InputError as error:
-        return {"failure": str(error)}
+        return {"failure": refusal(error), "other_kind": isinstance(error, OtherKindError)}
 
 
 def _run(

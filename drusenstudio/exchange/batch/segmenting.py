@@ -4,15 +4,17 @@ import hashlib
 import os
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from drusenstudio.errors import DrusenStudioError, InputError
+from drusenstudio.errors import DrusenStudioError, InputError, NotAFundusError
 from drusenstudio.exchange.batch.batches import Outcome, batch
+from drusenstudio.exchange.choices import Choices, questions, uncertain_scales
 from drusenstudio.exchange.exporting.measurements import PHOTO_COLUMNS, photo_row
 from drusenstudio.exchange.inputs import find_photos, unique_stems
 from drusenstudio.exchange.outputs import (
@@ -23,9 +25,10 @@ from drusenstudio.exchange.outputs import (
     written_by_segment,
 )
 from drusenstudio.files import write_whole
-from drusenstudio.fundus.field import Field, read_fundus
+from drusenstudio.fundus.field import Field
 from drusenstudio.fundus.masks import named_mask_png
-from drusenstudio.fundus.reading import pixel_digest, read_tags
+from drusenstudio.fundus.reading import pixel_digest, read_photo
+from drusenstudio.fundus.recognising import recognise
 from drusenstudio.fundus.survey import take_survey
 from drusenstudio.grading.details import Details
 from drusenstudio.grading.geometry import resolve_geometry
@@ -53,32 +56,44 @@ def segment_photos(
     scheduler: str | None = None,
     lesion: str = DRUSEN,
     as_trained: bool = False,
+    choices: Choices | None = None,
+    note: Callable[[str], None] = lambda _: None,
 ) -> tuple[int, list[str]]:
     """Write `masks/`, `overlays/` and, last, the table. Returns how many, and the failures.
 
     A photograph that is in `study` gets the answer that it has there, marks and approval included.
     A study that has labels still to learn is refused, unless it is wanted `as_trained`.
+    `note` is told of what was passed over, and of what the user must still choose.
     """
+    given, choices = list(given), choices or Choices()
     knowledge = _knowledge(study, lesion, as_trained)
     files = find_photos(given, skip=[out / "masks", out / "overlays"])
     stems = unique_stems(files)
     _check_nothing_is_lost(out, stems)
     known = study.library.pixel_digests() if study else frozenset()
-    job = partial(_segment_new, out.absolute(), knowledge, known)
+    job = partial(_segment_new, out.absolute(), knowledge, known, choices)
     tasks = list(zip([file.absolute() for file in files], stems, strict=True))
-    recipe, intact = _recipe(knowledge, known), partial(_is_intact, out)
-    failures = []
+    recipe, intact = _recipe(knowledge, known) + ascii(choices).encode(), partial(_is_intact, out)
+    count, failures, uncertain, named = 0, [], [], set(given)
     with batch(job, tasks, out / SEGMENT_JOURNAL, recipe, progress, scheduler, intact) as outcomes:
         (out / SEGMENT_TABLE).unlink(missing_ok=True)
         from_study = partial(_from_study, study, knowledge.lesion, out) if study else None
         rows = streamed(from_study, outcomes) if from_study else outcomes
         with table_writer(out / SEGMENT_TABLE, _columns(knowledge.lesion)) as add_row:
             for file, row in zip(files, rows, strict=True):
-                if "failure" in row:
+                if row.get("other_kind") and file not in named:
+                    note(f"{row['failure']}, so it was passed over")
+                elif "failure" in row:
                     failures.append(row["failure"])
                 else:
                     add_row(row["cells"] | {"photo": str(file)})
-    return len(files) - len(failures), failures
+                    count += 1
+                    uncertain += [file] * row.get("scale_uncertain", False)
+                    for line in row.get("notes", ()):
+                        note(line)
+    for line in uncertain_scales(uncertain):
+        note(line)
+    return count, failures
 
 
 def _knowledge(study: Study | None, lesion: str, as_trained: bool) -> Knowledge:
@@ -152,7 +167,11 @@ def _require_taught(model: Model) -> None:
 
 
 def predicted_answer(
-    pixels: np.ndarray, field: Field, details: Details, knowledge: Knowledge
+    pixels: np.ndarray,
+    field: Field,
+    details: Details,
+    knowledge: Knowledge,
+    choices: Choices | None = None,
 ) -> Answer:
     """What a photograph would show if it were added to a study that knows `knowledge`."""
     picture, model = field.to_working(pixels), Model(knowledge.lesion)
@@ -161,23 +180,33 @@ def predicted_answer(
     _require_taught(model)
     survey = take_survey(picture, field)
     geometry = resolve_geometry(survey, details, field)
+    if chosen := choices and choices.settling(geometry):
+        geometry = resolve_geometry(survey, replace(details, **chosen), field)
     mask = Prediction.make(Retina(pixels, field, geometry.disc, geometry.fovea), model).mask()
     unseen, quality = np.zeros_like(mask), survey.quality
     return Answer(mask, unseen, field, geometry, str(model), quality, lesion=knowledge.lesion)
 
 
 def _segment_new(
-    out: Path, knowledge: Knowledge, known: frozenset[str], file: Path, stem: str
+    out: Path, knowledge: Knowledge, known: frozenset[str], choices: Choices, file: Path, stem: str
 ) -> Outcome:
     """Runs in a worker, which has no study, so it hands back the photographs that are in one."""
-    pixels, field = read_fundus(file)
-    if known and (digest := pixel_digest(pixels)) in known:
-        return {"known": [digest, stem]}
-    details = Details.checked(**read_tags(file))
     try:
-        return _write(pixels, predicted_answer(pixels, field, details, knowledge), out, stem)
+        fundus = recognise(file, choices.red_free)
+    except NotAFundusError:
+        with suppress(InputError):  # the study's word stands, as for one that was called red-free
+            if known and (digest := pixel_digest(read_photo(file))) in known:
+                return {"known": [digest, stem]}
+        raise
+    if known and (digest := pixel_digest(fundus.pixels)) in known:
+        return {"known": [digest, stem]}
+    details = Details.checked(**fundus.details)
+    try:
+        answer = predicted_answer(fundus.pixels, fundus.field, details, knowledge, choices)
     except _UntaughtError as error:
         return {"failure": f"{file}: {error}"}
+    notes = [*filter(None, [fundus.note]), *questions(file, answer.geometry)]
+    return _write(fundus.pixels, answer, out, stem) | {"notes": notes}
 
 
 def _from_study(study: Study, lesion: str, out: Path, outcome: Outcome) -> Outcome:
@@ -208,6 +237,7 @@ def _write(pixels: np.ndarray, answer: Answer, out: Path, stem: str) -> Outcome:
     cells = {name: cells.get(name) for name in _columns(answer.lesion)}
     return {
         "cells": cells | {"mask": f"masks/{stem}.png"},
+        "scale_uncertain": answer.geometry.scale_uncertain,
         "mask_sha256": hashlib.sha256(mask).hexdigest(),
     }
 

@@ -3,19 +3,21 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from drusenstudio.errors import ApprovedError, InputError
+from drusenstudio.errors import ApprovedError, InputError, NotRedFreeError, OtherKindError
+from drusenstudio.exchange.choices import Choices, questions, refusal, uncertain_scales
 from drusenstudio.exchange.importing.details import DetailsTable
 from drusenstudio.exchange.importing.masks.mask_set import MaskSet
 from drusenstudio.exchange.importing.masks.meanings import Meanings
 from drusenstudio.exchange.importing.masks.model import Graded
 from drusenstudio.exchange.importing.matching import all_named
 from drusenstudio.exchange.inputs import find_photos
+from drusenstudio.grading.details import TEXTS
 from drusenstudio.grading.geometry import revised
 from drusenstudio.names import listed, subject_key
 from drusenstudio.parallel import Progress, ahead, counted, or_refusal, refusing_if_too_large
@@ -26,7 +28,8 @@ from drusenstudio.study import Arrival, Origin, Photo, Study
 class Added:
     """`photos` are the new ones, and `mapping` says how the masks were read.
 
-    `notes` tell of what was passed over, and `failures` of refusals.
+    `notes` tell of what was passed over, and `failures` of refusals. `grey` has the files,
+    with their refusals, that would be added if the user said that they are red-free.
     """
 
     photos: list[Photo] = field(default_factory=list)
@@ -37,6 +40,9 @@ class Added:
     mapping: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
+    grey: dict[Path, str] = field(default_factory=dict)
+    passed_over: int = 0
+    uncertain: list[Path] = field(default_factory=list)
 
     def __str__(self) -> str:
         counts = {
@@ -45,6 +51,7 @@ class Added:
             "with a mask": self.masks,
             "without a mask": len(self.without_mask),
             "with details": self.described,
+            "passed over": self.passed_over,
             "refused": len(self.failures),
         }
         return (
@@ -56,7 +63,7 @@ class Added:
         try:
             yield
         except (InputError, ApprovedError) as error:
-            self.failures.append(str(error))
+            self.failures.append(refusal(error))
 
 
 class Intake:
@@ -70,15 +77,23 @@ class Intake:
         details: Path | None = None,
         meanings: Meanings | None = None,
         progress: Progress | None = None,
+        choices: Choices | None = None,
     ) -> None:
+        given = list(given)
+        self._named, self._choices = set(given), choices or Choices()
         self._files = find_photos(given, skip=[folder / "photos", *filter(None, [masks])])
         self.masks = MaskSet(masks, self._files, meanings, progress) if masks else None
         if self.masks:
             self._files = self.masks.photos
         self._table = DetailsTable(details, self._files) if details else None
 
+    def take_as_red_free(self, files: list[Path]) -> None:
+        """Make the next `add_to` read only these files, as red-free photographs."""
+        self._files, self._choices = files, replace(self._choices, red_free=True)
+
     def _read(self, file: Path) -> tuple[Arrival, Graded | None, dict[str, Any]]:
-        details, arrival = self._table.of(file) if self._table else {}, Arrival.read(file)
+        arrival = Arrival.read(file, self._choices.red_free)
+        details = self._table.of(file) if self._table else {}
         revised(file, arrival.details, details, arrival.field)  # so that bad ones add nothing
         graded = self.masks.read(file, arrival.field.shape) if self.masks else None
         return arrival, graded, details
@@ -91,12 +106,19 @@ class Intake:
             added = Added(mapping=self.masks.mapping_used(), failures=list(self.masks.failures))
         arrivals = ahead(or_refusal(self._read), self._files, progress)
         for file, found in zip(self._files, arrivals, strict=True):
+            if isinstance(found, OtherKindError) and file not in self._named:
+                added.notes.append(f"{found}, so it was passed over")
+                added.passed_over += 1
+                continue
+            if isinstance(found, NotRedFreeError):
+                added.grey[file] = refusal(found)
             with added.noting_failure(), refusing_if_too_large(file):
                 if isinstance(found, InputError):
                     raise found
                 self._add(study, added, *found)
         study.learning.regroup()
         added.notes += self._table.notes if self._table else []
+        added.notes += uncertain_scales(added.uncertain)
         added.notes += listed("Already in the study", added.duplicates)
         added.notes += all_named("Added without a mask", added.without_mask)
         added.notes += self.masks.notes() if self.masks else []
@@ -118,14 +140,32 @@ class Intake:
         photo = study.add_photo(arrival)
         if not known:
             added.photos.append(photo)
-        if details:  # before the mask, whose approval freezes the scale
-            study.describe(photo, **details)
+        added.notes += filter(None, [arrival.note])
+        # Details come before the mask, whose approval freezes the scale.
+        if details:
+            _describe(study, photo, details, graded)
             added.described += 1
+        if chosen := self._choices.settling(study.grading.geometry(photo)):
+            _describe(study, photo, chosen, graded)
+        geometry = study.grading.geometry(photo)
+        added.notes += questions(arrival.path, geometry)
+        added.uncertain += [arrival.path] * geometry.scale_uncertain
         if graded is not None:
             _import_masks(study, photo, graded)
             added.masks += 1
         elif self.masks:
             added.without_mask.append(arrival.path)
+
+
+def _describe(study: Study, photo: Photo, details: dict[str, Any], graded: Graded | None) -> None:
+    """Masks that were imported while the scale was in question make way for their second import."""
+    approval = study.approval(photo)
+    if approval and approval.geometry.scale_question and graded and details.keys() - TEXTS:
+        again = set(map(study.lesions.named, graded.lesions))
+        frozen = approval.lesions.items()
+        if all(one.origin == Origin.IMPORTED and name in again for name, one in frozen):
+            study.reopen(photo, keep_mask=False)
+    study.describe(photo, **details)
 
 
 def _check_same_subject(
@@ -172,11 +212,14 @@ def add_photos(
     details: Path | None = None,
     mapping: Mapping[str, str] | None = None,
     lesion: str | None = None,
+    choices: Choices | None = None,
 ) -> Added:
     """Add files and folders. Masks from the folder `masks` arrive approved, as `Meanings` says."""
     meanings = Meanings(mapping or {}, lesion, tuple(study.lesions.ever_used()))
-    intake = Intake(study.folder, given, masks, details, meanings, progress if masks else None)
-    return intake.add_to(study, progress)
+    looking = progress if masks else None
+    return Intake(study.folder, given, masks, details, meanings, looking, choices).add_to(
+        study, progress
+    )
 
 
 def add_details(study: Study, file: Path, progress: Progress | None = None) -> Added:

@@ -8,15 +8,17 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
 from drusenstudio.exchange.exporting.export import write_key
 from drusenstudio.exchange.exporting.formats.pdf import write_report
-from drusenstudio.exchange.importing.adding import Added, Intake, add_details, add_photos
+from drusenstudio.exchange.importing.adding import Added, Intake, add_details
 from drusenstudio.exchange.importing.masks.meanings import Meanings
 from drusenstudio.gui.chores import Chores
 from drusenstudio.gui.data.export_dialog import ExportDialog
 from drusenstudio.gui.data.exporting import start_export
 from drusenstudio.gui.data.mapping_dialog import MappingDialog
+from drusenstudio.gui.data.red_free_dialog import RedFreeDialog
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.widgets.actions import add_action
 from drusenstudio.gui.widgets.file_dialogs import ask_file, ask_folder, ask_new
+from drusenstudio.parallel import Progress
 
 
 class DataMenu(QMenu):
@@ -51,19 +53,38 @@ class DataMenu(QMenu):
 
     def add(self, paths: list[Path], masks: Path | None = None) -> None:
         """With `masks`, the grader first confirms what they show."""
-        if masks is None:
-            self._start(
-                "Adding photographs", partial(add_photos, self._study, paths, None), self._added
-            )
-        else:
-            meanings = Meanings(known=tuple(self._study.lesions.ever_used()))
-            look = partial(Intake, self._study.folder, paths, masks, None, meanings)
+        meanings = Meanings(known=tuple(self._study.lesions.ever_used()))
+        look = partial(Intake, self._study.folder, paths, masks, None, meanings)
+        if masks:
             self._start("Reading the masks", look, self._ask_meanings)
+        else:
+            self._take(look)
+
+    def _take(self, find: Callable[[], Intake]) -> None:
+        def work(progress: Progress) -> tuple[Intake, Added]:
+            intake = find()
+            return intake, intake.add_to(self._study, progress)
+
+        def done(outcome: tuple[Intake, Added]) -> None:
+            intake, added = outcome
+            self._added(added)
+            if added.grey:
+                self._ask_red_free(intake, list(added.grey))
+
+        self._start("Adding photographs", work, done)
+
+    def _ask_red_free(self, intake: Intake, grey: list[Path]) -> None:
+        def add() -> None:
+            intake.take_as_red_free(dialog.ticked())
+            self._take(lambda: intake)
+
+        dialog = RedFreeDialog(grey, self._owner)
+        dialog.accepted.connect(add)
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
 
     def _ask_meanings(self, intake: Intake) -> None:
-        def add() -> None:
-            self._start("Adding photographs", partial(intake.add_to, self._study), self._added)
-
+        add = partial(self._take, lambda: intake)
         if not (intake.masks and intake.masks.classes):  # adding says why no mask could be used
             add()
             return
@@ -73,7 +94,9 @@ class DataMenu(QMenu):
         dialog.open()
 
     def _added(self, added: Added) -> None:
-        self._tell(added, added.failures + added.mapping + added.notes)
+        asked = set(added.grey.values())  # a dialog tells of these
+        failures = [one for one in added.failures if one not in asked]
+        self._tell(added, failures + added.mapping + added.notes)
 
     def _ask_photos(self) -> None:
         if files := QFileDialog.getOpenFileNames(self._owner, "Add photographs")[0]:

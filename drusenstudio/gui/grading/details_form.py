@@ -10,6 +10,7 @@ from drusenstudio.errors import InputError
 from drusenstudio.grading.details import TEXTS
 from drusenstudio.grading.observations import SIZES
 from drusenstudio.gui import theme
+from drusenstudio.gui.grading.questions import Questions
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.widgets.actions import add_action
 from drusenstudio.gui.widgets.fields import TextField, choice
@@ -59,6 +60,8 @@ class DetailsForm(QWidget):
         self.confirm.clicked.connect(self._confirm)
         grid.addWidget(self.proposal, row + 2, 0, 1, 3)
         grid.addWidget(self.confirm, row + 2, 3)
+        self.questions = Questions(session)
+        grid.addWidget(self.questions, row + 3, 0, 1, 4)
         session.measured.connect(self._show_proposal)
         for name, field in self.texts.items():
             field.editingFinished.connect(partial(self._typed, name))
@@ -137,4 +140,5 @@ class DetailsForm(QWidget):
             box.setCurrentIndex(list(_CHOICES[name][2]).index(values[name]) if sheet else 0)
         found = sheet.geometry.eye if sheet and not sheet.details.eye else ""
         self.choices["eye"].setItemText(0, f"({found})" if found else "automatic")
+        self.questions.refresh()
         self._show_proposal()

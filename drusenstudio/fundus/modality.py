@@ -1,0 +1,163 @@
+"""Tells colour and red-free photographs from angiograms, laser scans and ultra-widefield pictures."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import cv2
+import numpy as np
+
+from drusenstudio.fundus.field import Field, resize
+from drusenstudio.fundus.landmarks import LOCATOR_SIZE_PX, Landmarks, Spot, find_landmarks
+from drusenstudio.fundus.quality import looks_like_fundus
+
+_VIEW_PX = 384
+_MIDDLE = 0.4  # the share of an ultra-widefield picture that an ordinary camera would show
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A small RGB copy of a field, and the bool mask of its pixels that show retina."""
+
+    picture: np.ndarray
+    inside: np.ndarray
+
+    @classmethod
+    def of(cls, photo: np.ndarray, field: Field) -> Self:
+        stride = max(1, max(field.box_shape) // 768)
+        shape = [round(side * _VIEW_PX / max(field.box_shape)) for side in field.box_shape]
+        whole = cls(photo[field.box][::stride, ::stride], field.working_mask())
+        return whole.resized((max(1, shape[0]), max(1, shape[1])))
+
+    def resized(self, shape: tuple[int, int]) -> Self:
+        inside = resize(self.inside * np.uint8(255), shape) == 255
+        return type(self)(resize(self.picture, shape), inside)
+
+    @cached_property
+    def landmarks(self) -> Landmarks:
+        return find_landmarks(self.picture, self.inside)
+
+    @cached_property
+    def _colours(self) -> np.ndarray:
+        return self.picture[::3, ::3][self.inside[::3, ::3]].astype(np.int16)
+
+    @property
+    def is_grey(self) -> bool:
+        """Whether it has no colour, apart from any lettering or a slight tint."""
+        spread, level = np.ptp(self._colours, axis=1), self._colours.max(axis=1)
+        return bool(np.mean(spread <= 2 + level // 16) > 0.9)
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether most of it has one level, as a window's panel does."""
+        return bool(np.ptp(np.percentile(self._colours[:, 1], (25, 75))) < 2)
+
+    @property
+    def is_retina(self) -> bool:
+        rows, cols = (side * 2 // 3 for side in self.inside.shape)
+        if min(rows, cols) < 16 or not (small := self.resized((rows, cols))).inside.any():
+            return False
+        return looks_like_fundus(small.picture, small.inside) or (
+            self.is_grey and looks_like_fundus(small.picture, small.inside, self._has_landmarks)
+        )
+
+    @property
+    def _has_landmarks(self) -> bool:
+        """Whether it shows a disc and a fovea, or is a close view of a disc."""
+        disc, fovea = _trusted(self.landmarks.disc), _trusted(self.landmarks.fovea)
+        return bool(disc and (fovea or disc.radius_px > 0.15 * max(self.inside.shape)))
+
+    @property
+    def has_red_and_blue_swapped(self) -> bool:
+        red, green, blue = np.median(self._colours, axis=0)
+        return red < green < blue and View(self.picture[..., ::-1].copy(), self.inside).is_retina
+
+    @property
+    def has_laser_colours(self) -> bool:
+        """Whether it was made with a red and a green laser, as most ultra-widefield pictures are."""
+        red, green, blue = np.median(self._colours, axis=0)
+        return bool(max(25, 0.6 * red) < green < 140 and blue < 0.2 * green and red > 0.4 * green)
+
+    @property
+    def has_bright_vessels(self) -> bool:
+        """Whether most of its clearest lines are lighter than what lies beside them."""
+        level = cv2.GaussianBlur(np.log(self.picture[..., 1] + np.float32(10)), (0, 0), 1.4)
+        across, down, skew = (cv2.Sobel(level, -1, *order) for order in ((2, 0), (0, 2), (1, 1)))
+        middle = cv2.erode(self.inside.view(np.uint8), np.ones((41, 41), np.uint8), borderValue=0)
+        curvature = (across + down)[middle > 0]
+        # A line curves in one direction only, and a spot in both.
+        lines = np.minimum(np.abs(curvature), np.hypot(across - down, 2 * skew)[middle > 0])
+        return lines.size > 0 and np.mean(curvature[lines >= np.percentile(lines, 96)] < 0) > 0.72
+
+    def disc_brightness(self) -> tuple[float, float] | None:
+        """How bright the disc and its darkest ring are beside the retina, or None with no disc."""
+        if (disc := self.landmarks.disc) is None:
+            return None
+        # The closing takes the vessels off the disc.
+        green = cv2.morphologyEx(self.picture[..., 1], cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
+        rows, cols = np.nonzero(self.inside)
+        radii = np.hypot(rows - disc.row, cols - disc.col) / disc.radius_px
+        near = radii < 2.6
+        radii, levels = radii[near], green[self.inside][near] + 5.0
+
+        def between(low: float, high: float) -> float:
+            ring = levels[(radii >= low) & (radii < high)]
+            return float(np.median(ring)) if ring.size else math.inf
+
+        darkest = min(between(low, low + 0.2) for low in (0.4, 0.6, 0.8, 1.0, 1.2, 1.4))
+        whole, ring = between(0, 0.9) / between(1.3, 2), darkest / between(1.8, 2.6)
+        return (whole, ring) if 0 < whole * ring < math.inf else None
+
+    @cached_property
+    def has_bright_disc(self) -> bool:
+        """Whether it shows a plainly bright disc of a size that an ordinary camera gives."""
+        disc = _trusted(self.landmarks.disc)
+        sized = disc is not None and 0.04 < disc.radius_px / max(self.inside.shape) < 0.15
+        return sized and (self.disc_brightness() or (0,))[0] > 1.15
+
+    @property
+    def has_tiny_landmarks(self) -> bool:
+        """Whether the disc and fovea lie together in its middle, as they do in a very wide field."""
+        width = max(self.inside.shape)
+        reach = round(width * _MIDDLE / 2)
+        if (disc := self.landmarks.disc) and self.has_bright_disc:
+            centre = np.divide(self.inside.shape, 2)
+            if math.dist((disc.row, disc.col), centre) > reach:
+                return False
+        box = tuple(slice(max(0, n // 2 - reach), n // 2 + reach) for n in self.inside.shape)
+        if min(self.inside[box].shape) < 2 * reach:
+            return False
+        aperture = np.hypot(*np.mgrid[-1 : 1 : 2j * reach, -1 : 1 : 2j * reach]) < 1
+        middle = View(self.picture[box], self.inside[box] & aperture)
+        if middle.inside.mean() < 0.7:
+            return False
+        middle = middle.resized((LOCATOR_SIZE_PX, LOCATOR_SIZE_PX))
+        disc, fovea = _trusted(middle.landmarks.disc), _trusted(middle.landmarks.fovea)
+        if not (disc and fovea):
+            return False
+        down, across = abs(disc.row - fovea.row), abs(disc.col - fovea.col)
+        return (
+            down < 0.5 * across
+            and 0.09 < across / LOCATOR_SIZE_PX * _MIDDLE < 0.18
+            and 0.12 < disc.radius_px / across < 0.27
+            and disc.radius_px / LOCATOR_SIZE_PX * _MIDDLE < 0.035
+            and (middle.disc_brightness() or (0,))[0] > 1.3
+        )
+
+
+def _trusted(spot: Spot | None) -> Spot | None:
+    return spot if spot and spot.confidence > 0.8 else None
+
+
+def why_not_red_free(view: View) -> str:
+    """Why a grey picture with dark vessels may not be a red-free photograph, or "" if it is one."""
+    brightness = view.disc_brightness()
+    if brightness is None:
+        return (
+            "the picture is grey and shows no bright disc, so it may be infrared, "
+            "autofluorescence or OCT"
+        )
+    if brightness[0] < 1.03 or brightness[1] < 0.82:
+        return "the picture is grey with a dark disc, as infrared and autofluorescence pictures are"
+    return ""
