@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from drusenstudio.errors import NotRedFreeError
+from drusenstudio.fundus.limits import MOST_STRETCH, stretch_in_words, times_stretched
 from drusenstudio.grading.details import TAG, source
 from drusenstudio.grading.geometry import Geometry
 from drusenstudio.names import listed
@@ -39,6 +40,8 @@ class Choices:
 def questions(file: Path, geometry: Geometry) -> list[str]:
     """Notes that say why a photograph's numbers are withheld, and which option settles it."""
     asked = {"--scale-from": geometry.scale_question, "--side-from": geometry.side_question}
+    if times_stretched(geometry.pixel_aspect) > MOST_STRETCH and not geometry.scale_question:
+        return [f"{file}: its numbers are withheld: {stretch_in_words(geometry.pixel_aspect)}"]
     return [
         f"{file}: its numbers are withheld until you {question}. "
         f"Choose in the window, or give {option} tag or {option} picture."

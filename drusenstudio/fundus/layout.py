@@ -117,6 +117,11 @@ def is_box(piece: np.ndarray) -> bool:
     return cv2.contourArea(piece) > 0.95 * (cols - 1) * (rows - 1)
 
 
+def is_solid(piece: np.ndarray) -> bool:
+    """Whether a piece has no deep bays, as a field has none."""
+    return cv2.contourArea(piece) > 0.9 * cv2.contourArea(cv2.convexHull(piece))
+
+
 def is_framed(small: np.ndarray, piece: np.ndarray) -> bool:
     """Whether more than a little lettering lies lit around a piece."""
     _, _, cols, rows = cv2.boundingRect(piece)

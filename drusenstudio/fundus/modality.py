@@ -46,7 +46,7 @@ class View:
     def is_grey(self) -> bool:
         """Whether it has no colour, apart from any lettering or a slight tint."""
         spread, level = np.ptp(self._colours, axis=1), self._colours.max(axis=1)
-        return bool(np.mean(spread <= 2 + level // 16) > 0.9)
+        return bool(np.mean(spread <= 2 + level // 8) > 0.9)
 
     @property
     def is_flat(self) -> bool:
@@ -91,23 +91,26 @@ class View:
         return lines.size > 0 and np.mean(curvature[lines >= np.percentile(lines, 96)] < 0) > 0.72
 
     def disc_brightness(self) -> tuple[float, float] | None:
-        """How bright the disc and its darkest ring are beside the retina, or None with no disc."""
+        """How bright the disc and its darkest rim are beside the retina, or None with no disc."""
         if (disc := self.landmarks.disc) is None:
             return None
         # The closing takes the vessels off the disc.
         green = cv2.morphologyEx(self.picture[..., 1], cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
-        rows, cols = np.nonzero(self.inside)
-        radii = np.hypot(rows - disc.row, cols - disc.col) / disc.radius_px
-        near = radii < 2.6
-        radii, levels = radii[near], green[self.inside][near] + 5.0
+        levels = np.where(self.inside, green + np.float32(5), np.nan)
+        angles, radii = np.linspace(0, 2 * np.pi, 36)[:, None], np.arange(27) / 10 * disc.radius_px
+        across, down = disc.col + np.cos(angles) * radii, disc.row + np.sin(angles) * radii
+        at = across.astype(np.float32), down.astype(np.float32)
+        rays = np.ma.masked_invalid(cv2.remap(levels, *at, cv2.INTER_NEAREST, borderValue=np.nan))
+        whole = np.ma.median(rays[:, 3:10]) / np.ma.median(rays[:, 13:21])
+        rim = np.ma.median(rays[:, 2:16].min(axis=1) / np.ma.median(rays[:, 18:], axis=1))
+        return None if np.ma.is_masked(whole * rim) else (float(whole), float(rim))
 
-        def between(low: float, high: float) -> float:
-            ring = levels[(radii >= low) & (radii < high)]
-            return float(np.median(ring)) if ring.size else math.inf
-
-        darkest = min(between(low, low + 0.2) for low in (0.4, 0.6, 0.8, 1.0, 1.2, 1.4))
-        whole, ring = between(0, 0.9) / between(1.3, 2), darkest / between(1.8, 2.6)
-        return (whole, ring) if 0 < whole * ring < math.inf else None
+    def in_an_aperture(self) -> Self:
+        """A rectangular view as a camera with a round field would frame it."""
+        margin = max(self.inside.shape) // 5
+        picture = cv2.copyMakeBorder(self.picture, *[margin] * 4, cv2.BORDER_REPLICATE)
+        rows, cols = picture.shape[:2]
+        return type(self)(picture, np.hypot(*np.mgrid[-1 : 1 : 1j * rows, -1 : 1 : 1j * cols]) < 1)
 
     @cached_property
     def has_bright_disc(self) -> bool:
@@ -142,7 +145,7 @@ class View:
             and 0.09 < across / LOCATOR_SIZE_PX * _MIDDLE < 0.18
             and 0.12 < disc.radius_px / across < 0.27
             and disc.radius_px / LOCATOR_SIZE_PX * _MIDDLE < 0.035
-            and (middle.disc_brightness() or (0,))[0] > 1.3
+            and (middle.disc_brightness() or (0,))[0] > 1.22
         )
 
 
@@ -153,11 +156,15 @@ def _trusted(spot: Spot | None) -> Spot | None:
 def why_not_red_free(view: View) -> str:
     """Why a grey picture with dark vessels may not be a red-free photograph, or "" if it is one."""
     brightness = view.disc_brightness()
+    if brightness and view.inside.mean() > 0.92:
+        # In a rectangle, any light patch passes for a close view of the disc, so look again.
+        again = view.in_an_aperture().disc_brightness()
+        brightness = again and min(brightness, again)
     if brightness is None:
         return (
             "the picture is grey and shows no bright disc, so it may be infrared, "
             "autofluorescence or OCT"
         )
-    if brightness[0] < 1.03 or brightness[1] < 0.82:
+    if brightness[0] < 1.04 or brightness[1] < 0.78:
         return "the picture is grey with a dark disc, as infrared and autofluorescence pictures are"
     return ""

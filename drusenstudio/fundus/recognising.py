@@ -110,12 +110,13 @@ def _shows_retina(small: np.ndarray, piece: np.ndarray) -> bool:
 
 def _field(photo: np.ndarray, small: np.ndarray, piece: np.ndarray | None, oval: bool) -> Field:
     """The field that `find_field` gives, unless that takes in a frame or misses the photograph."""
-    framed = piece is not None and layout.is_framed(small, piece)
+    framed = piece is not None and layout.is_solid(piece) and layout.is_framed(small, piece)
     if piece is None or not (oval or framed):
         return find_field(photo, small)
     with suppress(ValueError):
         plain = find_field(photo, small)
-        if layout.overlap(plain, piece, small.shape) > (0.95 if framed else 0.8):
+        sure = framed and (oval or layout.is_box(piece))
+        if layout.overlap(plain, piece, small.shape) > (0.95 if sure else 0.75):
             return plain
     return layout.field_of_piece(photo, piece, small.shape)
 

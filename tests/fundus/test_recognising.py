@@ -7,7 +7,7 @@ from pydicom import uid
 
 from drusenstudio.errors import NotAFundusError, NotRedFreeError, OtherKindError
 from drusenstudio.fundus.field import find_field, read_fundus
-from drusenstudio.fundus.reading import is_picture
+from drusenstudio.fundus.reading import is_picture, read_photo
 from drusenstudio.fundus.recognising import recognise
 from tests.fundus.pictures import angiogram, dark_disc, dicom, eye, padded, red_free, saved
 
@@ -132,6 +132,14 @@ def test_frames_and_pages_that_are_left_out_are_told_of(tmp_path):
     ):
         first.save(tmp_path / "a.tif", save_all=True, append_images=others)
         assert recognise(tmp_path / "a.tif").note.partition("only the ")[2] == note
+
+
+def test_real_infrared_frames_are_refused_when_square_or_tinted(data, tmp_path):
+    for file in sorted((data / "cases/other-modality").glob("infrared*"))[2::2]:
+        pixels = read_photo(file)
+        for changed in (pixels[76:-76, 76:-76], np.uint8(pixels * [1, 0.97, 0.92])):
+            with pytest.raises(NotAFundusError):
+                read_fundus(saved(tmp_path / "a.png", changed))
 
 
 @pytest.mark.parametrize(
