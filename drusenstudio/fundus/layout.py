@@ -125,7 +125,10 @@ def is_solid(piece: np.ndarray) -> bool:
 def is_framed(small: np.ndarray, piece: np.ndarray) -> bool:
     """Whether more than a little lettering lies lit around a piece."""
     _, _, cols, rows = cv2.boundingRect(piece)
-    if rows > len(small) - 2 and cols > small.shape[1] - 2:  # what lies around it is its corners
+    slack = 5 if is_box(piece) else 2  # each peeling takes a pixel from every side
+    if (
+        rows > len(small) - slack and cols > small.shape[1] - slack
+    ):  # what lies around it is its corners
         return False
     lit = cv2.inRange(small, np.zeros(3), np.full(3, 45.0)) == 0
     around = cv2.fillConvexPoly(lit.view(np.uint8), cv2.convexHull(piece), 0)
@@ -159,12 +162,9 @@ def joined_halves(small: np.ndarray, piece: np.ndarray) -> list[np.ndarray]:
     """A piece's parts on either side of a waist or a seam, or nothing if it has neither."""
     left, top, cols, rows = cv2.boundingRect(piece)
     inside = cv2.drawContours(np.zeros(small.shape[:2], np.uint8), [piece], 0, 1, cv2.FILLED)
+    in_shadow = _fades_out(small, inside)  # its outline may then have any shape
     box = np.s_[top : top + rows, left : left + cols]
     inside, green = inside[box], small[box][..., 1].astype(np.float32)
-    rim = small[box][(inside - _shrunk(inside, 4)).view(bool)]
-    in_shadow = (
-        np.percentile(rim.max(axis=1), 30) < _BLACK + _SAME_COLOUR
-    )  # its outline may then have any shape
     for axis, (plane, mask, start) in enumerate([(green, inside, left), (green.T, inside.T, top)]):
         if join := _seam(plane, mask) or (not in_shadow and _waist(mask)):
             halves = [piece.copy(), piece.copy()]
@@ -172,6 +172,16 @@ def joined_halves(small: np.ndarray, piece: np.ndarray) -> list[np.ndarray]:
                 half[..., axis] = limit(half[..., axis], start + join)
             return halves
     return []
+
+
+def _fades_out(small: np.ndarray, inside: np.ndarray) -> bool:
+    """Whether a region's edge is that of a shadow, and not of an aperture."""
+    rim = (inside - _shrunk(inside, 4)).view(bool)
+    around = (cv2.dilate(inside, np.ones((9, 9), np.uint8)) - inside).view(bool)
+    if not around.any():
+        return False
+    inner, outer = (np.median(small[one].max(axis=1)) for one in (rim, around))
+    return bool(abs(inner - outer) < 2 * _SAME_COLOUR)
 
 
 def _waist(inside: np.ndarray) -> int | None:

@@ -100,15 +100,15 @@ class View:
         angles, radii = np.linspace(0, 2 * np.pi, 36)[:, None], np.arange(27) / 10 * disc.radius_px
         across, down = disc.col + np.cos(angles) * radii, disc.row + np.sin(angles) * radii
         at = across.astype(np.float32), down.astype(np.float32)
-        rays = np.ma.masked_invalid(cv2.remap(levels, *at, cv2.INTER_NEAREST, borderValue=np.nan))
-        whole = np.ma.median(rays[:, 3:10]) / np.ma.median(rays[:, 13:21])
-        rim = np.ma.median(rays[:, 2:16].min(axis=1) / np.ma.median(rays[:, 18:], axis=1))
-        return None if np.ma.is_masked(whole * rim) else (float(whole), float(rim))
+        rays = cv2.remap(levels, *at, cv2.INTER_NEAREST, borderValue=np.nan)
+        rims = [np.fmin.reduce(ray[2:16]) / _median(ray[18:]) for ray in rays]
+        whole, rim = _median(rays[:, 3:10]) / _median(rays[:, 13:21]), _median(np.array(rims))
+        return None if math.isnan(whole * rim) else (whole, rim)
 
     def in_an_aperture(self) -> Self:
         """A rectangular view as a camera with a round field would frame it."""
         margin = max(self.inside.shape) // 5
-        picture = cv2.copyMakeBorder(self.picture, *[margin] * 4, cv2.BORDER_REPLICATE)
+        picture = np.pad(self.picture, [(margin, margin), (margin, margin), (0, 0)], "edge")
         rows, cols = picture.shape[:2]
         return type(self)(picture, np.hypot(*np.mgrid[-1 : 1 : 1j * rows, -1 : 1 : 1j * cols]) < 1)
 
@@ -147,6 +147,12 @@ class View:
             and disc.radius_px / LOCATOR_SIZE_PX * _MIDDLE < 0.035
             and (middle.disc_brightness() or (0,))[0] > 1.22
         )
+
+
+def _median(values: np.ndarray) -> float:
+    """The median of the values that were seen, or NaN if none was."""
+    seen = values[np.isfinite(values)]
+    return float(np.median(seen)) if seen.size else math.nan
 
 
 def _trusted(spot: Spot | None) -> Spot | None:

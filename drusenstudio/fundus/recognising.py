@@ -115,8 +115,7 @@ def _field(photo: np.ndarray, small: np.ndarray, piece: np.ndarray | None, oval:
         return find_field(photo, small)
     with suppress(ValueError):
         plain = find_field(photo, small)
-        sure = framed and (oval or layout.is_box(piece))
-        if layout.overlap(plain, piece, small.shape) > (0.95 if sure else 0.75):
+        if layout.overlap(plain, piece, small.shape) > (0.95 if framed else 0.75):
             return plain
     return layout.field_of_piece(photo, piece, small.shape)
 
