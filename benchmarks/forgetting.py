@@ -17,6 +17,7 @@ from drusenstudio.study import Photo
 from drusenstudio.tables import read_table
 
 TRIALS = 6
+_NOTICEABLE_PX = 200
 HEALTHY = ("normal", "large cup", "tessellated")
 
 
@@ -120,12 +121,21 @@ def main() -> None:
     )
     lookalikes = listed(data / "lookalikes")[half]
     healthy = [file for file in lookalikes if file in listed(data / "lookalikes", HEALTHY)]
-    mixed = [three_and_eight(ill, lookalikes, seed) for seed in range(TRIALS)]
+    with trial_study() as study:
+        false = areas(study, add(study, lookalikes))
+    outlined = [file for file, area in zip(lookalikes, false, strict=True) if area > _NOTICEABLE_PX]
+    mixed = {
+        name: zip(*(three_and_eight(ill, files, seed) for seed in range(TRIALS)), strict=True)
+        for name, files in (
+            ("any eight look-alikes", lookalikes),
+            ("eight with false outlines", outlined),
+        )
+    }
     print_table(
         f"Share of the area left in other eyes: mean and range over {TRIALS} draws",
         ["After", "Real drusen", "False area"],
         [
-            ["Three eyes with drusen and eight without", *map(spread, zip(*mixed, strict=True))],
+            *([f"Three eyes with drusen and {name}", *map(spread, x)] for name, x in mixed.items()),
             *(
                 [
                     f"Two approvals at {x:.2f} of the area",

@@ -1,7 +1,8 @@
-"""Trains `resources/starter.onnx` on simulated drusen planted on real, openly licensed retinas.
+"""Trains `resources/starter-1.onnx`, the starter model's outliner, on simulated drusen.
 
     python -m training.starter DATA
 
+They are planted on real, openly licensed retinas.
 It reads no lesion mask of any kind. It needs `resources/landmarks.onnx`, to keep off the disc.
 """
 
@@ -134,7 +135,7 @@ def main() -> None:
     model = unet.UNet(4, 3, (16, 24, 32, 48, 64))
     torch.nn.init.constant_(model.head.get_parameter("bias"), -3)
     unet.fit(model, partial(draw, retinas), loss, arguments.steps)
-    unet.export(model, 4, RESOURCES / "starter-2.onnx")
+    unet.export(model, 4, RESOURCES / "starter-1.onnx")
 
 
 if __name__ == "__main__":

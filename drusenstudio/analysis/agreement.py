@@ -3,11 +3,13 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
+import cv2
 import numpy as np
 
 from drusenstudio.errors import StudyError
 from drusenstudio.grading import agreement
-from drusenstudio.grading.result import Result
+from drusenstudio.grading.result import Answer, Result
+from drusenstudio.grading.splitting import numbered
 from drusenstudio.labels import DRUSEN
 from drusenstudio.learning.scores import Overlap
 from drusenstudio.parallel import Progress, ahead
@@ -53,6 +55,13 @@ class Agreement:
         return figures
 
 
+def _numbered(answer: Answer) -> np.ndarray:
+    """Each druse as it is counted, or each connected patch of another lesion, with its own number."""
+    if answer.lesion == DRUSEN:
+        return numbered(answer.pieces.drusen, answer.mask.shape)
+    return cv2.connectedComponents(answer.mask.view(np.uint8))[1]
+
+
 def _pair(study: Study, graders: tuple[str, str], lesion: str, photo: Photo) -> Pair | None:
     answers = [study.answer(photo, grader=grader, lesion=lesion) for grader in graders]
     if any(answer.problem for answer in answers):
@@ -71,7 +80,7 @@ def _pair(study: Study, graders: tuple[str, str], lesion: str, photo: Photo) -> 
     return Pair(
         photo,
         Overlap.of(first, second),
-        Overlap(*agreement.matched_drusen(first, second)),
+        Overlap(*agreement.matched_drusen(*(_numbered(answer) * ~unseen for answer in answers))),
         None if a is None or b is None else (a, b),
         (x.low, y.low) if x and y and (x.low, y.low) == (x.high, y.high) else None,
     )

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-import cv2
 import numpy as np
 
 from drusenstudio.grading.observations import Observations
@@ -14,12 +13,13 @@ Keep = Literal["first", "second", "both", "either"]
 
 
 def matched_drusen(first: np.ndarray, second: np.ndarray) -> tuple[int, int, int]:
-    """How many drusen pair off one to one, best overlap first, and how many each mask has."""
-    either = np.flatnonzero(first | second)  # few of a photograph's pixels
-    (count, a), (other_count, b) = (
-        cv2.connectedComponents(one.view(np.uint8)) for one in (first, second)
-    )
-    a, b = (labels.ravel()[either].astype(np.int64) for labels in (a, b))
+    """How many drusen pair off one to one, best overlap first, and how many each mask has.
+
+    In each array every druse has its own number, and the rest is 0.
+    """
+    either = np.flatnonzero(np.logical_or(first, second))  # few of a photograph's pixels
+    a, b = (numbers.ravel()[either].astype(np.int64) for numbers in (first, second))
+    other_count = b.max(initial=0) + 1
     pairs, shared = np.unique((a * other_count + b)[(a > 0) & (b > 0)], return_counts=True)
     mine, theirs = np.divmod(pairs, other_count)
     iou = shared / (np.bincount(a)[mine] + np.bincount(b)[theirs] - shared)
@@ -29,7 +29,7 @@ def matched_drusen(first: np.ndarray, second: np.ndarray) -> tuple[int, int, int
         if mine[best] not in paired_mine and theirs[best] not in paired_theirs:
             paired_mine.add(mine[best])
             paired_theirs.add(theirs[best])
-    return len(paired_mine), count - 1, other_count - 1
+    return len(paired_mine), len(np.unique(a[a > 0])), len(np.unique(b[b > 0]))
 
 
 def icc(ratings: np.ndarray) -> float | None:

@@ -17,7 +17,7 @@ from drusenstudio.learning.features import (
 )
 from drusenstudio.learning.probe import PROBE, Exercise
 from drusenstudio.learning.retina import Retina
-from drusenstudio.learning.samples import SAMPLE, Kind
+from drusenstudio.learning.samples import CANDIDATE_LEVEL, SAMPLE, Kind
 from drusenstudio.learning.veto import NO_VETO, apply_veto, verdict_on
 from drusenstudio.parallel import cores, in_threads
 from drusenstudio.texture.vocabulary import LOGIT_STEP, logit_planes
@@ -156,16 +156,19 @@ def as_probability(vote: np.ndarray) -> np.ndarray:
     return (np.tanh(vote) + 1) / 2
 
 
-def _exercise(samples: np.ndarray, offset: np.ndarray, known: np.ndarray) -> Exercise:
+def _exercise(
+    samples: np.ndarray, has_starter: bool, offset: np.ndarray, known: np.ndarray
+) -> Exercise:
     """The task of adding to the votes `offset`. Rehearsed samples keep their `known` votes."""
     kinds = samples["kind"]
-    return Exercise(
-        probe.inputs_of(samples),
-        2 * offset,
-        np.where(kinds == Kind.REHEARSED, as_probability(known), kinds == Kind.LESION),
-        (kinds == Kind.UNPAINTED).astype(np.float32),
-        samples["weight"],
-    )
+    targets = np.where(kinds == Kind.REHEARSED, as_probability(known), kinds == Kind.LESION)
+    if has_starter:
+        # Background that the starter model already takes for background is no news. There is so much
+        # of it that asking for a still lower vote would pull in the edge of every druse.
+        agreed = (samples["planes"][:, STARTER] < CANDIDATE_LEVEL) & (targets == 0)
+        targets[agreed] = as_probability(STARTER_MODEL.vote_on(samples))[agreed]
+    doubt = (kinds == Kind.UNPAINTED).astype(np.float32)
+    return Exercise(probe.inputs_of(samples), 2 * offset, targets, doubt, samples["weight"])
 
 
 def _each_member(fit: Callable[[int, np.random.Generator], tuple[np.ndarray, ...]]) -> np.ndarray:
@@ -179,7 +182,7 @@ def fit_ensemble(samples: np.ndarray, has_starter: bool) -> Ensemble:
     """Boost each member from its own random start. The same samples give the same bytes."""
     samples = samples[samples["kind"] != Kind.REJECTED]
     start = starting_vote(samples["planes"][:, STARTER].copy(), has_starter)
-    exercise = _exercise(samples, start, start)
+    exercise = _exercise(samples, has_starter, start, start)
 
     def fit(_: int, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
         fitted = probe.fit_probe(probe.blank_probe(rng), exercise, _STEPS, _STEP_SIZE, rng)
@@ -216,7 +219,9 @@ def refine_ensemble(ensemble: Ensemble, samples: np.ndarray) -> Ensemble:
     known = ensemble._vote_without_veto(samples)
     # One photograph's strokes are few, so what it already shows must not be taught as background.
     samples["kind"][(samples["kind"] == Kind.UNPAINTED) & (known > _NEARLY_FOUND)] = Kind.REHEARSED
-    exercise = _exercise(samples, ensemble._vote_without_probes(samples), known)
+    exercise = _exercise(
+        samples, ensemble.has_starter, ensemble._vote_without_probes(samples), known
+    )
 
     def fit(member: int, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
         start = ensemble.members[member]

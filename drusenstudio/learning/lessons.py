@@ -20,7 +20,7 @@ SEVERAL = 3
 """A lesson may answer for untaught clusters once it has each class from this many photographs."""
 
 # Added to the veto's log-odds, since a druse that is struck out is harder to notice than a false one.
-_LENIENCE, _LENIENCE_WITH_NO_DRUSEN = 0.2, 0.8
+_LENIENCE, _LENIENCE_WITH_NO_DRUSEN = 0.4, 2.0
 _BASE_MASS, _BASE_MASS_FOR_ONE_PHOTO = 1.5, 0.3
 _BLEND_HEADER = struct.Struct("<dI")
 

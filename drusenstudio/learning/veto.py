@@ -14,18 +14,17 @@ from drusenstudio.learning.features import DESCRIPTORS, NAMES, STARTER
 from drusenstudio.learning.retina import Retina
 from drusenstudio.learning.samples import OUTLINE_LEVEL, Kind, samples_at
 
-# A photograph may lack landmarks, so the veto does not go by them.
-_PLANES = [
-    i for i, name in enumerate(NAMES) if name not in ("distance from disc", "distance from fovea")
-]
+# A photograph may lack landmarks, and the starter model's own opinion is what the veto must correct.
+_UNUSED = ("distance from disc", "distance from fovea", "starter model")
+_PLANES = [i for i, name in enumerate(NAMES) if not name.startswith(_UNUSED)]
 WIDTH = len(_PLANES) + DESCRIPTORS + 1
 NO_VETO = np.zeros(WIDTH, np.float32)
 """A veto is a weight for each input, and last its bias. With all at zero it strikes nothing out."""
 
 _MOST_MASS = 3.0
 _MOST_SAMPLES = 1200
-_STIFFNESS, _NEWTON_STEPS = 0.25, 5
-_STEP_PX, _NEIGHBOURHOOD_PX, _NEIGHBOURS_SHARE = 4, 130, 0.7
+_STIFFNESS, _NEWTON_STEPS = 0.1, 5
+_STEP_PX, _NEIGHBOURHOOD_PX, _NEIGHBOURS_SHARE = 4, 130, 0.85
 
 
 def _inputs(samples: np.ndarray) -> np.ndarray:

@@ -60,7 +60,7 @@ def test_approval_freezes_landmarks_and_scale(study, photo):
         study.describe(photo, um_per_px=12)
     study.describe(photo, subject="7", date="2024/02/01")
     assert study.measure(photo).status == "approved"
-    assert study.library.listing(photo)[0][-3:] == ("7", "left", "2024-02-01")
+    assert study.library.listing(photo)[0][-4:-1] == ("7", "left", "2024-02-01")
 
 
 def test_without_a_disc_the_numbers_are_empty_until_there_is_a_scale(study, tmp_path):

@@ -114,16 +114,16 @@ def test_only_the_chosen_graders_teach(study, photo):
 def test_each_first_prediction_is_scored_against_the_mask_later_approved(study, photo):
     untouched = study.add_photo(SAMPLES["confluent"])
     study.approve(untouched)
-    first = study.learning.prediction(photo).working > 0.5
+    first = found(study, photo)
     reject_most(study, photo)
     study.retrain()
     study.paint(photo, spot(photo.shape, 700, 600), "drusen")
     study.approve(photo)
     easy, hard = study.learning.trials()
     assert (easy.photo, easy.strokes, hard.photo, hard.strokes) == (untouched, 0, photo, 2)
-    assert easy.overlap.dice > 0.97
+    assert easy.overlap.dice == 1
     assert hard.overlap.dice < 0.5
-    assert hard.overlap.found == first.sum()
+    assert hard.overlap.found == pytest.approx(first.sum(), rel=0.03)
 
 
 def test_a_retrain_that_moves_other_photographs_is_noticed_and_can_be_undone(study, photo):

@@ -70,12 +70,11 @@ class Track:
         )
         if shown.model.hidden or (strokes and not stored):
             return {}
-        first = shown.working > THRESHOLD
+        first = shown.mask()
         if strokes:
             first = Region.from_bytes(stored).mask(field.working_shape)
-        overlap = Overlap.of(
-            first & ~field.labels_to_working(unseen), field.labels_to_working(approved)
-        )
+            first = field.to_photo(first.astype(np.float32)) > THRESHOLD
+        overlap = Overlap.of(first & ~unseen, approved)
         return {"first": vars(overlap), "strokes": strokes}
 
     def trials(self, lesion: str) -> list[Trial]:

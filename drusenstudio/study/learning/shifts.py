@@ -31,7 +31,7 @@ class Shift:
     def __str__(self) -> str:
         change = f"{'rose' if self.ratio > 1 else 'fell'} by about {abs(self.ratio - 1):.0%}"
         checked = "one other photograph" if self.photos == 1 else f"{self.photos} other photographs"
-        return f"After that retrain, the predicted area of {self.lesion} in {checked} {change}."
+        return f"After what it has just learnt, the predicted area of {self.lesion} in {checked} {change}."
 
 
 class Shifts:
