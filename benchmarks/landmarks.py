@@ -2,17 +2,33 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import combinations
 
 import cv2
 import numpy as np
 
 from benchmarks.report import parser, print_table
-from drusenstudio.fundus.field import read_fundus
+from drusenstudio.fundus.disc import crop
+from drusenstudio.fundus.field import find_field, read_fundus
 from drusenstudio.fundus.landmarks import DISC_RADIUS
 from drusenstudio.fundus.registration import RegistrationError, register
 from drusenstudio.fundus.survey import take_survey
 from drusenstudio.tables import read_table
+
+
+def discless_views(
+    pixels: np.ndarray, disc: tuple[float, float], fovea: tuple[float, float]
+) -> Iterator[np.ndarray]:
+    """A round view of the macula that leaves the disc out, as it is and with a reflection in it."""
+    distance = math.dist(disc, fovea)
+    centre = np.add(fovea, 0.1 * np.subtract(fovea, disc))
+    view = crop(pixels, *centre, 0.75 * distance, 700)
+    view *= cv2.circle(np.zeros_like(view), (350, 350), 345, (1, 1, 1), -1)
+    yield view
+    side = 350 + 250 * int(np.sign(disc[1] - fovea[1]))
+    glare = cv2.GaussianBlur(cv2.circle(np.zeros((700, 700)), (side, 330), 55, 0.75, -1), (0, 0), 9)
+    yield (view + glare[..., None] * ((255, 245, 215) - view)).astype(np.uint8)
 
 
 def main() -> None:
@@ -25,6 +41,12 @@ def main() -> None:
             name: (record.number(f"{name}_row"), record.number(f"{name}_col"))
             for name in ("disc", "fovea")
         }
+        for name, view in zip(
+            ("plain", "glaring"), discless_views(pixels, *true.values()), strict=True
+        ):
+            cropped = find_field(view)
+            invented = take_survey(cropped.to_working(view), cropped).disc
+            hits[f"IDRiD: no disc in a {name} crop that has none"].append(invented is None)
         for name, point in true.items():
             found = getattr(survey, name)
             hits[f"IDRiD: {name} within half a disc diameter"].append(

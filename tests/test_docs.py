@@ -25,7 +25,8 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch):
 
 def test_the_functions_named_for_the_equations_exist():
     names = re.findall(
-        r"`((?:texture|learning|glaucoma)\.\w+\.[\w.]+)`", (DOCS / "methods.md").read_text("utf-8")
+        r"`((?:texture|learning|glaucoma)\.\w+\.[\w.]+)`",
+        "".join(page.read_text("utf-8") for page in DOCS.glob("*methods.md")),
     )
     assert len(names) > 20
     for name in names:

@@ -12,21 +12,18 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import torch
 from torch import nn
-from torch.nn import functional
 
 from drusenstudio.bundled import RESOURCES
 from drusenstudio.learning.features import describe, outline
 from drusenstudio.learning.starter import judge_input
-from training import scenes, unet
+from training import perceptron, scenes, unet
 from training.scenes import Scene
 
 Cells = tuple[np.ndarray, np.ndarray, np.ndarray]
 """Float16 inputs (cells, channels), whether each cell is a druse, and its weight."""
 
 _MOST_OF_A_CLASS = 250
-_HIDDEN = 48
 
 
 def marked_cells(scene: Scene, rng: np.random.Generator) -> Cells:
@@ -57,37 +54,9 @@ def gather(data: Path, seed: int) -> list[Cells]:
     ]
 
 
-def train(
-    cells: list[Cells], steps: int = 3000, noise: float = 1.0, drusen_share: float = 0.6
-) -> nn.Module:
-    """Noise on the inputs keeps the judge from leaning on the small tells of simulated drusen."""
+def train(cells: list[Cells]) -> nn.Module:
     inputs, drusen, weights = (np.concatenate(part) for part in zip(*cells, strict=True))
-    shares = np.where(
-        drusen, drusen_share / weights[drusen].sum(), (1 - drusen_share) / weights[~drusen].sum()
-    )
-    chances = (weights * shares).astype(float)
-    batches = np.random.default_rng(0).choice(len(inputs), (steps, 256), p=chances / chances.sum())
-    torch.manual_seed(0)
-    first, second = nn.Linear(inputs.shape[1], _HIDDEN), nn.Linear(_HIDDEN, 1)
-    model = nn.Sequential(first, nn.ReLU(), second)
-    optimiser = torch.optim.AdamW(model.parameters(), 3e-3, weight_decay=0.1)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, steps, pct_start=0.1)
-    for batch in batches:
-        planes = torch.tensor(inputs[batch]).float()
-        found = model(planes + noise * torch.randn_like(planes))[:, 0]
-        optimiser.zero_grad()
-        functional.binary_cross_entropy_with_logits(
-            found, torch.tensor(drusen[batch]).float()
-        ).backward()
-        optimiser.step()
-        schedule.step()
-    return nn.Sequential(_for_every_cell(first), nn.ReLU(), _for_every_cell(second))
-
-
-def _for_every_cell(layer: nn.Linear) -> nn.Module:
-    convolution = nn.Conv2d(layer.in_features, layer.out_features, 1)
-    convolution.weight.data, convolution.bias.data = layer.weight[..., None, None], layer.bias
-    return convolution
+    return perceptron.fit(inputs, drusen, weights, steps=3000, noise=1.0, true_share=0.6)
 
 
 def main() -> None:

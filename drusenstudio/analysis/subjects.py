@@ -35,13 +35,19 @@ def subject_score(
     """The AREDS simplified scores at a `measured` photograph's visit: its subject, on its date.
 
     `measure` gives the results of the visit's other photographs, or None for one to leave out.
-    By default they are the present grader's.
+    By default they are the present grader's. A photograph that is not approved has no score.
     """
+
+    def approved_result(fellow: Photo) -> Result | None:
+        return None if study.grading.is_open(fellow, DRUSEN) else study.measure(fellow)
+
+    if not measured.approved:
+        return SubjectScore.of([])
     (this,) = study.library.listing(photo)
     fellows = [
         row for row in _of_subject(study, this) if row.date == this.date and row.photo != photo
     ]
-    results = ((measure or study.measure)(row.photo) for row in fellows)
+    results = ((measure or approved_result)(row.photo) for row in fellows)
     return SubjectScore.of([measured, *filter(None, results)])
 
 

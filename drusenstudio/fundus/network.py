@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from drusenstudio.bundled import RESOURCES
+from drusenstudio.fundus.illumination import relative_colour
 
 _STRIDE_PX = 64
 _turns: dict[str, threading.Lock] = {}  # a Net keeps its input and buffers between calls
@@ -33,3 +34,12 @@ def network_input(levelled: np.ndarray, inside: np.ndarray) -> np.ndarray:
     np.divide(levelled, 2 + np.abs(levelled) / 4, out=planes[:3])
     planes[3] = inside
     return planes
+
+
+def describe_picture(picture: np.ndarray, inside: np.ndarray, corrected: np.ndarray) -> np.ndarray:
+    """What a network distilled from DINOv2 sees: float32 (96, rows / 8, cols / 8).
+
+    `corrected` is the picture's `network_input`.
+    """
+    planes = np.concatenate([corrected[:3], 2 * relative_colour(picture, inside)])
+    return run_network("descriptor-2", planes, step_px=8)

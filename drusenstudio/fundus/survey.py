@@ -7,6 +7,7 @@ from typing import Any, Self
 import cv2
 import numpy as np
 
+from drusenstudio.fundus.disc_check import check_disc
 from drusenstudio.fundus.field import Field, resize
 from drusenstudio.fundus.landmarks import DISC_RADIUS, Spot, find_landmarks
 from drusenstudio.fundus.quality import ungradable_reason
@@ -42,6 +43,12 @@ def take_survey(picture: np.ndarray, field: Field) -> Survey:
     fovea_spot, disc_spot = (
         one if one and one.confidence > _TRUSTED else None for one in (found.fovea, found.disc)
     )
+    if disc_spot:
+        check = check_disc(picture, inside, disc_spot)
+        if not check.is_disc:
+            disc_spot = None
+        elif fovea_spot and check.temporal * (fovea_spot.col - disc_spot.col) < 0:
+            fovea_spot = None  # it lies on the nasal side
     fovea, disc = ((one.row, one.col) if one else None for one in (fovea_spot, disc_spot))
     if fovea and disc_spot:
         disc = _whole_disc(disc_spot, fovea, inside)
@@ -56,8 +63,9 @@ def second_look(photo: np.ndarray, field: Field) -> tuple[float, float] | None:
 
     That is enough to outline it, but not to take a side or a scale from it.
     """
-    spot = find_landmarks(field.to_working(photo), field.working_mask(), thorough=True).disc
-    if spot is None:
+    picture, inside = field.to_working(photo), field.working_mask()
+    spot = find_landmarks(picture, inside, thorough=True).disc
+    if spot is None or not check_disc(picture, inside, spot).is_disc:
         return None
     disc = field.point_in_photo((spot.row, spot.col))
     nearest_px = min(math.dist(disc, patch) for patch in _bright_patches(photo, field))

@@ -133,8 +133,11 @@ class Result:
 
     @property
     def stage(self) -> staging.Range | None:
-        """None unless something is known that narrows it."""
-        if self.lesion != DRUSEN:
+        """None until the drusen are approved, and unless something is known that narrows it.
+
+        The starter model gives too many healthy eyes a large druse for a prediction to be staged.
+        """
+        if self.lesion != DRUSEN or not self.approved:
             return None
         stage = staging.beckman_range(self.eyes)
         return stage if self.grid or stage != staging.Range(0, 4) else None
@@ -146,14 +149,13 @@ class Result:
 
 @dataclass(frozen=True)
 class SubjectScore:
-    """The AREDS simplified scores at one visit. They are approved only if all behind them is.
+    """The AREDS simplified scores at one visit. Only approved gradings count.
 
     `score` is Report 18's. `risk_percent` is the least and greatest five-year rate on the 2024
     scale, and None unless both eyes are known to have no late AMD.
     """
 
     score: staging.Range | None
-    approved: bool
     eyes_known: bool = True
     score_2024: staging.Range | None = None
     risk_percent: tuple[float, float] | None = None
@@ -163,15 +165,13 @@ class SubjectScore:
         """From a subject's photographs of one date. Photographs of one eye that differ widen it."""
         sides, used = [], []
         for eye in ("right", "left"):
-            own = [one for one in results if one.geometry.eye == eye and one.gradable]
-            own = [one for one in own if one.approved] or own
+            own = [x for x in results if x.geometry.eye == eye and x.gradable and x.approved]
             sides.append([state for one in own for state in one.eyes] or staging.possible_eyes())
             used += own
         if not used:
-            return cls(None, approved=False, eyes_known=False)
+            return cls(None, eyes_known=False)
         return cls(
             staging.areds_range(*sides),
-            all(one.approved for one in used),
             score_2024=staging.areds_2024_range(*sides),
             risk_percent=staging.five_year_risk(*sides),
         )

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from drusenstudio.fundus.field import resize
-from drusenstudio.fundus.illumination import level, relative_colour
-from drusenstudio.fundus.network import network_input, run_network
+from drusenstudio.fundus.illumination import level
+from drusenstudio.fundus.network import describe_picture, network_input, run_network
 from drusenstudio.learning.retina import Retina
 from drusenstudio.learning.starter import judged
 from drusenstudio.texture import shapes, vocabulary, wavelets
@@ -63,10 +63,8 @@ def corrected_picture(retina: Retina) -> np.ndarray:
 
 
 def describe(retina: Retina) -> np.ndarray:
-    """Float32 (DESCRIPTORS, rows / 8, cols / 8): what a network distilled from DINOv2 sees there."""
-    colour = relative_colour(retina.picture, retina.inside)
-    planes = np.concatenate([retina.get(corrected_picture)[:3], 2 * colour])
-    return run_network("descriptor-2", planes, CELL_PX)
+    """The descriptors as float32 (DESCRIPTORS, rows / 8, cols / 8)."""
+    return describe_picture(retina.picture, retina.inside, retina.get(corrected_picture))
 
 
 def compute_descriptors(retina: Retina) -> np.ndarray:

@@ -64,12 +64,11 @@ def totals(result: Result) -> dict[str, str]:
 
 def stages(drusen: Result, score: SubjectScore | None) -> dict[str, str]:
     """The subject's scores and the eye's stage, with the 2024 scale first."""
-    stage = drusen.stage_name or "withheld"
-    if drusen.stage and not drusen.approved:
-        stage += ", unapproved"
+    if not drusen.approved:
+        return dict.fromkeys(("AREDS 2024", "Beckman", "AREDS 2005"), "given once it is approved")
     return {
         "AREDS 2024": _score_2024(score) if score else "–",
-        "Beckman": stage,
+        "Beckman": drusen.stage_name or "withheld",
         "AREDS 2005": _score_2005(score) if score else "–",
     }
 
@@ -92,7 +91,7 @@ def _score_2024(found: SubjectScore) -> str:
     else:
         ends = " to ".join(f"{end:.1f}" for end in sorted(set(found.risk_percent)))
         risk = f"five-year risk {ends}%"
-    return f"{found.score_2024.named()} ({risk}){'' if found.approved else ', unapproved'}"
+    return f"{found.score_2024.named()} ({risk})"
 
 
 def _score_2005(found: SubjectScore) -> str:
@@ -101,7 +100,7 @@ def _score_2005(found: SubjectScore) -> str:
     words = found.score.named()
     if found.risk_percent:
         words += f" (five-year risk {found.score.named(REPORT_18_RISK_PERCENT)}%)"
-    return words if found.approved else f"{words}, unapproved"
+    return words
 
 
 def tally_columns(lesion: str) -> int:

@@ -7,7 +7,6 @@ from drusenstudio.glaucoma import check_prevalence
 from drusenstudio.glaucoma.model import GlaucomaModel
 from drusenstudio.study.events import Events
 from drusenstudio.study.storage.store import Store
-from drusenstudio.study.storage.upgrading import BACKUP
 
 _PREVALENCE, _MOVE_KNOWN = "glaucoma prevalence", "glaucoma move known"
 _CALIBRATION_LOST = " It replaces the earlier shipped model, and that one's calibration."
@@ -22,7 +21,7 @@ class GlaucomaModels:
         """The model, and whether the shipped one stands in for what the study had."""
         stored = self._store.value("SELECT model FROM glaucoma_models WHERE id = ?", model_id)
         if not stored:
-            return GlaucomaModel.load(), (self._store.folder / BACKUP).exists()
+            return GlaucomaModel.load(), bool(self._store.setting("had first glaucoma model"))
         model = GlaucomaModel.from_bytes(stored)
         if not model.is_first_shipped:
             return model, False

@@ -100,13 +100,19 @@ def test_the_subjects_score_joins_both_eyes_of_one_visit(study, photo):
     ):
         study.describe(one, subject="a", date=date)
         study.observe(one, pigment=False, late_amd=False, drusen_size=size)
+    result = study.measure(photo)
+    assert (result.stage, subject_score(study, photo, result).score) == (None, None)
+    assert result.grid.total.large
     study.approve(photo)
     result = study.measure(photo)
+    assert subject_score(study, photo, result).score == Range(1, 3)  # the other eye is unknown
+    study.approve(right)
     assert stages(result, subject_score(study, photo, result)) == {
-        "AREDS 2024": "1 (five-year risk 4.5%), unapproved",
+        "AREDS 2024": "1 (five-year risk 4.5%)",
         "Beckman": "intermediate AMD",
-        "AREDS 2005": "1 (five-year risk 3%), unapproved",
+        "AREDS 2005": "1 (five-year risk 3%)",
     }
+    study.approve(later)
     assert subject_score(study, later, study.measure(later)).score == Range(1, 3)
 
 

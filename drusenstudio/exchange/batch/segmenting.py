@@ -182,7 +182,8 @@ def predicted_answer(
     geometry = resolve_geometry(survey, details, field)
     if chosen := choices and choices.settling(geometry):
         geometry = resolve_geometry(survey, replace(details, **chosen), field)
-    mask = Prediction.make(Retina(pixels, field, geometry.disc, geometry.fovea), model).mask()
+    retina = Retina(pixels, field, geometry.disc, geometry.fovea)
+    mask = Prediction.make(retina, model, geometry.um_per_px).mask()
     unseen, quality = np.zeros_like(mask), survey.quality
     return Answer(mask, unseen, field, geometry, str(model), quality, lesion=knowledge.lesion)
 

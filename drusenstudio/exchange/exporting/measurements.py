@@ -36,7 +36,7 @@ PHOTO_COLUMNS = {
     "um_per_px": "The scale",
     "scale_method": "entered, DICOM spacing, disc-to-fovea distance or field angle",
     "field_drusen_fraction": "Drusen as a share of the gradable camera field, from 0 to 1",
-    "beckman_stage": "A range where an input is unknown",
+    "beckman_stage": "Empty until it is approved, and a range where an input is unknown",
     "pigment": "Pigment change, as the grader entered it",
     "late_amd": "Late AMD of any kind, as the grader entered it",
     "reticular": "Reticular pseudodrusen, as the grader entered it",
@@ -51,7 +51,7 @@ PHOTO_COLUMNS = {
 SCORE_COLUMNS = {
     "areds_low": "The subject's AREDS Report 18 score at this visit: the least that the inputs allow",
     "areds_high": "The greatest that they allow",
-    "areds_status": "approved only if every photograph behind the scores is",
+    "areds_status": "approved wherever there is a score, since only approved gradings count",
     "areds_2024_low": "The least score on the 2024 scale (Report 42); empty if either eye is late",
     "areds_2024_high": "The greatest score on the 2024 scale",
     "five_year_risk_low_percent": "The least rate of late AMD on the 2024 scale; empty if an eye may be late",
@@ -158,7 +158,7 @@ def score_row(found: SubjectScore) -> Row:
     for prefix, score in (("areds", found.score), ("areds_2024", found.score_2024)):
         if score:
             row |= {f"{prefix}_low": score.low, f"{prefix}_high": score.high}
-            row["areds_status"] = status(found.approved)
+            row["areds_status"] = status(approved=True)
     if found.risk_percent:
         row["five_year_risk_low_percent"], row["five_year_risk_high_percent"] = found.risk_percent
     return row

@@ -21,6 +21,7 @@ BACKUP = "study.format-1.sqlite"
 _FROM_FORMAT_1 = """
 INSERT INTO settings SELECT * FROM old.settings WHERE name NOT LIKE 'blinded %';
 INSERT INTO settings VALUES ('feature set', '"planes-1"');
+INSERT INTO settings VALUES ('had first glaucoma model', 'true');
 INSERT INTO blinding
     SELECT substr(name, 9), value = 'true' FROM old.settings WHERE name LIKE 'blinded %';
 INSERT INTO events SELECT *, 0 FROM old.events;
