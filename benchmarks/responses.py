@@ -39,7 +39,7 @@ def actions(window: MainWindow, out: Path) -> Iterator[tuple[str, Callable[[], o
             "Next uncertain spot",
         ),
         *("Approve and go to next", "Previous", "Reopen, keeping its mask as marks"),
-        *("Glaucoma tab", "Visits tab", "Clusters tab", "Grading tab"),
+        *("Glaucoma tab", "Visits tab", "Learning tab", "Grading tab"),
     ):
         yield name, entry(name)
     yield "Report on this eye", entry("Report on this eye…", out)

@@ -28,13 +28,17 @@ def pad(folder: Path) -> None:
             database.execute("SELECT count(*) FROM photos").fetchone()[0], PHOTOGRAPHS
         ):
             photo = database.execute(
-                "INSERT INTO photos (cluster, file, pixels_sha256, name, source, rows, cols) "
-                "SELECT cluster, ?1, ?1, ?1, source, rows, cols FROM photos WHERE id = 1",
+                "INSERT INTO photos (file, pixels_sha256, name, source, rows, cols) "
+                "SELECT ?1, ?1, ?1, source, rows, cols FROM photos WHERE id = 1",
                 [f"copy {number}"],
             ).lastrowid
             columns = "details, survey, signature, field, thumbnail"
             database.execute(
                 f"INSERT INTO appearances SELECT ?, {columns} FROM appearances WHERE photo = 1",
+                [photo],
+            )
+            database.execute(
+                "INSERT INTO members (photo, cluster) SELECT ?, cluster FROM members WHERE photo = 1",
                 [photo],
             )
 

@@ -9,6 +9,7 @@ from drusenstudio.cli.console import (
     Commands,
     add_command,
     add_photos_argument,
+    add_red_free_argument,
     add_scheduler_argument,
     check_output_file,
     finish,
@@ -28,6 +29,7 @@ def add_commands(commands: Commands) -> None:
     for name, run, out in (("score", score, "FILE.csv"), ("calibrate", calibrate, "FILE")):
         parser = add_command(commands, name, run)
         add_photos_argument(parser)
+        add_red_free_argument(parser)
         parser.add_argument("--out", type=Path, required=True, metavar=out)
         parser.add_argument(
             "--model", type=Path, metavar="FILE", help="in place of the shipped one"
@@ -82,7 +84,12 @@ def score(arguments: Namespace) -> int:
     model = model.at_prevalence(arguments.prevalence or model.prevalence)
     with progress_bar("Scoring") as progress:
         rows, failures = score_photos(
-            arguments.photos, arguments.out, model, progress, arguments.scheduler
+            arguments.photos,
+            arguments.out,
+            model,
+            progress,
+            arguments.scheduler,
+            arguments.red_free,
         )
     withheld = sum(bool(row["withheld"]) for row in rows)
     return finish(
@@ -99,7 +106,7 @@ def calibrate(arguments: Namespace) -> int:
     check_output_file(arguments.out, ".npz")
     model = GlaucomaModel.load(arguments.model or SHIPPED)
     with progress_bar("Examining") as progress:
-        model, failures = calibrate_on_photos(arguments.photos, model, progress)
+        model, failures = calibrate_on_photos(arguments.photos, model, progress, arguments.red_free)
     model.save(arguments.out)
     return finish(f"{model}\nModel: {arguments.out}", failures)
 

@@ -141,7 +141,7 @@ class Knowledge:
 class Prediction:
     """A model's answer for one photograph, as probabilities at the working scale.
 
-    `moved` holds the pixels that the model's trim has taken across an outline, if it has a width.
+    `moved` holds both sides of each outline that the model's trim has moved, if it has a width.
     """
 
     field: Field
@@ -157,7 +157,8 @@ class Prediction:
         vote, trim, moved = model.ensemble.vote(retina), model.trim, None
         if trim.width:
             before, vote = vote > 0, widened(vote, trim.width)
-            moved = before != (vote > 0)
+            crossed = (before != (vote > 0)).view(np.uint8)
+            moved = cv2.dilate(crossed, np.ones((5, 5), np.uint8)) > 0
         working = as_probability(vote)
         working *= retina.inside
         if trim.smallest_um and um_per_px:

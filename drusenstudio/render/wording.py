@@ -43,11 +43,10 @@ def sentence(text: str) -> str:
 
 
 def scale_in_words(geometry: Geometry) -> str:
-    return (
-        f"{geometry.um_per_px:.2f} µm/px ({geometry.scale_method})"
-        if geometry.um_per_px
-        else "unknown"
-    )
+    if not geometry.um_per_px:
+        return "unknown"
+    doubt = ", uncertain" if geometry.scale_caveat else ""
+    return f"{geometry.um_per_px:.2f} µm/px ({geometry.scale_method}{doubt})"
 
 
 def totals(result: Result) -> dict[str, str]:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from drusenstudio.errors import ApprovedError, InputError, StudyError
+from drusenstudio.fundus.limits import MOST_STRETCH, stretch_in_words, times_stretched
 from drusenstudio.fundus.outlines import Outlines
 from drusenstudio.glaucoma.features import Anchors, Examination, examine
 from drusenstudio.glaucoma.model import Finding, GlaucomaModel
@@ -129,6 +130,9 @@ class Discs:
         return _Given(self.anchors(photo), self.reading(photo).outlines or self.corrected(photo))
 
     def _stored(self, model: GlaucomaModel, photo: Photo, given: _Given) -> Examination | None:
+        aspect = self._photos.geometry(photo).pixel_aspect
+        if times_stretched(aspect) > MOST_STRETCH:  # a stretch changes the disc's shape
+            return Examination(stretch_in_words(aspect))
         stored = self._store.value(
             "SELECT examination FROM examinations WHERE photo = ? AND features = ? AND given = ?",
             photo.id,

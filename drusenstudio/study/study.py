@@ -137,9 +137,13 @@ class Study:
     def photos(self) -> list[Photo]:
         return self._parts.photos.all()
 
-    def add_photo(self, file: str | PathLike[str] | Arrival) -> Photo:
-        """Copy a photograph in and give it a cluster. A duplicate returns the existing one."""
-        return self.library.add(file if isinstance(file, Arrival) else Arrival.read(Path(file)))
+    def add_photo(self, file: str | PathLike[str] | Arrival, red_free: bool = False) -> Photo:
+        """Copy a photograph in and give it a cluster. A duplicate returns the existing one.
+
+        `red_free` is your word that a grey picture is a red-free photograph.
+        """
+        arrival = file if isinstance(file, Arrival) else Arrival.read(Path(file), red_free)
+        return self.library.add(arrival)
 
     def remove_photo(self, photo: Photo) -> None:
         """Delete its copy, marks, approvals and samples, for good."""

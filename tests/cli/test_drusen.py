@@ -3,6 +3,7 @@ import sys
 import numpy as np
 import pytest
 from PIL import Image
+from scipy import ndimage
 
 from drusenstudio import Study
 from drusenstudio.cli.console import check_output_file
@@ -49,10 +50,11 @@ def test_a_bad_file_is_named_and_the_rest_go_on(tmp_path, capsys, command):
 
 
 def test_evaluate_never_learns_from_the_subject_it_scores(tmp_path, capsys):
-    # One subject's masks say that nothing is a druse, and the other's are true.
+    # One subject's masks are drawn far too wide, and the other's are true.
     (tmp_path / "masks").mkdir()
-    for name, factor in (("soft", 1), ("confluent", 0)):
-        mask = np.asarray(Image.open(MASKS / f"{SAMPLES[name].stem}.png")) * np.uint8(factor)
+    for name, side in (("soft", 1), ("confluent", 15)):
+        mask = np.asarray(Image.open(MASKS / f"{SAMPLES[name].stem}.png"))
+        mask = ndimage.maximum_filter(mask, side)
         Image.fromarray(mask).save(tmp_path / "masks" / f"{SAMPLES[name].stem}.png")
     (tmp_path / "who.csv").write_text(
         f"photo,subject\n{SAMPLES['soft']},a\n{SAMPLES['confluent']},b\n"
@@ -61,7 +63,7 @@ def test_evaluate_never_learns_from_the_subject_it_scores(tmp_path, capsys):
     assert run(*command, "--subjects", tmp_path / "who.csv", "--out", tmp_path) == 0
     soft = table(tmp_path / "scores.csv")[0]
     assert float(soft["starter_dice"]) > 0.7
-    assert float(soft["taught_dice"]) < 0.35
+    assert float(soft["taught_dice"]) < float(soft["starter_dice"]) - 0.2
     assert run(*command) == 0
     assert "withheld" in capsys.readouterr().out.splitlines()[-1]
 

@@ -1,11 +1,15 @@
+import cv2
 import numpy as np
 import pytest
 from pydicom import uid
 
 from drusenstudio import Study
+from drusenstudio.errors import InputError
 from drusenstudio.exchange.choices import Choices
+from drusenstudio.exchange.exporting.measurements import photo_row
 from drusenstudio.exchange.importing.adding import add_photos
-from tests.fundus.pictures import UM_PER_PX, dark_disc, dicom, saved
+from drusenstudio.render.wording import scale_in_words
+from tests.fundus.pictures import UM_PER_PX, dark_disc, dicom, eye, saved
 from tests.helpers import run, spot, table
 
 
@@ -52,3 +56,31 @@ def test_adding_again_with_a_choice_measures_the_imported_mask(clinic, tmp_path)
 def test_a_report_that_is_asked_for_by_name_is_refused(study, clinic):
     (failure,) = add_photos(study, [clinic / "report.dcm"]).failures
     assert "a report" in failure
+
+
+def test_a_grey_picture_is_examined_for_glaucoma_only_on_the_users_word(study, clinic, tmp_path):
+    def withheld(*options):
+        run("glaucoma", "score", clinic / "grey.png", "--out", tmp_path / "risks.csv", *options)
+        return table(tmp_path / "risks.csv")[0]["withheld"]
+
+    assert "autofluorescence" in withheld()
+    assert "autofluorescence" not in withheld("--red-free")
+    with pytest.raises(InputError, match="autofluorescence"):
+        study.add_photo(clinic / "grey.png")
+    assert study.add_photo(clinic / "grey.png", red_free=True).name == "grey.png"
+
+
+def test_a_stretched_photograph_in_a_study_has_no_risk(study, tmp_path):
+    photo = study.add_photo(saved(tmp_path / "narrow.png", cv2.resize(eye(), (384, 448))))
+    finding = study.glaucoma.finding(photo)
+    assert "not square" in finding.withheld
+    assert (finding.risk, finding.vertical_cdr) == (None, None)
+
+
+def test_a_doubtful_scale_is_named_in_tables_and_reports(study, tmp_path):
+    photo = study.add_photo(saved(tmp_path / "eye.png", eye()))
+    for col, doubtful in ((100, False), (-20, True)):
+        study.describe(photo, disc=(224, col), fovea=(224, col + 190))
+        result = study.measure(photo)
+        assert bool(photo_row("eye", result)["scale_caveat"]) == doubtful
+        assert ("uncertain" in scale_in_words(result.geometry)) == doubtful

@@ -86,7 +86,7 @@ def test_corrections_made_with_a_slow_clock_stand(clock, study, photo, copy_of):
     for one in (study, copy):
         assert [x.mask().sum() for x in one.grading.approvals(photo)] == [100, 400]
         assert one.approval(photo).mask().sum() == 400
-        assert one.library.details(photo) == Details(subject="17")
+        assert one.library.details(photo) == Details(subject="17", pixel_aspect=1)
         assert one.grading.observations(photo).pigment is False
         assert (one.blinded, one.marks(photo).any()) == (False, False)
         assert one.glaucoma.corrected(photo) is None
@@ -142,7 +142,9 @@ def test_only_edits_that_differ_and_did_not_see_each_other_conflict(clock, study
     ]
     assert len(merged.notes) == 5
     assert study.glaucoma.reading(photo).notch is False
-    assert study.library.details(photo) == Details("7", "left", "2024-02-02", um_per_px=11)
+    assert study.library.details(photo) == Details(
+        "7", "left", "2024-02-02", um_per_px=11, pixel_aspect=1
+    )
     assert study.merge(copy.folder).notes == copy.merge(study.folder).notes == []
 
 

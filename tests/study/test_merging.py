@@ -66,7 +66,9 @@ def test_a_merge_keeps_each_sides_own_edits_to_details_and_observations(study, p
     copy.describe(photo, subject="typo", date="2024-02-01")
     copy.observe(photo, reticular=False)
     study.merge(copy.folder)
-    assert study.library.details(photo) == Details(subject="fixed", date="2024-02-01")
+    assert study.library.details(photo) == Details(
+        subject="fixed", date="2024-02-01", pixel_aspect=1
+    )
     assert study.grading.observations(photo) == Observations(late_amd=True, reticular=False)
 
 

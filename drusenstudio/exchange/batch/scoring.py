@@ -38,18 +38,18 @@ def finding_row(finding: Finding, model: GlaucomaModel) -> dict[str, object]:
     return values | {"prevalence": None if finding.withheld else model.prevalence}
 
 
-def examine_file(file: Path, feature_set: str = FEATURE_SET) -> Examination:
+def examine_file(file: Path, feature_set: str = FEATURE_SET, red_free: bool = False) -> Examination:
     """Raises InputError for a file that cannot be read."""
     try:
-        photo, field = read_fundus(file)
+        photo, field = read_fundus(file, red_free)
     except NotAFundusError as error:
         return Examination(str(error).removeprefix(f"{file}: "))
     survey = take_survey(field.to_working(photo), field)
     return examine(photo, field, Anchors(survey.disc, survey.fovea), None, feature_set)
 
 
-def _score(model: GlaucomaModel, file: Path) -> Outcome:
-    return finding_row(model.assess(examine_file(file, model.feature_set)), model)
+def _score(model: GlaucomaModel, red_free: bool, file: Path) -> Outcome:
+    return finding_row(model.assess(examine_file(file, model.feature_set, red_free)), model)
 
 
 def score_photos(
@@ -58,13 +58,13 @@ def score_photos(
     model: GlaucomaModel,
     progress: Progress | None = None,
     scheduler: str | None = None,
+    red_free: bool = False,
 ) -> tuple[list[Row], list[str]]:
     """Write a row for every file, even an unreadable one. Returns the rows and the failures."""
     files, journal = find_photos(given), out.with_name(f"{out.name}.unfinished.jsonl")
     tasks = [(file.absolute(),) for file in files]
-    with batch(
-        partial(_score, model), tasks, journal, model.to_bytes(), progress, scheduler
-    ) as outcomes:
+    work, recipe = partial(_score, model, red_free), model.to_bytes() + bytes([red_free])
+    with batch(work, tasks, journal, recipe, progress, scheduler) as outcomes:
         found = list(outcomes)
         rows: list[Row] = [
             ({"withheld": one["failure"]} if "failure" in one else one) | {"photo": str(file)}
@@ -75,10 +75,13 @@ def score_photos(
 
 
 def calibrate_on_photos(
-    given: Iterable[Path], model: GlaucomaModel, progress: Progress | None = None
+    given: Iterable[Path],
+    model: GlaucomaModel,
+    progress: Progress | None = None,
+    red_free: bool = False,
 ) -> tuple[GlaucomaModel, list[str]]:
     """The model, calibrated on the files that can be read, and why the others cannot."""
-    examine_one = partial(examine_file, feature_set=model.feature_set)
+    examine_one = partial(examine_file, feature_set=model.feature_set, red_free=red_free)
     found = list(ahead(or_refusal(examine_one), find_photos(given), progress))
     failures = [str(one) for one in found if isinstance(one, InputError)]
     return model.calibrated([one for one in found if isinstance(one, Examination)]), failures

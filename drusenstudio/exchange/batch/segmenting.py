@@ -44,7 +44,7 @@ from drusenstudio.study import Study
 from drusenstudio.tables import table_writer
 
 _OF_ANY_LESION = re.compile(
-    r"photo|status|model|withheld|eye|um_per_px|scale_method|.*_(row|col|area_mm2|percent)"
+    r"photo|status|model|withheld|eye|um_per_px|scale_.*|.*_(row|col|area_mm2|percent)"
 )
 
 

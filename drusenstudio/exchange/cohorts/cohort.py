@@ -69,8 +69,9 @@ def read_cohort(
         raise InputError(f"{snp_list}: a list of SNPs needs a genotype file to choose them from")
     if "label" in map(heading, columns):
         raise InputError(f"{table}: the label cannot be its own privileged data")
-    records = read_table(table, "photo", "label", *columns)
-    notes = listed(
+    notes: list[str] = []
+    records = read_table(table, "photo", "label", *columns, note=notes.append)
+    notes += listed(
         "Rows left out, with no label",
         [f"line {one.line}" for one in records if one.missing("label")],
     )

@@ -47,6 +47,7 @@ PHOTO_COLUMNS = {
         for name, meaning in _TALLY.items()
     },
     "late_amd_kind": f"One of: {'; '.join(LATE_ANSWERS.values())}",
+    "scale_caveat": "What makes the scale less sure than usual; empty if nothing does",
 }
 SCORE_COLUMNS = {
     "areds_low": "The subject's AREDS Report 18 score at this visit: the least that the inputs allow",
@@ -115,6 +116,7 @@ def photo_row(photo: str, result: Result) -> dict[str, object]:
         "eye": geometry.eye,
         "um_per_px": geometry.um_per_px,
         "scale_method": geometry.scale_method,
+        "scale_caveat": geometry.scale_caveat,
         "field_drusen_fraction": result.field_fraction,
         "beckman_stage": result.stage_name,
         "drusen_size": observed.drusen_size,

@@ -19,7 +19,8 @@ KEPT_RETRAINS = 20
 # Each query gives the id and the photograph of a topic's labels of one kind.
 _IN_TOPIC = "lesion = ?2 AND photo IN (SELECT photo FROM members WHERE cluster = ?1)"
 # Erasures, cuts and joins teach nothing, so they are never set aside.
-_STROKES = f"SELECT id, photo FROM strokes WHERE mark IN ({Mark.LESION:d}, {Mark.BACKGROUND:d}) AND {_IN_TOPIC}"
+_TEACHES = f"mark IN ({Mark.LESION:d}, {Mark.BACKGROUND:d})"
+_STROKES = f"SELECT id, photo FROM strokes WHERE {_TEACHES} AND {_IN_TOPIC}"
 _APPROVALS = (
     f"SELECT id, photo FROM approvals JOIN approved_masks ON approval = id WHERE {_IN_TOPIC}"
 )
