@@ -61,6 +61,12 @@ def test_a_reader_gets_the_released_answers_and_changes_nothing(folder):
     assert not (folder / BACKUP).exists()
 
 
+def test_a_reader_of_a_released_study_exports_its_labels_and_not_their_withdrawal(folder, study):
+    with Study.open(folder, read_only=True) as released:
+        assert released.packs.export(pack := folder.parent / "pack.npz") >= 1
+    assert study.packs.merge(pack)
+
+
 def test_a_writer_upgrades_relearns_and_can_restore_the_released_version(folder):
     with Study.open(folder) as study:
         check_whole(study)

@@ -109,7 +109,7 @@ class Ensemble:
         return 1 / len(self.members)
 
     def scaled(self, share: float) -> "Ensemble":
-        """A copy whose members add only a share of what they did to the starting vote."""
+        """A copy whose change to the starting vote is multiplied by `share`, from 0 to 1."""
         members = self.members.copy()
         members["probe"]["second"] *= share
         members["trees"]["leaves"] *= share

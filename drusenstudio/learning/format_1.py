@@ -1,7 +1,7 @@
 """The features and ensembles of the first release.
 
 Its stored versions and its packs cannot be recomputed, so they go on answering through this
-module. Nothing here may change what it computes, and nothing else loads `starter-1.onnx`.
+module. Nothing here may change what it computes, and `starter-1.onnx` must stay as it is.
 """
 
 from collections.abc import Sequence

@@ -47,6 +47,11 @@ class Model:
     def ensemble(self) -> Voter | None:
         return self.taught or (STARTER_MODEL if self.lesion == DRUSEN else None)
 
+    @property
+    def is_held_back(self) -> bool:
+        """Whether nothing that it was taught may answer for other photographs."""
+        return self.trust == 0 and isinstance(self.taught, Ensemble) and not self.taught.veto.any()
+
     def refined_by(self, retina: Retina, marks: np.ndarray) -> "Model":
         """This model after more learning from one photograph's marks, at the working scale.
 
@@ -67,7 +72,8 @@ class Model:
             return "You are blinded, so no model answers."
         if self.borrowed:
             reason = (
-                "Nothing like this photograph has been taught, so the most similar cluster answers."
+                "Too little has been taught on photographs like this one, so the most similar "
+                "cluster answers."
             )
         elif self.cluster is None:
             reason = (
@@ -79,7 +85,7 @@ class Model:
         else:
             reason = (
                 f"What its cluster was taught is held back{' in part' if self.trust else ''}, "
-                "until more photographs show that it would not lose real drusen."
+                f"until more photographs show that it would not lose real {self.lesion}."
             )
         return f"{reason} Your marks here refine it." if self.refined else reason
 
@@ -116,9 +122,13 @@ class Knowledge:
         return {key: one for key, one in self.profiles.items() if key not in self.apart}
 
     def model_of(self, cluster: int) -> Model:
-        if cluster in self.models:
-            return replace(self.models[cluster], trim=self.trim)
-        return self._borrow(self.profiles[cluster].mean)
+        """The cluster's own model. It goes on borrowing while that has no lesson to give."""
+        own = self.models.get(cluster)
+        if own is None or own.is_held_back:
+            lent = self._borrow(self.profiles[cluster].mean)
+            if own is None or lent.borrowed:
+                return lent
+        return replace(own, trim=self.trim)
 
     def model_for(self, signature: np.ndarray) -> Model:
         """The model that a photograph would get if it were added."""

@@ -1,4 +1,4 @@
-"""Turns a cluster's stored samples into the model that answers for it, as far as it has earned."""
+"""Fits a cluster's model to its stored samples, and holds it back where it would lose known lesions."""
 
 import struct
 from collections.abc import Sequence
@@ -98,7 +98,7 @@ def learn(stores: Sequence[bytes], has_starter: bool) -> Lesson:
     )
     lends, trust = bool(min(with_lesion, with_background) >= SEVERAL), 1.0
     if not has_starter:
-        ensemble = fit_ensemble(samples, has_starter)
+        ensemble, trust = fit_ensemble(samples, has_starter), 1.0 if with_lesion else 0.0
     else:
         ensemble = fit_ensemble(np.concatenate([samples, base_samples()]), has_starter)
         if not with_lesion and len(photos) == 1:

@@ -39,7 +39,8 @@ SAMPLE = np.dtype(
 )
 """One pixel. A photograph's samples are shuffled, so that any first few stand for them all.
 
-`weight` is the evidence, in painted pixels, that the photograph would hold if all were like this.
+A sample's `weight` divided by the number of its photograph's samples that are read is the number of
+painted pixels that it stands for.
 """
 
 REPLAYED = 16000

@@ -44,8 +44,9 @@ def fit_veto(
 ) -> np.ndarray:
     """Go on from a veto, with each photograph's samples and the `base` set of known drusen.
 
-    Rejected outlines stand against drusen that were painted, approved or left alone. A photograph
-    with a few of either has a mass of about 1, and the base set has `base_mass`.
+    Rejected outlines stand against drusen that were painted, approved or left alone. A group's
+    mass is its total weight in the fit: about 1 for a photograph with a few outlines of either kind,
+    and `base_mass` for the base set.
     """
     if not (start.any() or any((one["kind"] == Kind.REJECTED).any() for one in photos)):
         return start

@@ -2,7 +2,7 @@
 
 import itertools
 import shutil
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -49,9 +49,11 @@ def send(*route):
         receiver.packs.merge(pack_of(sender))
 
 
-def teaching(study):
+def teaching(study, damaged=False):
     """The samples that teach a study, by source. Its ensembles must count as many photographs."""
-    packed = pack_from_bytes(pack_of(study).read_bytes())
+    with pytest.raises(DamagedCopyError) if damaged else nullcontext():
+        pack_of(study)
+    packed = pack_from_bytes((study.folder / "pack.npz").read_bytes())
     assert len(packed) == len({one.source for one in packed})
     sources = {one.source: one.samples for one in packed if one.samples}
     versions = [x for one in study.learning.clusters() for x in study.versions(one.id)]
@@ -151,8 +153,8 @@ def test_two_copies_of_a_study_teach_a_photograph_once(site, arrivals, labelled_
     send(copy, a)
     a.merge(copy.folder)
     send(a, b)
-    assert len(teaching(a)) == 1
-    assert teaching(b) == teaching(a)
+    assert len(sent := teaching(a, damaged=True)) == 1
+    assert teaching(b, damaged=True) == sent
     copy.merge(a.folder)
     copy.remove_photo(photo)
     send(copy, b)
@@ -168,5 +170,5 @@ def test_a_missing_photograph_does_not_stop_a_pack_and_is_named(site, arrivals):
         pack_of(a)
     with pytest.raises(DamagedCopyError, match=f"(?s)is merged.*{lost.name}"):
         b.packs.merge(a.folder / "pack.npz")
-    assert len(teaching(a)) == 1
-    assert teaching(b) == teaching(a)
+    assert len(sent := teaching(a, damaged=True)) == 1
+    assert teaching(b, damaged=True) == sent

@@ -130,9 +130,9 @@ class ClustersTab(QWidget):
         self._list_clusters(self._study.cluster_of(photo) if photo else None)
 
     def _reload(self) -> None:
-        writable = not self._study.read_only
-        self.afresh.setEnabled(writable and not self._study.learning.frozen)
-        self.undo_afresh.setEnabled(writable and self._study.learning.can_undo_learn_afresh)
+        may_learn = not (self._study.read_only or self._study.learning.frozen)
+        self.afresh.setEnabled(may_learn)
+        self.undo_afresh.setEnabled(may_learn and self._study.learning.can_undo_learn_afresh)
         if self.isVisible():
             self._list_clusters(self._cluster.id if self._cluster else None)
 

@@ -231,8 +231,10 @@ class Grading:
                     answer.ungradable,
                 )
         if ungradable is not None:
-            kept = earlier.lesions if earlier else {}
-            self._freeze(photo, kept | frozen, ungradable, self._assisted(photo), keep_grid=True)
+            with self._store.transaction():  # another thread may have approved a lesion meanwhile
+                kept = earlier.lesions if (earlier := self.approval(photo)) else {}
+                assisted = self._assisted(photo)
+                self._freeze(photo, kept | frozen, ungradable, assisted, keep_grid=True)
 
     def _frozen(self, photo: Photo, answer: Answer, shown: Prediction) -> FrozenMask:
         """An answer as an approval stores it."""
@@ -365,12 +367,16 @@ class Grading:
             ]
             strokes = []
             for lesion in kept:
-                mask = approval.mask(lesion)
-                strokes += [(lesion, ~mask, Mark.BACKGROUND), (lesion, mask, Mark.LESION)]
+                mask, private = approval.mask(lesion), approval.lesions[lesion].here_only
+                parts = (~mask, Mark.BACKGROUND), (mask, Mark.LESION)
+                strokes += [(lesion, part, mark, False) for part, mark in parts]
+                if private:
+                    here = Region.from_bytes(private).mask(photo.shape)
+                    strokes += [(lesion, part & here, mark, True) for part, mark in parts]
             if kept:
-                strokes.append((DRUSEN, approval.ungradable(), Mark.CANNOT_GRADE))
-            for lesion, mask, mark in strokes:
+                strokes.append((DRUSEN, approval.ungradable(), Mark.CANNOT_GRADE, False))
+            for lesion, mask, mark, here_only in strokes:
                 if (region := Region.of(mask)).pixels.size:
-                    self._strokes.add(photo, lesion, region, mark)
+                    self._strokes.add(photo, lesion, region, mark, here_only)
             if DRUSEN in kept:
                 self._splits.keep_as_strokes(photo, approval)

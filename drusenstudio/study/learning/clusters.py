@@ -175,6 +175,10 @@ class Clusters:
                     self.admit(photo, signature)
             for cluster in homes.values():  # these have had a photograph removed since
                 self._changes.cluster_changed(cluster, event)
+            packs = "SELECT 1 FROM events WHERE id > ? AND action IN ('merge pack', 'undo merge')"
+            if store.value(packs, started):  # a guest that taught them may have gone since
+                for cluster in self.profiles():
+                    self._changes.cluster_changed(cluster, event)
             self._catch_up_with_labels()
 
     def _catch_up_with_labels(self) -> None:

@@ -35,7 +35,8 @@ class Labelling:
 
         A photograph that this grader could not grade gives none.
         """
-        for grader in graders_by_rank(self._store, photo, self._store.setting("teachers")):
+        teachers = self._store.setting("teachers")
+        for grader in graders_by_rank(self._store, photo, teachers, lesion):
             if labels := self._of(photo, lesion, grader):
                 observed = self._records.observations(photo, grader)
                 return (
@@ -54,7 +55,7 @@ class Labelling:
         marks = replay(strokes, lesion, photo.shape)
         if (here_only := covered_by("here_only", strokes, lesion, photo.shape)) is not None:
             marks[here_only] = Mark.CANNOT_GRADE
-        return marks
+        return marks if ((marks == Mark.LESION) | (marks == Mark.BACKGROUND)).any() else None
 
     def _of(self, photo: Photo, lesion: str, grader: str) -> Labels | None:
         """A grader's labels, with cannot grade over whatever was meant for this photograph only."""

@@ -188,8 +188,7 @@ class Learning:
     ) -> list[int]:
         """Partition every photograph anew, and train the new clusters."""
         with self._teacher.turn:
-            if self.frozen:
-                raise StudyError(f"{self._store.folder}: its model is frozen. Unfreeze it first.")
+            self._require_unfrozen()
             self._clusters.start_afresh()
             return self._teacher.retrain(report, progress)
 
@@ -199,7 +198,12 @@ class Learning:
 
     def undo_learn_afresh(self) -> None:
         with self._teacher.turn:
+            self._require_unfrozen()
             self._clusters.undo_fresh_start()
+
+    def _require_unfrozen(self) -> None:
+        if self.frozen:
+            raise StudyError(f"{self._store.folder}: its model is frozen. Unfreeze it first.")
 
     # Versions
 

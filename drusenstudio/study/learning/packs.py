@@ -47,13 +47,14 @@ class Packs:
         self, file: File, report: Report | None = None, progress: Progress | None = None
     ) -> int:
         """Write the samples of every lesion, and what has been withdrawn. Returns how many clusters."""
-        with self._retraining("The pack is written", report, progress) as retrain:
-            retrain()
-            self._samples.redraw(progress)
+        with self._retraining("The pack is written", report, progress) as (retrain, unreadable):
+            if not self._store.read_only:
+                retrain()
+            own, left_out = self._samples.for_pack(progress)
+            unreadable += left_out
             profiles = self._clusters.profiles()
             packed = self._guests.for_pack() + [
-                replace(one, profile=profiles[cluster]) if cluster else one
-                for cluster, one in self._samples.for_pack()
+                replace(one, profile=profiles[cluster]) if cluster else one for cluster, one in own
             ]
             if not packed:
                 raise StudyError(
@@ -71,7 +72,7 @@ class Packs:
         replace those of its earlier revisions, and this study's own are never taken back.
         """
         packed = read_archive(Path(file), pack_from_bytes)
-        with self._retraining("The pack is merged", report, progress) as retrain:
+        with self._retraining("The pack is merged", report, progress) as (retrain, _):
             retrain()
             if not (news := self._news(packed)):
                 return []
@@ -84,23 +85,23 @@ class Packs:
     @contextmanager
     def _retraining(
         self, outcome: str, report: Report | None, progress: Progress | None
-    ) -> Iterator[Callable[[], None]]:
-        """Take the teacher's turn, with a retrain that holds back its errors until the end."""
+    ) -> Iterator[tuple[Callable[[], None], list[str]]]:
+        """Take the teacher's turn, with a retrain and a list of errors that is raised at the end."""
         unreadable: list[str] = []
 
         def retrain() -> None:
             try:
                 self._teacher.retrain(report, progress)
             except DamagedCopyError as error:
-                unreadable.append(str(error))
+                unreadable.extend(str(error).splitlines())
 
         with self._teacher.turn:
-            yield retrain
+            yield retrain, unreadable
         if unreadable:
             raise DamagedCopyError("\n".join([f"{outcome}, but:", *dict.fromkeys(unreadable)]))
 
     def _news(self, packed: list[PackedSource]) -> list[PackedSource]:
-        """The sources to take, without any ensemble that one which is not taken had a part in."""
+        """The sources to take. An ensemble comes with them only if all that taught it are taken."""
         own, held = self._samples.own_sources(), self._guests.revisions()
         new = {x for x in packed if x.source not in own and x.revision > held.get(x.source, -1)}
         outdated = {one.ensemble for one in packed if one not in new}

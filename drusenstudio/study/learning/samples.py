@@ -1,5 +1,6 @@
 """The samples that a study has drawn from its own photographs."""
 
+from sqlite3 import Row
 from typing import NamedTuple
 
 import numpy as np
@@ -77,17 +78,35 @@ class Samples:
         """The codes by which packs know this study's labels, past and present."""
         return {source for (source,) in self._store.rows("SELECT source FROM label_changes")}
 
-    def for_pack(self) -> list[tuple[int | None, PackedSource]]:
-        """Each source with its cluster. One that teaches no more is withdrawn, and has no cluster."""
+    def for_pack(
+        self, progress: Progress | None
+    ) -> tuple[list[tuple[int | None, PackedSource]], list[str]]:
+        """Each source with its cluster, and why some photographs are left out.
+
+        A source that teaches no more is withdrawn, and has no cluster. Samples that are out of
+        date are drawn but not stored, since the study may be frozen or read-only.
+        """
         rows = self._store.rows(
-            "SELECT iif(count AND NOT apart, cluster, NULL), source, changed, lesion, samples "
+            "SELECT photo, lesion, source, changed, iif(apart, NULL, cluster) AS cluster, "
+            "iif(changed = as_of AND features = ?, samples, NULL) AS samples "
             "FROM label_changes LEFT JOIN samples USING (photo, lesion) "
-            "LEFT JOIN members USING (photo) LEFT JOIN clusters ON clusters.id = cluster"
+            "LEFT JOIN members USING (photo) LEFT JOIN clusters ON clusters.id = cluster",
+            FEATURE_SET,
         )
-        return [
-            (
-                cluster,
-                PackedSource(source, changed, lesion, FEATURE_SET, stored if cluster else b""),
-            )
-            for cluster, source, changed, lesion, stored in rows
-        ]
+
+        def samples_of(row: Row) -> bytes:
+            if not row["cluster"]:
+                return b""
+            stored: bytes | None = row["samples"]
+            return self._draw((row["photo"], row["lesion"])).tobytes() if stored is None else stored
+
+        sources, unreadable = [], []
+        for row, found in zip(rows, ahead(or_refusal(samples_of), rows, progress), strict=True):
+            if isinstance(found, InputError):
+                unreadable.append(str(found))
+            else:
+                packed = PackedSource(
+                    row["source"], row["changed"], row["lesion"], FEATURE_SET, found
+                )
+                sources.append((row["cluster"] if found else None, packed))
+        return sources, unreadable

@@ -56,7 +56,7 @@ INSERT INTO versions
         as_of, photos, 1, 'planes-1', set_aside, assessment, ensemble
     FROM old.versions;
 INSERT INTO set_aside
-    SELECT id, 'drusen' FROM old.strokes WHERE aside
+    SELECT id, 'drusen' FROM old.strokes WHERE aside AND mark IN (1, 2)  -- only these teach
     UNION SELECT id, 'drusen' FROM old.approvals WHERE aside
     UNION SELECT id, 'drusen' FROM old.guests WHERE aside;
 -- Where guests alone taught a cluster, its ensemble goes on answering as it did.
