@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from drusenstudio.fundus.reading import read_photo
     from drusenstudio.study import Study
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["DrusenStudioError", "Study", "read_photo"]
 
 _HOMES = {"DrusenStudioError": "errors", "Study": "study", "read_photo": "fundus.reading"}
