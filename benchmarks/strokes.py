@@ -46,6 +46,15 @@ def through_api(study: Study, photo: Photo) -> float:
     return float(np.median([seconds(answer, *patch) for patch in patches]))
 
 
+def first_overlay(folder: Path, photo: Photo) -> float:
+    """From the stored file to its prediction. A study that is newly opened has cached nothing."""
+    taken = []
+    for _ in range(5):
+        with Study.open(folder, read_only=True) as study:
+            taken.append(seconds(study.predict, photo))
+    return float(np.median(taken))
+
+
 def through_window(folder: Path, photo: Photo) -> float:
     """From the mouse press until the retrained overlay is drawn."""
     window = MainWindow()
@@ -85,12 +94,11 @@ def main() -> None:
                 )
                 api = [through_api(study, photo) for photo in photos]
             for photo, taken in zip(photos, api, strict=True):
-                rows.append(
-                    [size, "{1}x{0}".format(*photo.shape), taken, through_window(folder, photo)]
-                )
+                times = taken, through_window(folder, photo), first_overlay(folder, photo)
+                rows.append([size, "{1}x{0}".format(*photo.shape), *times])
     print_table(
         "Median seconds from a stroke to its new overlay",
-        ["Labelled photographs", "Photograph", "API", "Window"],
+        ["Labelled photographs", "Photograph", "API", "Window", "First overlay, not prefetched"],
         rows,
     )
 
