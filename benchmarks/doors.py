@@ -67,9 +67,10 @@ def waited(window: MainWindow, act: Callable[[], object]) -> Wait:
 
 def choose(window: MainWindow, entry: str, *files: Path) -> None:
     """Pick a menu entry, and answer its file dialogs."""
-    (action,) = (one for one in window.findChildren(QAction) if one.text() == entry)
-    if not action.isEnabled():
-        raise RuntimeError(f"{entry} is disabled")
+    named = (one for one in window.findChildren(QAction) if one.text() == entry)
+    # Tabs have entries of one name, of which only the open tab's is enabled.
+    if (action := next(filter(QAction.isEnabled, named), None)) is None:
+        raise RuntimeError(f"{entry} is absent or disabled")
     answers = map(str, files)
     with patch.multiple(
         QFileDialog,

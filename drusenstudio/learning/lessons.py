@@ -89,11 +89,9 @@ def learn(stores: Sequence[bytes], has_starter: bool) -> Lesson:
     """Fit a cluster's ensemble to its photographs' samples. Their order makes no difference."""
     stores = sorted(stores)
     samples = join(stores)
-    photos = np.split(
-        samples, np.cumsum([len(one) // SAMPLE.itemsize for one in stores[:-1]], dtype=int)
-    )
+    photo = np.repeat(np.arange(len(stores)), [len(one) // SAMPLE.itemsize for one in stores])
     with_lesion, with_background = (
-        sum(np.isin(one["kind"], kinds).any() for one in photos)
+        len(np.unique(photo[np.isin(samples["kind"], kinds)]))
         for kinds in ([Kind.LESION], [Kind.BACKGROUND, Kind.REJECTED])
     )
     lends, trust = bool(min(with_lesion, with_background) >= SEVERAL), 1.0
@@ -101,14 +99,14 @@ def learn(stores: Sequence[bytes], has_starter: bool) -> Lesson:
         ensemble, trust = fit_ensemble(samples, has_starter), 1.0 if with_lesion else 0.0
     else:
         ensemble = fit_ensemble(np.concatenate([samples, base_samples()]), has_starter)
-        if not with_lesion and len(photos) == 1:
+        if not with_lesion and len(stores) == 1:
             trust = 0.0  # one eye without drusen says nothing of what drusen look like
         elif not lends:
             trust = trust_earned(ensemble)
         ensemble = ensemble.scaled(trust)
         if (
-            len(photos) > 1
-            and (veto := fit_veto(NO_VETO, photos, base_samples(), _BASE_MASS)).any()
+            len(stores) > 1
+            and (veto := fit_veto(NO_VETO, samples, photo, base_samples(), _BASE_MASS)).any()
         ):
             veto[-1] += _LENIENCE if with_lesion else _LENIENCE_WITH_NO_DRUSEN
             ensemble = replace(ensemble, veto=veto)
@@ -121,9 +119,9 @@ def refine(ensemble: Ensemble | None, drawn: np.ndarray, has_starter: bool) -> E
     refined = refine_ensemble(ensemble, samples) if ensemble else fit_ensemble(samples, has_starter)
     if not has_starter:
         return refined
-    return replace(
-        refined, veto=fit_veto(refined.veto, [samples], base_samples(), _BASE_MASS_FOR_ONE_PHOTO)
-    )
+    photo = np.zeros(len(samples), int)
+    veto = fit_veto(refined.veto, samples, photo, base_samples(), _BASE_MASS_FOR_ONE_PHOTO)
+    return replace(refined, veto=veto)
 
 
 def with_older_lesson(lesson: Lesson | None, stores: Sequence[bytes], sent: bytes | None) -> Lesson:

@@ -5,8 +5,6 @@ whole were boosted on as background, they would pull in the edge of every real d
 only the veto, which can strike an outline out and can do nothing else to it.
 """
 
-from collections.abc import Sequence
-
 import cv2
 import numpy as np
 
@@ -40,38 +38,47 @@ def verdict_on(veto: np.ndarray, samples: np.ndarray) -> np.ndarray:
 
 
 def fit_veto(
-    start: np.ndarray, photos: Sequence[np.ndarray], base: np.ndarray, base_mass: float
+    start: np.ndarray, samples: np.ndarray, photo: np.ndarray, base: np.ndarray, base_mass: float
 ) -> np.ndarray:
-    """Go on from a veto, with each photograph's samples and the `base` set of known drusen.
+    """Go on from a veto, with labelled samples and the `base` set of known drusen.
 
-    Rejected outlines stand against drusen that were painted, approved or left alone. A group's
-    mass is its total weight in the fit: about 1 for a photograph with a few outlines of either kind,
-    and `base_mass` for the base set.
+    `photo` numbers each sample's photograph. Its rejected outlines form one group, and its drusen
+    another. A group's mass is its total weight in the fit: about 1 for a few outlines, and
+    `base_mass` for the base set.
     """
-    if not (start.any() or any((one["kind"] == Kind.REJECTED).any() for one in photos)):
+    rejected = np.flatnonzero(samples["kind"] == Kind.REJECTED)
+    if not (start.any() or len(rejected)):
         return start
-    groups = [(_standing(start, base), base_mass)]
-    for samples in photos:
-        for group in (samples[samples["kind"] == Kind.REJECTED], _standing(start, samples)):
-            # A photograph's outlines are much alike, so a crowd of them counts for little more than a few.
-            groups.append((group, min(np.sqrt(group["weight"].sum()) / 20, _MOST_MASS)))
-    groups = [(group, mass) for group, mass in groups if len(group)]
-    if not groups:
+    known, standing = base[_standing(start, base)], _standing(start, samples)
+    chosen = np.concatenate([known, samples[rejected], samples[standing]])
+    if not len(chosen):
         return start
-    most = max(_MOST_SAMPLES // len(groups), 2)
-    groups = [(group[:: -(-len(group) // most)], mass) for group, mass in groups]
-    samples = np.concatenate([group for group, _ in groups])
-    masses = np.concatenate([mass * x["weight"] / x["weight"].sum() for x, mass in groups])
-    return _regress(start, _inputs(samples), samples["kind"] != Kind.REJECTED, masses)
+    keys = np.r_[np.full(len(known), -1), 2 * photo[rejected], 2 * photo[standing] + 1]
+    keys, group = np.unique(keys, return_inverse=True)
+    # A photograph's outlines are much alike, so a crowd of them counts for little more than a few.
+    masses = np.minimum(np.sqrt(np.bincount(group, chosen["weight"])) / 20, _MOST_MASS)
+    masses[keys < 0] = base_mass
+    kept = _thinned(group)
+    chosen, group = chosen[kept], group[kept]
+    weights = chosen["weight"] * (masses / np.bincount(group, chosen["weight"]))[group]
+    return _regress(start, _inputs(chosen), chosen["kind"] != Kind.REJECTED, weights)
+
+
+def _thinned(group: np.ndarray) -> np.ndarray:
+    """Evenly spaced indices from each group, so that no group takes more than its share."""
+    order, sizes = np.argsort(group, kind="stable"), np.bincount(group)
+    steps = -(-sizes // max(_MOST_SAMPLES // len(sizes), 2))
+    place_in_group = np.arange(len(group)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    return order[place_in_group % np.repeat(steps, sizes) == 0]
 
 
 def _standing(veto: np.ndarray, samples: np.ndarray) -> np.ndarray:
-    """The samples of drusen: labelled so, or outlined before and left alone."""
-    outlined = samples[
+    """The indices of the samples of drusen: labelled so, or outlined before and left alone."""
+    outlined = np.flatnonzero(
         (samples["kind"] == Kind.REHEARSED) & (samples["planes"][:, STARTER] > OUTLINE_LEVEL)
-    ]
-    left_alone = outlined[verdict_on(veto, outlined) >= 0]
-    return np.concatenate([samples[samples["kind"] == Kind.LESION], left_alone])
+    )
+    left_alone = outlined[verdict_on(veto, samples[outlined]) >= 0]
+    return np.concatenate([np.flatnonzero(samples["kind"] == Kind.LESION), left_alone])
 
 
 def _regress(
