@@ -29,10 +29,13 @@ class Wait(NamedTuple):
 
 
 def command(*words: object) -> float:
-    """Start-up included."""
-    return seconds(
-        subprocess.check_output, [sys.executable, "-m", "drusenstudio", *map(str, words)]
-    )
+    """Start-up included. An export that holds a picture back for review counts as done."""
+    started = time.perf_counter()
+    program = [sys.executable, "-m", "drusenstudio", *map(str, words)]
+    ended = subprocess.run(program, capture_output=True, text=True, check=False)
+    if ended.returncode and not all("held back" in line for line in ended.stderr.splitlines()):
+        raise RuntimeError(ended.stderr)
+    return time.perf_counter() - started
 
 
 @contextmanager

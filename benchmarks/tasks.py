@@ -21,8 +21,10 @@ from drusenstudio.exchange.exporting.dataset import Options
 from drusenstudio.exchange.exporting.export import export
 from drusenstudio.exchange.exporting.formats import FORMATS
 from drusenstudio.exchange.importing.adding import add_photos
+from drusenstudio.gui.app import wait_for
 from drusenstudio.gui.application import application
 from drusenstudio.gui.data.export_dialog import ExportDialog
+from drusenstudio.gui.data.mapping_dialog import MappingDialog
 from drusenstudio.gui.window import MainWindow
 from drusenstudio.tables import write_table
 from tests.helpers import SAMPLES
@@ -98,6 +100,11 @@ def tasks(given: Inputs, out: Path) -> dict[str, Task]:
         words = "export", "STUDY", "--format", form, "--out", out
         return Task(graded, lambda study: export(study, form, out), words, in_window)
 
+    def add_with_masks(window: MainWindow) -> None:
+        choose(window, "Add a folder with its masks…", photos, masks)
+        wait_for(window)
+        window.findChild(MappingDialog).accept()
+
     return {
         "add": Task(
             empty,
@@ -109,7 +116,7 @@ def tasks(given: Inputs, out: Path) -> dict[str, Task]:
             empty,
             lambda study: add_photos(study, [photos], masks),
             ("add", "STUDY", photos, "--masks", masks),
-            lambda window: choose(window, "Add a folder with its masks…", photos, masks),
+            add_with_masks,
         ),
         "train afresh": Task(
             graded,
