@@ -14,7 +14,7 @@ from drusenstudio.study import Listing, Photo, Study
 def _of_subject(study: Study, this: Listing, lesion: str = DRUSEN) -> list[Listing]:
     """With no prediction, an eye that a blinded grader has yet to approve would look healthy."""
     rows = study.library.listing(subject=this.subject) if this.subject else []
-    if study.blinded:
+    if study.masking.model:
         return [row for row in rows if not study.grading.is_open(row.photo, lesion)]
     return rows
 

@@ -12,7 +12,7 @@ from drusenstudio.fundus.survey import with_points
 Point = tuple[float, float]
 """(row, col) in the photograph, with the first pixel's centre at (0, 0)."""
 
-TEXTS = ("subject", "eye", "date")
+TEXTS = ("subject", "eye", "date", "visit")
 TAG, PICTURE = "tag", "picture"
 _POINTS = ("fovea", "disc")
 _EYES = {
@@ -43,18 +43,20 @@ class Details:
     dicom_pixel_aspect: float | None = None
     pixel_aspect: float | None = None
     scale_from: str = ""
+    visit: str = ""
 
     @classmethod
     def checked(cls, **given: Any) -> Self:
         """Raises InputError for a value that cannot be right."""
         values = vars(cls(**given)).copy()
-        subject, eye, day = (
+        subject, eye, day, visit = (
             "" if values[name] is None else str(values[name]).strip() for name in TEXTS
         )
         texts: dict[str, Any] = {
             "subject": subject,
             "eye": _eye(eye),
             "date": _iso_date(day),
+            "visit": visit,
             "dicom_eye": _eye(values["dicom_eye"]),
             "scale_from": source(values["scale_from"]),
         }

@@ -1,6 +1,7 @@
 """The study folder, and `Study`: the one door to it. Other packages import from here only."""
 
 from drusenstudio.study.events import Event
+from drusenstudio.study.graders import Masking
 from drusenstudio.study.grading.approvals import Approval, FrozenMask, Origin
 from drusenstudio.study.grading.listing import Listing
 from drusenstudio.study.grading.merging import Merged
@@ -20,6 +21,7 @@ __all__ = [
     "Event",
     "FrozenMask",
     "Listing",
+    "Masking",
     "Merged",
     "Origin",
     "Photo",

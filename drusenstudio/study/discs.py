@@ -91,7 +91,7 @@ class Discs:
     # Findings
 
     def finding(self, photo: Photo) -> Finding:
-        if self._graders.blinded:
+        if self._graders.masking.model:
             return Finding("the grader is blinded")
         model = self.model
         return _assess(model, self._examination(model, photo), self.reading(photo))
@@ -101,7 +101,7 @@ class Discs:
 
     def known_findings(self) -> dict[int, Finding]:
         """By photograph id, for those whose stored examination still holds."""
-        if self._graders.blinded:
+        if self._graders.masking.model:
             return {}
         model, findings = self.model, {}
         query = "SELECT photo FROM examinations WHERE features = ?"
@@ -221,7 +221,7 @@ class Discs:
 
     def approve(self, photo: Photo) -> None:
         """Freeze this grader's reading, with the outlines that they see."""
-        outlines, assisted = self.finding(photo).outlines, not self._graders.blinded
+        outlines, assisted = self.finding(photo).outlines, not self._graders.masking.model
         with self._store.transaction():
             if (reading := self._open_reading(photo)).verdict is None:
                 raise StudyError(f"{photo.name}: give a verdict on the disc before approving it")

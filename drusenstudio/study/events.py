@@ -80,7 +80,7 @@ class Events:
             f"WHERE {'photo = ?1' if photo else '?1 IS NULL'} AND (NOT ?2 OR grader = ?3) "
             "ORDER BY stamp, events.id",
             photo,
-            self._graders.blinded,
+            self._graders.masking.graders,
             self._graders.present,
         )
         return [

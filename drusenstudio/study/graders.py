@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 from types import MappingProxyType
 
 from drusenstudio.errors import InputError, StudyError
@@ -11,6 +12,15 @@ from drusenstudio.study.storage.store import Store
 
 _FIRST_GRADER = "Grader"
 _acting: ContextVar[Mapping["Graders", str]] = ContextVar("acting", default=MappingProxyType({}))
+
+
+@dataclass(frozen=True)
+class Masking:
+    """What is hidden from a grader: other graders' work, the model, and the subject and date."""
+
+    graders: bool = False
+    model: bool = False
+    identity: bool = False
 
 
 class Graders:
@@ -23,7 +33,7 @@ class Graders:
     def __iter__(self) -> Iterator[str]:
         rows = self._store.rows(
             "SELECT grader FROM strokes UNION SELECT grader FROM approvals "
-            "UNION SELECT grader FROM observations UNION SELECT grader FROM blinding "
+            "UNION SELECT grader FROM observations UNION SELECT grader FROM masking "
             "UNION SELECT grader FROM disc_readings UNION SELECT ?",
             self.present,
         )
@@ -61,7 +71,7 @@ class Graders:
 
     def seeing_as(self, grader: str | None) -> AbstractContextManager[None]:
         """Like `working_as`, but refused to a blinded grader. None is the present grader."""
-        if grader not in (None, self.present) and self.blinded:
+        if grader not in (None, self.present) and self.masking.graders:
             raise StudyError(f"{self.present} is blinded, so other graders' work is hidden")
         return self._acting_as(grader or self.present)
 
@@ -74,11 +84,11 @@ class Graders:
             _acting.reset(before)
 
     @property
-    def blinded(self) -> bool:
-        """Whether the model and other graders are hidden from the present grader."""
-        return bool(
-            self._store.value("SELECT blinded FROM blinding WHERE grader = ?", self.present)
-        )
+    def masking(self) -> Masking:
+        """What is hidden from the present grader."""
+        query = "SELECT graders, model, identity FROM masking WHERE grader = ?"
+        return Masking(*map(bool, self._store.row(query, self.present) or ()))
 
-    def set_blinded(self, grader: str, blinded: bool) -> None:
-        self._store.replace("blinding", grader=grader, blinded=blinded)
+    def keep_masking(self, grader: str, masking: Masking) -> None:
+        """Store switches that have been recorded, here or in a copy of the study."""
+        self._store.replace("masking", grader=grader, **vars(masking))

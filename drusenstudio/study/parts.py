@@ -8,6 +8,7 @@ from drusenstudio.study.graders import Graders
 from drusenstudio.study.grading.approvals import Approvals
 from drusenstudio.study.grading.grading import Grading
 from drusenstudio.study.grading.records import Records
+from drusenstudio.study.grading.settling import Settling
 from drusenstudio.study.grading.strokes import Strokes
 from drusenstudio.study.learning.clusters import Clusters
 from drusenstudio.study.learning.guests import Guests
@@ -57,4 +58,5 @@ class Parts:
         self.grading = Grading(
             store, graders, lesions, photos, strokes, approvals, records, self.learning
         )
+        self.settling = Settling(store, graders, records, self.grading)
         self.discs = Discs(store, graders, events, photos)

@@ -221,11 +221,13 @@ class Photos:
         """Copy what the list shows and filters on to the photograph's own row."""
         details = self.details(photo)
         self._store.change(
-            "UPDATE photos SET subject = ?, subject_key = ?, eye = ?, date = ? WHERE id = ?",
+            "UPDATE photos SET subject = ?, subject_key = ?, eye = ?, date = ?, visit = ? "
+            "WHERE id = ?",
             details.subject,
             subject_key(details.subject),
             self.geometry(photo).eye,
             details.date,
+            details.visit,
             photo.id,
         )
 

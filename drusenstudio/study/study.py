@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from contextlib import closing
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -14,6 +15,7 @@ from drusenstudio.labels import DRUSEN
 from drusenstudio.learning.knowledge import Prediction, obey_marks
 from drusenstudio.parallel import Progress
 from drusenstudio.study.events import Event
+from drusenstudio.study.graders import Masking
 from drusenstudio.study.grading.approvals import Approval
 from drusenstudio.study.grading.merging import Merged, merge_copy
 from drusenstudio.study.learning.teaching import Report
@@ -109,13 +111,22 @@ class Study:
     @property
     def blinded(self) -> bool:
         """Whether the model and other graders are hidden from the present grader."""
-        return self.graders.blinded
+        return self.masking.graders and self.masking.model
 
     @blinded.setter
     def blinded(self, value: bool) -> None:
+        self.masking = replace(self.masking, graders=bool(value), model=bool(value))
+
+    @property
+    def masking(self) -> Masking:
+        """What is hidden from the present grader."""
+        return self.graders.masking
+
+    @masking.setter
+    def masking(self, masking: Masking) -> None:
         with self._parts.store.transaction():
-            self._parts.events.record("blind" if value else "unblind")
-            self.graders.set_blinded(self.grader, bool(value))
+            self._parts.events.record("blind" if masking.graders else "unblind")
+            self.graders.keep_masking(self.grader, masking)
 
     @property
     def revision(self) -> int:
@@ -151,7 +162,7 @@ class Study:
             self._parts.photos.remove(photo)
 
     def describe(self, photo: Photo, **details: Any) -> None:
-        """Set subject, eye, date, fovea, disc, um_per_px or field_angle_deg."""
+        """Set subject, eye, date, visit, fovea, disc, um_per_px or field_angle_deg."""
         self._parts.records.describe(photo, **details)
 
     def observe(self, photo: Photo, **observations: Any) -> None:
@@ -209,7 +220,7 @@ class Study:
 
     def settle(self, photo: Photo, graders: tuple[str, str], keep: Keep) -> None:
         """Approve, as a third grader, the masks of the "first", "second", "both" or "either"."""
-        self.grading.settle(photo, graders, keep)
+        self._parts.settling.settle(photo, graders, keep)
 
     def reopen(self, photo: Photo, keep_mask: bool | None = None) -> None:
         """Let an approved photograph be changed again. The approval stays in its history.

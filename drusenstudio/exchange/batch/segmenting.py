@@ -101,7 +101,7 @@ def _knowledge(study: Study | None, lesion: str, as_trained: bool) -> Knowledge:
         if folded(lesion) != DRUSEN:
             raise InputError(f"only drusen have a starter model, so {lesion} needs a --study")
         return Knowledge()
-    if study.blinded:
+    if study.masking.model:
         raise DrusenStudioError(f"{study.grader} is blinded, so the study's predictions are hidden")
     if study.retrains_due(lesion) and not as_trained:
         raise DrusenStudioError(

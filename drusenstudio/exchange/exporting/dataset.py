@@ -104,7 +104,7 @@ class Dataset:
         listed: list[Listing] | None = None,
         pictures: bool = True,
     ) -> None:
-        if options.unapproved and study.blinded:
+        if options.unapproved and study.masking.model:
             raise StudyError(f"{study.grader} is blinded, so predictions cannot be exported")
         self.study, self.options = study, options
         self.screening = options.screening or Screening(study)

@@ -147,7 +147,9 @@ class DataMenu(QMenu):
 
     def _ask_export(self) -> None:
         study = self._study
-        dialog = ExportDialog([study.grader] if study.blinded else list(study.graders), self._owner)
+        dialog = ExportDialog(
+            [study.grader] if study.masking.graders else list(study.graders), self._owner
+        )
         if dialog.exec() and (out := ask_new(self._owner, "Name a new folder", "Export")):
             start_export(self._session, self._chores, self._owner, *dialog.chosen(), out)
         dialog.deleteLater()

@@ -185,7 +185,7 @@ class GlaucomaTab(QWidget):
         disc = self._shown.disc if self._shown and self.isVisible() else None
         reading = discs.reading(disc.listed.photo) if disc else Reading()
         editable = bool(disc) and not study.read_only and not reading.approved
-        photo = disc.listed.photo if disc and editable and not study.blinded else None
+        photo = disc.listed.photo if disc and editable and not study.masking.model else None
         self.reading.show_reading(reading, editable)
         self.approve.setEnabled(editable and reading.verdict is not None)
         self.reopen.setEnabled(reading.approved and not study.read_only)

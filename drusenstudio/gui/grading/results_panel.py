@@ -119,4 +119,6 @@ class ResultsPanel(QScrollArea):
             return "Approved"
         if sheet.approval:
             return "Not graded yet. Approve to keep what is outlined."
-        return f"From the unapproved {'marks' if self._session.study.blinded else 'prediction'}"
+        return (
+            f"From the unapproved {'marks' if self._session.study.masking.model else 'prediction'}"
+        )

@@ -111,7 +111,7 @@ class TrimBar(QWidget):
 
     def _show(self) -> None:
         session, sheet = self._session, self._session.sheet
-        adjustable = self.isVisible() and session.can_paint and not session.study.blinded
+        adjustable = self.isVisible() and session.can_paint and not session.study.masking.model
         own = bool(adjustable and sheet and sheet.chosen.has_own_trim)
         for control in (self.slider, self.smallest):
             control.setEnabled(adjustable)

@@ -147,7 +147,7 @@ class ClustersTab(QWidget):
 
     def _list_clusters(self, wanted: int | None) -> None:
         learning, lesion = self._study.learning, self._session.lesion
-        self.progress.show_trials(learning.trials(lesion), self._study.blinded)
+        self.progress.show_trials(learning.trials(lesion), self._study.masking.model)
         self._clusters = learning.clusters(lesion)
         self.clusters.fill(
             [

@@ -113,7 +113,7 @@ class AgreementTab(QWidget):
     def _list_graders(self) -> None:
         me = self._study.grader
         self._compared = me, self._study.revision
-        names = [] if self._study.blinded else sorted(self._study.graders, key=me.__eq__)
+        names = [] if self._study.masking.graders else sorted(self._study.graders, key=me.__eq__)
         chosen = self._names if len(set(self._names) & set(names)) == 2 else [*names, me, me][:2]
         for box, name in zip(self.graders, chosen, strict=True):
             box.clear()
@@ -129,10 +129,10 @@ class AgreementTab(QWidget):
         self.pane.notice = ""
         self._show(Agreement([]))
         names, lesion = self._names, self._session.lesion
-        if self._study.blinded or names[0] == names[1]:
+        if self._study.masking.graders or names[0] == names[1]:
             self._explain(
                 "You are blinded, so other graders' work is hidden."
-                if self._study.blinded
+                if self._study.masking.graders
                 else "Agreement needs two graders. Choose Graders, Work as, or merge a copy of this study."
             )
             return
@@ -162,7 +162,7 @@ class AgreementTab(QWidget):
         self._show_pair(None)
 
     def _show(self, agreement: Agreement) -> None:
-        self._agreement = agreement = Agreement([]) if self._study.blinded else agreement
+        self._agreement = agreement = Agreement([]) if self._study.masking.graders else agreement
         self._lane.forget()
         self._show_pair(None)
         self.pairs.fill([])

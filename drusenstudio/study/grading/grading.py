@@ -4,8 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 
-from drusenstudio.errors import ApprovedError, InputError, StudyError
-from drusenstudio.grading.agreement import Keep, settled
+from drusenstudio.errors import ApprovedError, InputError
 from drusenstudio.grading.geometry import Geometry
 from drusenstudio.grading.observations import Observations
 from drusenstudio.grading.result import Answer
@@ -169,19 +168,19 @@ class Grading:
     def approvals(self, photo: Photo) -> list[Approval]:
         """Every approval that the present grader may see, oldest first."""
         self._photos.require(photo)
-        blinded, me = self._graders.blinded, self._graders.present
+        blinded, me = self._graders.masking.graders, self._graders.present
         return [one for one in self._approvals.all(photo) if one.grader == me or not blinded]
 
     def deciding_grader(self, photo: Photo) -> str | None:
         """Whose grading stands for the photograph. A blinded grader is shown only their own."""
-        if self._graders.blinded:
+        if self._graders.masking.graders:
             return self._graders.present
         return next(iter(graders_by_rank(self._store, photo)), None)
 
     def answer(
         self, photo: Photo, shown: Prediction | None, grader: str | None, lesion: str
     ) -> Answer:
-        lesion, blinded = self._lesions.named(lesion), self._graders.blinded
+        lesion, blinded = self._lesions.named(lesion), self._graders.masking.model
         if shown and shown.model.lesion != lesion:
             raise InputError(f"a prediction of {shown.model.lesion} cannot answer for {lesion}")
         with self._graders.seeing_as(grader):
@@ -223,7 +222,7 @@ class Grading:
         for lesion in wanted:
             if not (earlier and lesion in earlier.lesions):
                 prediction = on_screen.get(lesion)
-                if prediction is None or self._graders.blinded:
+                if prediction is None or self._graders.masking.model:
                     prediction = self._learning.prediction(photo, lesion)
                 answer = self.answer(photo, prediction, None, lesion)
                 frozen[lesion], ungradable = (
@@ -234,7 +233,7 @@ class Grading:
             with self._store.transaction():  # another thread may have approved a lesion meanwhile
                 kept = earlier.lesions if (earlier := self.approval(photo)) else {}
                 assisted = self._assisted(photo)
-                self._freeze(photo, kept | frozen, ungradable, assisted, keep_grid=True)
+                self.freeze(photo, kept | frozen, ungradable, assisted, keep_grid=True)
 
     def _frozen(self, photo: Photo, answer: Answer, shown: Prediction) -> FrozenMask:
         """An answer as an approval stores it."""
@@ -257,7 +256,7 @@ class Grading:
             {"trim": vars(shown.model.trim), **scored, **split},
         )
 
-    def _brought(
+    def brought(
         self, photo: Photo, origin: Origin, lesion: str, mask: np.ndarray, split: Split = Split()
     ) -> FrozenMask:
         """A finished mask that no model had a part in here, as an approval stores it."""
@@ -268,7 +267,7 @@ class Grading:
         """Whether the grader has seen a prediction. Blinding oneself afterwards does not undo it."""
         mine = "WHERE photo = ?1 AND grader = ?2 AND assisted"
         query = f"SELECT 1 FROM strokes {mine} UNION SELECT 1 FROM approvals {mine}"
-        return not self._graders.blinded or bool(
+        return not self._graders.masking.model or bool(
             self._store.value(query, photo.id, self._graders.present)
         )
 
@@ -307,42 +306,11 @@ class Grading:
             ):
                 return
         frozen = {
-            name: self._brought(photo, Origin.IMPORTED, name, one) for name, one in brought.items()
+            name: self.brought(photo, Origin.IMPORTED, name, one) for name, one in brought.items()
         }
-        self._freeze(photo, kept | frozen, unseen, assisted, keep_grid=bool(kept))
+        self.freeze(photo, kept | frozen, unseen, assisted, keep_grid=bool(kept))
 
-    def settle(self, photo: Photo, graders: tuple[str, str], keep: Keep) -> None:
-        if self._graders.present in graders:
-            raise StudyError(
-                "To settle, work as a third grader, so that both gradings stay as they are."
-            )
-        with self._store.transaction():
-            approvals = []
-            for grader in graders:
-                if (approval := self.approval(photo, grader)) is None:
-                    raise StudyError(f"{photo.name}: {grader} has not approved it")
-                approvals.append(approval)
-            frozen, ungradable = {}, np.zeros(photo.shape, bool)
-            outcomes = {}
-            for lesion in approvals[0].lesions | approvals[1].lesions:
-                # Where only one of them graded a lesion, there is no difference to settle.
-                answers = [
-                    self.answer(photo, None, one.grader, lesion)
-                    for one in approvals
-                    if lesion in one.lesions
-                ]
-                mask, unseen, observed = settled(answers[0], answers[-1], keep)
-                # A grader's own mask keeps its split, and a mixture of two is split afresh.
-                split = next((one.split for one in answers if one.mask is mask), Split())
-                frozen[lesion] = self._brought(photo, Origin.SETTLED, lesion, mask & ~unseen, split)
-                ungradable |= unseen
-                outcomes[len(answers)] = observed
-            helped = {one.assisted for one in approvals}
-            assisted = True if True in helped else None if None in helped else False
-            self._freeze(photo, frozen, ungradable, assisted, keep_grid=False)
-            self._records.observe(photo, **vars(outcomes[max(outcomes)]))
-
-    def _freeze(
+    def freeze(
         self,
         photo: Photo,
         lesions: Mapping[str, FrozenMask],

@@ -22,11 +22,12 @@ class Listing(NamedTuple):
     subject: str
     eye: str
     date: str
+    visit: str
     disputed: bool
 
     def matches(self, words: str) -> bool:
-        """Whether each word is this one's eye or status, or part of its name, subject or date."""
-        text = folded(f"{self.photo.name} {self.subject} {self.date}")
+        """Whether each word is this one's eye or status, or part of its name, subject, date or visit."""
+        text = folded(f"{self.photo.name} {self.subject} {self.date} {self.visit}")
         states = self.eye, self.status, "disputed" if self.disputed else ""
         return all(word in states or word in text for word in folded(words).split())
 

@@ -12,6 +12,7 @@ from functools import cache
 from drusenstudio.errors import InputError
 from drusenstudio.names import listed
 from drusenstudio.parallel import Progress, counted
+from drusenstudio.study.graders import Masking
 from drusenstudio.study.grading.histories import Histories, Row, Side
 from drusenstudio.study.grading.photo_merge import Conflict, PhotoMerge
 from drusenstudio.study.parts import Parts
@@ -116,7 +117,8 @@ def _take_blinding(ours: Parts, theirs: Parts, spelling: Callable[[str], str]) -
 
         lasts = (history.last(sets_it, seen) for seen in (history.here, history.there))
         choice = history.later(sets_it, *(last and last["action"] for last in lasts))
-        ours.graders.set_blinded(grader, choice.value == "blind")
+        blinded = choice.value == "blind"
+        ours.graders.keep_masking(grader, Masking(graders=blinded, model=blinded))
         conflicts += [Conflict(None, grader, "blinding")] if choice.conflict else []
     return conflicts
 

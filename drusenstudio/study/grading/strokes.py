@@ -88,7 +88,7 @@ class Strokes:
                 photo=photo.id,
                 grader=self._graders.present,
                 lesion=painted,
-                assisted=not self._graders.blinded,
+                assisted=not self._graders.masking.model,
                 mark=int(mark),
                 region=stored,
                 here_only=here_only and mark != Mark.UNPAINTED,

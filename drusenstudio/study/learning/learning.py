@@ -70,9 +70,9 @@ class Learning:
 
         It is empty for a blinded grader.
         """
-        if model and not self._graders.blinded:
+        if model and not self._graders.masking.model:
             return self._apply(photo, model)
-        return self.prediction_for(photo, self._lesions.named(lesion), self._graders.blinded)
+        return self.prediction_for(photo, self._lesions.named(lesion), self._graders.masking.model)
 
     def prediction_for(self, photo: Photo, lesion: str, blinded: bool) -> Prediction:
         """The prediction behind the present grader's marks, for a viewer who may be `blinded`."""
@@ -99,7 +99,7 @@ class Learning:
         self._photos.retina(photo).get(survey_pixels)
 
     def spread(self, photo: Photo, lesion: str) -> np.ndarray:
-        if self._graders.blinded:
+        if self._graders.masking.model:
             return np.zeros(photo.shape, np.float32)
         return self.model_of(photo, lesion).spread(self._photos.retina(photo))
 
@@ -136,7 +136,7 @@ class Learning:
 
         The first call reads a few photographs, so make it in the background.
         """
-        if self._graders.blinded:
+        if self._graders.masking.model:
             return None
         after = self.knowledge(retraining.lesion)
         models = {key: one for key, one in after.models.items() if key != retraining.cluster}

@@ -89,7 +89,9 @@ class Track:
             "GROUP BY photo, grader ORDER BY time",
             lesion,
         )
-        found = ((row, json.loads(row["about"])) for row in ([] if self._graders.blinded else rows))
+        found = (
+            (row, json.loads(row["about"])) for row in ([] if self._graders.masking.model else rows)
+        )
         return [
             Trial(
                 Photo.from_row(row), row["grader"], row["time"], Overlap(**x["first"]), x["strokes"]

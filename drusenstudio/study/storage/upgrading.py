@@ -22,22 +22,24 @@ _FROM_FORMAT_1 = """
 INSERT INTO settings SELECT * FROM old.settings WHERE name NOT LIKE 'blinded %';
 INSERT INTO settings VALUES ('feature set', '"planes-1"');
 INSERT INTO settings VALUES ('had first glaucoma model', 'true');
-INSERT INTO blinding
-    SELECT substr(name, 9), value = 'true' FROM old.settings WHERE name LIKE 'blinded %';
+INSERT INTO masking
+    SELECT substr(name, 9), value = 'true', value = 'true', 0
+    FROM old.settings WHERE name LIKE 'blinded %';
 INSERT INTO events SELECT *, 0 FROM old.events;
-INSERT INTO photos
+INSERT INTO photos (id, file, pixels_sha256, name, source, rows, cols, subject, subject_key, eye, date)
     SELECT id, file, pixels_sha256, name, source, rows, cols, subject, subject_key(subject), eye, date
     FROM old.photos;
-INSERT INTO appearances SELECT * FROM old.appearances;
+INSERT INTO appearances (photo, details, survey, signature, field, thumbnail)
+    SELECT * FROM old.appearances;
 INSERT INTO strokes (id, photo, grader, lesion, undone, assisted, mark, region)
     SELECT id, photo, grader, iif(mark = 3, NULL, 'drusen'), undone, assisted, mark, region
     FROM old.strokes;
-INSERT INTO approvals
+INSERT INTO approvals (id, photo, grader, time, reopened, assisted, geometry, ungradable)
     SELECT id, photo, grader, time, reopened, assisted, geometry, ungradable FROM old.approvals;
 INSERT INTO approved_masks (approval, lesion, origin, model, mask)
     SELECT id, 'drusen', iif(model IN ('imported', 'settled'), model, 'painted'), model, drusen
     FROM old.approvals;
-INSERT INTO observations SELECT * FROM old.observations;
+INSERT INTO observations (id, photo, grader, answers) SELECT * FROM old.observations;
 INSERT INTO disc_outlines (photo, outlines) SELECT * FROM old.disc_outlines;
 INSERT INTO glaucoma_models (id, model) SELECT * FROM old.glaucoma_models;
 

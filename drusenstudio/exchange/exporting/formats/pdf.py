@@ -21,7 +21,7 @@ def _disc_page(dataset: Dataset, item: Item, pixels: np.ndarray) -> DiscPage:
     study, photo = dataset.study, item.listed.photo
     with study.graders.seeing_as(item.grader):
         reading = study.glaucoma.reading(photo)
-        context = None if study.blinded else disc_in_context(study, photo)
+        context = None if study.masking.model else disc_in_context(study, photo)
     context = context or disc_in_context(study, photo)
     model, dated = study.glaucoma.model, dataset.options.identified
     return DiscPage.of(context, reading, model, pixels, dated)
@@ -52,7 +52,7 @@ def write(dataset: Dataset, folder: Path, progress: Progress | None) -> None:
 
 def write_report(study: Study, photo: Photo, file: Path) -> None:
     """One eye's report for its own record: named, and marked if it is unapproved."""
-    predicted = not (study.blinded or study.approval(photo))
+    predicted = not (study.masking.model or study.approval(photo))
     options = Options(unapproved=predicted, identified=True, grader=study.grader)
     dataset = Dataset(study, options, study.library.listing(photo))
     ((_, report),) = dataset.each(partial(_report, dataset), None)

@@ -1,0 +1,30 @@
+"""The tables of the photographs and their details."""
+
+TABLES = """
+-- photos.py
+CREATE TABLE photos (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    file TEXT NOT NULL UNIQUE,
+    pixels_sha256 TEXT NOT NULL UNIQUE,
+    name TEXT NOT NULL,
+    source TEXT NOT NULL,
+    rows INTEGER NOT NULL,
+    cols INTEGER NOT NULL,
+    -- These five repeat the details, for listing.
+    subject TEXT NOT NULL DEFAULT '',
+    subject_key TEXT NOT NULL DEFAULT '',
+    eye TEXT NOT NULL DEFAULT '',
+    date TEXT NOT NULL DEFAULT '',
+    visit TEXT NOT NULL DEFAULT ''
+);
+CREATE INDEX photos_by_subject ON photos (subject_key);
+
+CREATE TABLE appearances (
+    photo INTEGER PRIMARY KEY REFERENCES photos ON DELETE CASCADE,
+    details TEXT NOT NULL,
+    survey TEXT NOT NULL,
+    signature BLOB NOT NULL,
+    field BLOB NOT NULL,
+    thumbnail BLOB NOT NULL
+);
+"""
