@@ -5,13 +5,19 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from drusenstudio.errors import DrusenStudioError
+    from drusenstudio.exchange.importing.adding import add_photos
     from drusenstudio.fundus.reading import read_photo
     from drusenstudio.study import Study
 
 __version__ = "0.2.0"
-__all__ = ["DrusenStudioError", "Study", "read_photo"]
+__all__ = ["DrusenStudioError", "Study", "add_photos", "read_photo"]
 
-_HOMES = {"DrusenStudioError": "errors", "Study": "study", "read_photo": "fundus.reading"}
+_HOMES = {
+    "DrusenStudioError": "errors",
+    "Study": "study",
+    "add_photos": "exchange.importing.adding",
+    "read_photo": "fundus.reading",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -1,4 +1,4 @@
-"""When two spellings are one name, and how to list many names."""
+"""When two spellings are one name, and how to sort and list many names."""
 
 import re
 import unicodedata
@@ -19,6 +19,12 @@ def subject_key(subject: str) -> str:
     """
     number = re.fullmatch(r"0*(\d+)(\.0)?", subject.strip())
     return number[1] if number else folded(subject)
+
+
+def natural_key(name: str) -> tuple[str | int, ...]:
+    """Sorts names as people do, with "visit 2" before "Visit 10"."""
+    pieces = re.split(r"(\d{1,30})", name.casefold())  # text and digits take turns
+    return tuple(int(piece) if place % 2 else piece for place, piece in enumerate(pieces))
 
 
 def listed(what: str, names: Iterable[object]) -> list[str]:

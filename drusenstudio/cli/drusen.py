@@ -35,7 +35,16 @@ def add_commands(commands: Commands) -> None:
     )
     _add_meanings(parser, "what a mask shows if it names no lesion; drusen by default")
     parser.add_argument(
-        "--details", type=Path, metavar="TABLE", help="photo, with subject, eye, date or scale"
+        "--names",
+        metavar="PATTERN",
+        help='how the files and folders are named, such as "{subject}_{eye}_visit{visit}"; '
+        "it may also hold {date}, a / between folders, and * for any text",
+    )
+    parser.add_argument(
+        "--details",
+        type=Path,
+        metavar="TABLE",
+        help="photo, with subject, eye, visit, date or scale",
     )
     parser.add_argument("--grader", metavar="NAME", help="whose masks they are")
     _add_choices(parser)
@@ -49,7 +58,7 @@ def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "segment", segment)
     add_photos_argument(parser)
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
-    parser.add_argument("--study", type=Path, help="use its ensembles, not the starter model")
+    parser.add_argument("--study", type=Path, help="use what it has learnt, not the starter model")
     parser.add_argument(
         "--lesion", default=DRUSEN, metavar="NAME", help="one that the study has learnt"
     )
@@ -129,6 +138,7 @@ def add(arguments: Namespace) -> int:
             meanings,
             progress,
             _choices(arguments),
+            arguments.names,
         )
         if intake.masks:
             intake.masks.require_settled()

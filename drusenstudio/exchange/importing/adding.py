@@ -1,7 +1,7 @@
 """Adds a batch of photographs, masks or details to a study. One bad file does not stop the rest."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -16,18 +16,22 @@ from drusenstudio.exchange.importing.masks.mask_set import MaskSet
 from drusenstudio.exchange.importing.masks.meanings import Meanings
 from drusenstudio.exchange.importing.masks.model import Graded
 from drusenstudio.exchange.importing.matching import all_named
+from drusenstudio.exchange.importing.name_patterns import NamePattern, Names
 from drusenstudio.exchange.inputs import find_photos
-from drusenstudio.grading.details import TEXTS
+from drusenstudio.grading.details import TEXTS, Details
 from drusenstudio.grading.geometry import revised
 from drusenstudio.names import listed, subject_key
 from drusenstudio.parallel import Progress, ahead, counted, or_refusal, refusing_if_too_large
 from drusenstudio.study import Arrival, Origin, Photo, Study
 
+Location = str | os.PathLike[str]
+
 
 @dataclass
 class Added:
-    """`photos` are the new ones, and `mapping` says how the masks were read.
+    """What an import did.
 
+    `photos` are the new ones, and `mapping` says how the masks were read.
     `notes` tell of what was passed over, and `failures` of refusals. `grey` has the files,
     with their refusals, that would be added if the user said that they are red-free.
     """
@@ -43,6 +47,7 @@ class Added:
     grey: dict[Path, str] = field(default_factory=dict)
     passed_over: int = 0
     uncertain: list[Path] = field(default_factory=list)
+    tags_overruled: list[Path] = field(default_factory=list)
 
     def __str__(self) -> str:
         counts = {
@@ -60,6 +65,7 @@ class Added:
 
     @contextmanager
     def noting_failure(self) -> Iterator[None]:
+        """Within it, a refused photograph is added to `failures` and ends nothing else."""
         try:
             yield
         except (InputError, ApprovedError) as error:
@@ -78,34 +84,57 @@ class Intake:
         meanings: Meanings | None = None,
         progress: Progress | None = None,
         choices: Choices | None = None,
+        names: str | None = None,
     ) -> None:
         given = list(given)
         self._named, self._choices = set(given), choices or Choices()
-        self._files = find_photos(given, skip=[folder / "photos", *filter(None, [masks])])
-        self.masks = MaskSet(masks, self._files, meanings, progress) if masks else None
+        self.files = find_photos(given, skip=[folder / "photos", *filter(None, [masks])])
+        self.masks = MaskSet(masks, self.files, meanings, progress) if masks else None
         if self.masks:
-            self._files = self.masks.photos
-        self._table = DetailsTable(details, self._files) if details else None
+            self.files = self.masks.photos
+        self._table = DetailsTable(details, self.files) if details else None
+        self._names: Names | None = None
+        if names is not None:
+            self.read_names(names)
+
+    def read_names(self, pattern: str) -> None:
+        """Take details from the files' names too. Raises InputError if the pattern fits none."""
+        names = Names(NamePattern(pattern), self.files)
+        names.require_some()
+        self._names = names
 
     def take_as_red_free(self, files: list[Path]) -> None:
         """Make the next `add_to` read only these files, as red-free photographs."""
-        self._files, self._choices = files, replace(self._choices, red_free=True)
+        self.files, self._choices = files, replace(self._choices, red_free=True)
 
     def _read(self, file: Path) -> tuple[Arrival, Graded | None, dict[str, Any]]:
         arrival = Arrival.read(file, self._choices.red_free)
-        details = self._table.of(file) if self._table else {}
+        details = self._details_of(file)
         revised(file, arrival.details, details, arrival.field)  # so that bad ones add nothing
         graded = self.masks.read(file, arrival.field.shape) if self.masks else None
         return arrival, graded, details
 
+    def _details_of(self, file: Path) -> dict[str, Any]:
+        """What the file's name and the table say. Raises InputError if they disagree."""
+        named = self._names.of(file) if self._names else {}
+        tabled = self._table.of(file) if self._table else {}
+        if name := _first_difference(Details.checked(**named), Details.checked(**tabled)):
+            raise InputError(
+                f"{file}: its name gives the {name} {named[name]}, but the table {tabled[name]}"
+            )
+        return named | tabled
+
     def add_to(self, study: Study, progress: Progress | None = None) -> Added:
-        """Raises UnclearMasksError, and adds nothing, if the masks' meaning is in doubt."""
+        """Add the photographs with their details and masks.
+
+        Raises UnclearMasksError, and adds nothing, if the masks' meaning is in doubt.
+        """
         added = Added()
         if self.masks:
             self.masks.require_settled()
             added = Added(mapping=self.masks.mapping_used(), failures=list(self.masks.failures))
-        arrivals = ahead(or_refusal(self._read), self._files, progress)
-        for file, found in zip(self._files, arrivals, strict=True):
+        arrivals = ahead(or_refusal(self._read), self.files, progress)
+        for file, found in zip(self.files, arrivals, strict=True):
             if isinstance(found, OtherKindError) and file not in self._named:
                 added.notes.append(f"{found}, so it was passed over")
                 added.passed_over += 1
@@ -118,6 +147,11 @@ class Intake:
                 self._add(study, added, *found)
         study.learning.regroup()
         added.notes += self._table.notes if self._table else []
+        added.notes += _unmatched(self._names) if self._names else []
+        added.notes += all_named(
+            "The name gives another subject, eye or date than the DICOM tags, and was used",
+            added.tags_overruled,
+        )
         added.notes += uncertain_scales(added.uncertain)
         added.notes += listed("Already in the study", added.duplicates)
         added.notes += all_named("Added without a mask", added.without_mask)
@@ -133,7 +167,7 @@ class Intake:
         details: dict[str, Any],
     ) -> None:
         if known := study.library.find(arrival.pixels_sha256):
-            _check_same_subject(study, known, arrival, details)
+            _check_same_visit(study, known, arrival, details)
             added.duplicates.append(arrival.path)
         for lesion in graded.lesions if graded else []:
             study.add_lesion(lesion)
@@ -141,6 +175,8 @@ class Intake:
         if not known:
             added.photos.append(photo)
         added.notes += filter(None, [arrival.note])
+        if self._names and _overrules_tags(self._names.of(arrival.path), arrival.details):
+            added.tags_overruled.append(arrival.path)
         # Details come before the mask, whose approval freezes the scale.
         if details:
             _describe(study, photo, details, graded)
@@ -158,7 +194,7 @@ class Intake:
 
 
 def _describe(study: Study, photo: Photo, details: dict[str, Any], graded: Graded | None) -> None:
-    """Masks that were imported while the scale was in question make way for their second import."""
+    """Store details, first reopening masks that were imported while the scale was in question."""
     approval = study.approval(photo)
     if approval and approval.geometry.scale_question and graded and details.keys() - TEXTS:
         again = set(map(study.lesions.named, graded.lesions))
@@ -168,23 +204,41 @@ def _describe(study: Study, photo: Photo, details: dict[str, Any], graded: Grade
     study.describe(photo, **details)
 
 
-def _check_same_subject(
+def _first_difference(first: Details, second: Details) -> str:
+    """The first of subject, eye, date and visit that both give and on which they differ, or ""."""
+    for name in TEXTS:
+        one, other = getattr(first, name), getattr(second, name)
+        if one and other and subject_key(one) != subject_key(other):
+            return name
+    return ""
+
+
+def _overrules_tags(named: dict[str, str], tagged: Details) -> bool:
+    return bool(_first_difference(Details.checked(**named), replace(tagged, eye=tagged.dicom_eye)))
+
+
+def _unmatched(names: Names) -> list[str]:
+    return all_named(f"Names that do not match {names.pattern.text}", names.unmatched)
+
+
+def _check_same_visit(
     study: Study, known: Photo, arrival: Arrival, details: dict[str, Any]
 ) -> None:
-    """Only the file that a photograph came from may correct its subject."""
-    here, offered = (
-        study.library.details(known).subject,
-        details.get("subject", arrival.details.subject),
-    )
-    same_file = os.path.abspath(arrival.path) == known.source
-    if here and offered and subject_key(here) != subject_key(offered) and not same_file:
+    """Refuse a second copy of a picture that is filed under another subject, eye or visit.
+
+    Only the file that a photograph came from may correct these.
+    """
+    if os.path.abspath(arrival.path) == known.source:
+        return
+    offered = Details.checked(**{"subject": arrival.details.subject} | details)
+    if name := _first_difference(study.library.details(known), offered):
         raise InputError(
-            f"{arrival.path}: it is the same picture as {known.source}, which has another subject"
+            f"{arrival.path}: it is the same picture as {known.source}, which has another {name}"
         )
 
 
 def _import_masks(study: Study, photo: Photo, graded: Graded) -> None:
-    """An imported mask may replace an imported one, but never one that was made in the study."""
+    """Approve the masks. They may replace imported ones, but never ones made in the study."""
     masks = {study.lesions.named(name): mask for name, mask in graded.lesions.items()}
     approval = study.approval(photo)
     for lesion, frozen in approval.lesions.items() if approval else []:
@@ -206,30 +260,61 @@ def _import_masks(study: Study, photo: Photo, graded: Graded) -> None:
 
 def add_photos(
     study: Study,
-    given: Iterable[Path],
-    masks: Path | None = None,
+    given: Iterable[Location] | Location,
+    masks: Location | None = None,
     progress: Progress | None = None,
-    details: Path | None = None,
+    details: Location | None = None,
     mapping: Mapping[str, str] | None = None,
     lesion: str | None = None,
     choices: Choices | None = None,
+    names: str | None = None,
 ) -> Added:
-    """Add files and folders. Masks from the folder `masks` arrive approved, as `Meanings` says."""
-    meanings = Meanings(mapping or {}, lesion, tuple(study.lesions.ever_used()))
-    looking = progress if masks else None
-    return Intake(study.folder, given, masks, details, meanings, looking, choices).add_to(
-        study, progress
+    """Add files and folders to a study, as the `add` command does.
+
+    `names` is a pattern such as "{subject}_{eye}_visit{visit}", and `details` is a table.
+    Masks from the folder `masks` arrive approved, and `mapping` and `lesion` say what they show.
+    """
+    intake = Intake(
+        study.folder,
+        map(Path, [given] if isinstance(given, str | os.PathLike) else given),
+        Path(masks) if masks else None,
+        Path(details) if details else None,
+        Meanings(mapping or {}, lesion, tuple(study.lesions.ever_used())),
+        progress if masks else None,
+        choices,
+        names,
     )
+    return intake.add_to(study, progress)
 
 
 def add_details(study: Study, file: Path, progress: Progress | None = None) -> Added:
     """Apply a table to the photographs already in a study."""
-    photos = study.photos
-    table = DetailsTable(file, [Path(photo.source) for photo in photos])
-    added = Added(notes=table.notes)
-    for photo in counted(photos, progress):
+    table = DetailsTable(file, sources(study))
+    return _describe_all(study, table.of, table.notes, progress)
+
+
+def add_named_details(study: Study, pattern: str, progress: Progress | None = None) -> Added:
+    """Apply a pattern to the paths from which a study's photographs were added."""
+    names = Names(NamePattern(pattern), sources(study))
+    names.require_some()
+    return _describe_all(study, names.of, _unmatched(names), progress)
+
+
+def sources(study: Study) -> list[Path]:
+    """The paths from which a study's photographs were added."""
+    return [Path(photo.source) for photo in study.photos]
+
+
+def _describe_all(
+    study: Study,
+    details_of: Callable[[Path], dict[str, Any]],
+    notes: list[str],
+    progress: Progress | None,
+) -> Added:
+    added = Added(notes=notes)
+    for photo in counted(study.photos, progress):
         with added.noting_failure():
-            if details := table.of(Path(photo.source)):
+            if details := details_of(Path(photo.source)):
                 study.describe(photo, **details)
                 added.described += 1
     return added

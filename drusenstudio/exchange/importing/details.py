@@ -1,4 +1,4 @@
-"""Reads subjects, eyes, dates and scales from a table."""
+"""Reads subjects, eyes, visits, dates and scales from a table."""
 
 import math
 from collections.abc import Sequence
@@ -23,8 +23,9 @@ _COLUMNS = (*TEXTS, *_NUMBERS)
 
 
 class DetailsTable:
-    """Its `photo` column holds a file's stem or name, with as many folders as tell it from others.
+    """A table of details, with each row matched to one of `photos`.
 
+    Its `photo` column holds a file's stem or name, with as many folders as tell it from others.
     `notes` says what in it was not used.
     """
 

@@ -48,19 +48,20 @@ class PhotoIndex:
                 self._by_ending[(without_suffix(name), *folders[:depth])].append(photo)
 
     def agreeing(self, listed: Parts) -> list[Path]:
-        """Those with its stem and all its folders. If some have its suffix too, only those."""
+        """The photographs with a path's stem and folders, or only those with its suffix too."""
         found = self._by_ending.get((without_suffix(listed[0]), *listed[1:]), [])
         return [photo for photo in found if self.parts[photo][0] == listed[0]] or found
 
 
 def _fit(listed: Parts, photo: Parts) -> tuple[int, bool]:
-    """A path is closer if it names more folders, and then if it has no other file's suffix."""
+    """How closely a path fits: by its number of folders, then by having no other suffix."""
     return len(listed), listed[0] in (photo[0], without_suffix(photo[0]))
 
 
 class Matches:
-    """`found` maps a photograph to its place in `listed`. An `unclear` one has rivals for it.
+    """Pairs photographs with listed paths, wherever only one pairing is possible.
 
+    `found` maps a photograph to its place in `listed`. An `unclear` one has rivals for it.
     `unmatched` has the places that agree with no photograph, or only with one that has a closer.
     """
 

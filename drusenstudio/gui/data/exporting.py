@@ -12,6 +12,7 @@ from drusenstudio.exchange.exporting.screening import Screening
 from drusenstudio.gui.chores import Chores
 from drusenstudio.gui.data.held_back_dialog import HeldBackDialog
 from drusenstudio.gui.session import Session
+from drusenstudio.gui.widgets.messages import open_dialog
 from drusenstudio.parallel import Progress
 from drusenstudio.study import Photo
 
@@ -30,10 +31,7 @@ def start_export(
         if not held_back:
             write()
             return
-        dialog = HeldBackDialog(screening, held_back, parent)
-        dialog.accepted.connect(write)
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+        open_dialog(HeldBackDialog(screening, held_back, parent), write)
 
     def write() -> None:
         chores.start("Exporting", partial(export, study, form, out, options), tell)

@@ -8,16 +8,25 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
 from drusenstudio.exchange.exporting.export import write_key
 from drusenstudio.exchange.exporting.formats.pdf import write_report
-from drusenstudio.exchange.importing.adding import Added, Intake, add_details
+from drusenstudio.exchange.importing.adding import (
+    Added,
+    Intake,
+    add_details,
+    add_named_details,
+    sources,
+)
 from drusenstudio.exchange.importing.masks.meanings import Meanings
+from drusenstudio.exchange.importing.name_guessing import guess_pattern
 from drusenstudio.gui.chores import Chores
 from drusenstudio.gui.data.export_dialog import ExportDialog
 from drusenstudio.gui.data.exporting import start_export
 from drusenstudio.gui.data.mapping_dialog import MappingDialog
+from drusenstudio.gui.data.names_dialog import NamesDialog
 from drusenstudio.gui.data.red_free_dialog import RedFreeDialog
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.widgets.actions import add_action
 from drusenstudio.gui.widgets.file_dialogs import ask_file, ask_folder, ask_new
+from drusenstudio.gui.widgets.messages import open_dialog
 from drusenstudio.parallel import Progress
 
 
@@ -30,7 +39,16 @@ class DataMenu(QMenu):
             ("Add photographs…", "Ctrl+I", self._ask_photos),
             ("Add a folder…", "Ctrl+Shift+I", self._ask_folder),
             ("Add a folder with its masks…", "Ctrl+Alt+I", self._ask_masks),
-            ("Read subjects and dates from a table…", "Ctrl+Shift+T", self._ask_details),
+        ):
+            add_action(self, text, keys, run).setEnabled(not self._study.read_only)
+        self._describing = [
+            add_action(self, "Read subjects and visits from names…", "Ctrl+Alt+T", self._ask_names),
+            add_action(
+                self, "Read subjects and dates from a table…", "Ctrl+Shift+T", self._ask_details
+            ),
+        ]
+        self.addSeparator()
+        for text, keys, run in (
             ("Merge gradings from a copy…", "Ctrl+J", self._ask_copy),
             ("Save a knowledge pack…", "Ctrl+Alt+S", self._ask_pack_out),
             ("Merge a knowledge pack…", "Ctrl+Alt+J", self._ask_pack_in),
@@ -40,58 +58,75 @@ class DataMenu(QMenu):
         self.addSeparator()
         self._report = add_action(self, "Report on this eye…", "Ctrl+P", self._ask_report)
         add_action(self, "Export…", "Ctrl+E", self._ask_export)
-        add_action(self, "Save the key to exported codes…", "Ctrl+Alt+K", self._ask_key)
+        self._key = add_action(self, "Save the key to exported codes…", "Ctrl+Alt+K", self._ask_key)
         session.study_changed.connect(self._update)
         session.photo_changed.connect(self._update)
 
     def _update(self) -> None:
         self._undo.setEnabled(self._study.packs.can_undo and not self._study.read_only)
         self._report.setEnabled(self._session.photo is not None)
+        may_identify = not self._study.masking.identity
+        self._key.setEnabled(may_identify)
+        for action in self._describing:
+            action.setEnabled(may_identify and not self._study.read_only)
 
     def _saying(self, words: str) -> Callable[[object], None]:
         return lambda _: self._tell(words)
 
     def add(self, paths: list[Path], masks: Path | None = None) -> None:
-        """With `masks`, the grader first confirms what they show."""
+        """Add files and folders. The grader first confirms what their names and masks mean."""
         meanings = Meanings(known=tuple(self._study.lesions.ever_used()))
-        look = partial(Intake, self._study.folder, paths, masks, None, meanings)
-        if masks:
-            self._start("Reading the masks", look, self._ask_meanings)
+
+        def look(progress: Progress) -> tuple[Intake, str]:
+            intake = Intake(self._study.folder, paths, masks, None, meanings, progress)
+            return intake, "" if self._study.masking.identity else guess_pattern(intake.files)
+
+        title = "Reading the masks" if masks else "Finding photographs"
+        self._start(title, look, lambda found: self._confirm_names(*found))
+
+    def _confirm_names(self, intake: Intake, guess: str) -> None:
+        def go_on() -> None:
+            if dialog.chosen:
+                intake.read_names(dialog.chosen)
+            self._ask_meanings(intake)
+
+        if guess:
+            dialog = NamesDialog(intake.files, guess, self._owner, adding=True)
+            open_dialog(dialog, go_on)
         else:
-            self._take(look)
+            self._ask_meanings(intake)
 
-    def _take(self, find: Callable[[], Intake]) -> None:
-        def work(progress: Progress) -> tuple[Intake, Added]:
-            intake = find()
-            return intake, intake.add_to(self._study, progress)
+    def _ask_names(self) -> None:
+        def read() -> None:
+            work = partial(add_named_details, self._study, dialog.chosen)
+            self._start("Reading the names", work, self._added)
 
-        def done(outcome: tuple[Intake, Added]) -> None:
-            intake, added = outcome
+        files = sources(self._study)
+        dialog = NamesDialog(files, guess_pattern(files), self._owner, adding=False)
+        open_dialog(dialog, read)
+
+    def _take(self, intake: Intake) -> None:
+        def done(added: Added) -> None:
             self._added(added)
             if added.grey:
                 self._ask_red_free(intake, list(added.grey))
 
-        self._start("Adding photographs", work, done)
+        self._start("Adding photographs", partial(intake.add_to, self._study), done)
 
     def _ask_red_free(self, intake: Intake, grey: list[Path]) -> None:
         def add() -> None:
             intake.take_as_red_free(dialog.ticked())
-            self._take(lambda: intake)
+            self._take(intake)
 
         dialog = RedFreeDialog(grey, self._owner)
-        dialog.accepted.connect(add)
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+        open_dialog(dialog, add)
 
     def _ask_meanings(self, intake: Intake) -> None:
-        add = partial(self._take, lambda: intake)
-        if not (intake.masks and intake.masks.classes):  # adding says why no mask could be used
-            add()
-            return
-        dialog = MappingDialog(intake.masks, self._study.lesions.ever_used(), self._owner)
-        dialog.accepted.connect(add)
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+        if intake.masks and intake.masks.classes:
+            dialog = MappingDialog(intake.masks, self._study.lesions.ever_used(), self._owner)
+            open_dialog(dialog, partial(self._take, intake))
+        else:  # if masks were given, adding says why none could be used
+            self._take(intake)
 
     def _added(self, added: Added) -> None:
         asked = set(added.grey.values())  # a dialog tells of these
@@ -112,7 +147,7 @@ class DataMenu(QMenu):
             self.add([photos], masks)
 
     def _ask_details(self) -> None:
-        if file := ask_file(self._owner, "A table with photo, subject, eye and date"):
+        if file := ask_file(self._owner, "A table with photo, subject, eye, visit or date"):
             self._start("Reading the table", partial(add_details, self._study, file), self._added)
 
     def _ask_copy(self) -> None:

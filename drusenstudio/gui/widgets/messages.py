@@ -1,14 +1,24 @@
 """Tells the grader what went wrong, and asks before anything is destroyed."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QMessageBox, QPlainTextEdit, QPushButton, QWidget
+from PySide6.QtWidgets import (
+    QDialog,
+    QFrame,
+    QHBoxLayout,
+    QMessageBox,
+    QPlainTextEdit,
+    QPushButton,
+    QWidget,
+)
 
 BANNER_COLOUR = "#5c3a12"
 _MOST_LINES = 5
 
 
 class Banner(QFrame):
-    """Stays until it is dismissed, so that a failed save cannot pass unseen."""
+    """Shows warnings until it is dismissed, so that a failed save cannot pass unseen."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -29,6 +39,7 @@ class Banner(QFrame):
         return self._text.toPlainText()
 
     def say(self, message: str) -> None:
+        """Add a message, unless it is already shown."""
         if message not in self.text():
             self._text.appendPlainText(message)
         lines = min(self._text.blockCount() + 1, _MOST_LINES)
@@ -40,7 +51,15 @@ class Banner(QFrame):
         self.hide()
 
 
+def open_dialog(dialog: QDialog, accepted: Callable[[], object]) -> None:
+    """Show a dialog without waiting for it, and free it once it is answered."""
+    dialog.accepted.connect(accepted)
+    dialog.finished.connect(dialog.deleteLater)
+    dialog.open()
+
+
 def confirm(parent: QWidget, question: str, verb: str) -> bool:
+    """Ask a question whose answers are `verb` and Cancel. True if `verb` was chosen."""
     box = QMessageBox(QMessageBox.Icon.Warning, "DrusenStudio", question, parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     yes = box.addButton(verb, QMessageBox.ButtonRole.DestructiveRole)

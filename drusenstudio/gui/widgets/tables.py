@@ -8,6 +8,7 @@ from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
+    QTableView,
     QTableWidget,
     QTableWidgetItem,
 )
@@ -17,8 +18,21 @@ from drusenstudio.gui import theme
 _PLACE = Qt.ItemDataRole.UserRole
 
 
+def make_plain(table: QTableView) -> None:
+    """Give a table the program's look: read-only, with no grid, and selected a row at a time."""
+    table.horizontalHeader().setStretchLastSection(True)
+    table.horizontalHeader().setHighlightSections(False)
+    table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+    table.verticalHeader().hide()
+    table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + 8)
+    table.setShowGrid(False)
+    table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+    table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+    table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+
+
 class Table(QTableWidget):
-    """`notice` is shown while there are no rows."""
+    """A small table of values. `notice` is shown while there are no rows."""
 
     def __init__(self, *headings: str, notice: str = "") -> None:
         super().__init__(0, len(headings))
@@ -26,15 +40,7 @@ class Table(QTableWidget):
         self.horizontalHeader().setResizeContentsPrecision(100)
         self.setHorizontalHeaderLabels(headings)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.horizontalHeader().setStretchLastSection(True)
-        self.horizontalHeader().setHighlightSections(False)
-        self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
-        self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
-        self.setShowGrid(False)
-        self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
-        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
-        self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        make_plain(self)
 
     def fill(self, rows: Sequence[Sequence[object]], current: int | None = None) -> None:
         """Show `rows`, and quietly select `current` or keep the selection. Numbers sort as numbers."""
@@ -60,7 +66,7 @@ class Table(QTableWidget):
 
     @contextmanager
     def _quietly(self) -> Iterator[None]:
-        """Or Qt would sort the rows and measure the columns again after every cell."""
+        """Keep Qt from sorting the rows and measuring the columns again after every cell."""
         sorting, header = self.isSortingEnabled(), self.horizontalHeader()
         with QSignalBlocker(self):
             self.setSortingEnabled(False)
