@@ -54,7 +54,7 @@ def start_offscreen() -> None:
     require_qt()
     from PySide6.QtCore import QLoggingCategory
 
-    from drusenstudio.gui.application import application
+    from drusenstudio.gui.qt_setup import application
 
     QLoggingCategory.setFilterRules("default.warning=false")  # of window features that it lacks
     application()

@@ -1,4 +1,4 @@
-"""Runs the window."""
+"""Runs the program's window: on screen, or unseen for a picture of it."""
 
 import threading
 import time
@@ -9,14 +9,14 @@ from PySide6.QtCore import Qt
 
 from drusenstudio.errors import DrusenStudioError
 from drusenstudio.files import whole_file
-from drusenstudio.gui.application import application
 from drusenstudio.gui.crashes import CrashReporter
+from drusenstudio.gui.qt_setup import application
 from drusenstudio.gui.window import MainWindow
 from drusenstudio.learning.boosting import warm_up
 
 
 def run(begin: Callable[[MainWindow], object]) -> int:
-    """`begin` opens what was asked for, once the window is on screen."""
+    """Show the window, call `begin` to open what was asked for, and run until it is closed."""
     app = application()
     window = MainWindow()
     CrashReporter(window)

@@ -27,7 +27,7 @@ def folder(tmp_path):
 def window(folder, monkeypatch):
     """Fails a test that raises in a slot, or leaves a thread running."""
     from drusenstudio.gui.app import wait_for
-    from drusenstudio.gui.application import application
+    from drusenstudio.gui.qt_setup import application
     from drusenstudio.gui.window import MainWindow
 
     raised, threads = [], set(threading.enumerate())

@@ -12,7 +12,7 @@ from drusenstudio.exchange.exporting.dataset import Dataset, Options
 from drusenstudio.exchange.exporting.formats import pdf
 from drusenstudio.glaucoma.readings import Reading
 from drusenstudio.gui.app import wait_for
-from drusenstudio.gui.application import application
+from drusenstudio.gui.qt_setup import application
 from drusenstudio.render.glaucoma import risk_in_words
 from tests.glaucoma.cohorts import COHORT, examined_once, small_cohort  # noqa: F401
 from tests.gui.driving import press

@@ -16,7 +16,7 @@ from drusenstudio.exchange.exporting.dataset import Options
 from drusenstudio.exchange.exporting.export import export
 from drusenstudio.gui import crashes
 from drusenstudio.gui.app import wait_for
-from drusenstudio.gui.application import application
+from drusenstudio.gui.qt_setup import application
 from tests.gui.driving import stroke
 from tests.helpers import HARD_DAY, SAMPLES
 

@@ -16,8 +16,8 @@ from PySide6.QtWidgets import QApplication
 from drusenstudio import Study
 from drusenstudio.errors import StudyError
 from drusenstudio.gui.app import wait_for
-from drusenstudio.gui.application import application
 from drusenstudio.gui.jobs import Lane
+from drusenstudio.gui.qt_setup import application
 from tests.gui.driving import colour_at, press, stroke
 from tests.helpers import SAMPLES, ensemble_bytes
 
@@ -191,7 +191,7 @@ def test_the_window_opens_on_a_real_display(folder, monkeypatch):
 import sys
 from drusenstudio.cli.main import main
 from drusenstudio.gui.app import wait_for
-from drusenstudio.gui.application import application
+from drusenstudio.gui.qt_setup import application
 from PySide6.QtCore import QTimer
 def look():
     window = next(one for one in application().topLevelWidgets() if hasattr(one, "workspace"))

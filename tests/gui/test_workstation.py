@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QDialog, QFileDialog
 from scipy import ndimage
 
 from drusenstudio.gui.app import wait_for
-from drusenstudio.gui.application import application
+from drusenstudio.gui.qt_setup import application
 from drusenstudio.gui.window import MainWindow
 from tests.gui.driving import colour_at, on_screen, press, stroke
 

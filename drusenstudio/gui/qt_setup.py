@@ -13,6 +13,7 @@ _M_ARENA_MAX = -8
 
 
 def application() -> QApplication:
+    """The process's one QApplication, which the first call makes and gives its theme."""
     app = QApplication.instance()
     if not isinstance(app, QApplication):
         if platform.libc_ver()[0] == "glibc":  # or each thread keeps the large arrays it has freed
