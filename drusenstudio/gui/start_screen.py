@@ -14,19 +14,21 @@ from drusenstudio.gui.widgets.tables import Table
 
 
 class StartScreen(QWidget):
+    """Buttons for `actions`, over the recent studies. `chosen` gives the folder of one."""
+
     chosen = Signal(Path)
 
     def __init__(self, actions: Sequence[QAction]) -> None:
         super().__init__()
         column = QWidget()
-        column.setFixedWidth(560)
+        column.setFixedWidth(620)
         inner = QVBoxLayout(column)
         inner.setSpacing(12)
         inner.addWidget(theme.label("DrusenStudio", "title"))
         inner.addWidget(
             theme.label(
-                "A study is one folder that holds your photographs, marks and ensembles. "
-                "Every stroke is saved as you finish it.",
+                "A study is one folder that holds your photographs and their gradings. "
+                "Your work is saved as you go.",
                 "note",
             )
         )

@@ -1,6 +1,7 @@
 """The main window: opening and closing studies, the File menu and the status bar."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -11,18 +12,19 @@ from drusenstudio.errors import DrusenStudioError, StudyNotWritableError
 from drusenstudio.exchange.demo import demo_folder, demo_study
 from drusenstudio.gui import theme
 from drusenstudio.gui.chores import Chores
+from drusenstudio.gui.help_menu import HelpMenu
 from drusenstudio.gui.settings import remember_study, saved_layout, settings
-from drusenstudio.gui.shortcuts import show_shortcuts
 from drusenstudio.gui.start_screen import StartScreen
 from drusenstudio.gui.widgets.actions import add_action
 from drusenstudio.gui.widgets.file_dialogs import ask_folder, ask_new
-from drusenstudio.gui.widgets.messages import Banner
+from drusenstudio.gui.widgets.messages import Banner, ask_text
 from drusenstudio.gui.workspace import Workspace
 from drusenstudio.study import Study
 
+_WHO = "Your name, which is kept with everything that you grade:"
 _UPGRADED = (
-    "This study was upgraded from an earlier format, and its clusters are being relearnt from your "
-    "labels. Approved gradings are unchanged.\nIts old database is kept as {}"
+    "This study was upgraded from an earlier format, and the model is learning again from your "
+    "gradings. Approved gradings are unchanged.\nIts old database is kept as {}"
 )
 
 
@@ -31,7 +33,15 @@ def _backups(folder: Path) -> set[tuple[Path, int]]:
     return {(file, file.stat().st_mtime_ns) for file in folder.glob("study.format-*.sqlite")}
 
 
+def _title(study: Study | None) -> str:
+    if study is None:
+        return "DrusenStudio"
+    return f"{study.folder.name}{' (read-only)' if study.read_only else ''} – DrusenStudio"
+
+
 class MainWindow(QMainWindow):
+    """Shows the start screen, or the `workspace` of one open study."""
+
     def __init__(self) -> None:
         super().__init__()
         self.workspace: Workspace | None = None
@@ -42,7 +52,7 @@ class MainWindow(QMainWindow):
         self.status.setIndent(6)
         self.statusBar().addWidget(self.status, 1)
         self.statusBar().addPermanentWidget(self.chores)
-        self._add_file_menu()
+        self._add_menus()
         self.setCentralWidget(centre := QWidget())
         self._pages = QVBoxLayout(centre)
         self._pages.setSpacing(0)
@@ -54,13 +64,14 @@ class MainWindow(QMainWindow):
         self.restoreGeometry(saved_layout("window"))
         self._show_study(None)
 
-    def _add_file_menu(self) -> None:
-        menu = self.menuBar().addMenu("&File")
+    def _add_menus(self) -> None:
+        menu, self._help = self.menuBar().addMenu("&File"), HelpMenu(self)
         self._start = StartScreen(
             [
                 add_action(menu, "New study…", "Ctrl+N", self._ask_new, "folder-plus-outline"),
                 add_action(menu, "Open study…", "Ctrl+O", self._ask_open, "folder-open-outline"),
                 add_action(menu, "Open the demo", "Ctrl+Shift+D", self.open_demo, "play-outline"),
+                self._help.manual,
             ]
         )
         menu.addSeparator()
@@ -68,8 +79,7 @@ class MainWindow(QMainWindow):
             menu, "Close study", "Ctrl+W", lambda: self._show_study(None)
         )
         add_action(menu, "Quit", "Ctrl+Q", self.close)
-        self._help = self.menuBar().addMenu("&Help")
-        add_action(self._help, "Shortcuts", "F1", lambda: show_shortcuts(self))
+        self.menuBar().addMenu(self._help)
         self._start.chosen.connect(self.open_study)
 
     @property
@@ -77,12 +87,13 @@ class MainWindow(QMainWindow):
         return self.chores.busy or bool(self.workspace and self.workspace.busy)
 
     def report(self, error: Exception) -> None:
+        """Show an error that the user can act on. Any other is raised, for the crash reporter."""
         if not isinstance(error, DrusenStudioError):
             raise error
         self.banner.say(str(error))
 
     def open_study(self, folder: Path, opener: Callable[[Path], Study] = Study.open) -> None:
-        """A study that cannot be written opens read-only, and says why."""
+        """Show a study. One that cannot be written opens read-only, and the banner says why."""
         if self.workspace and self.workspace.session.study.folder == folder.absolute():
             self._show_study(None)
         self.banner.dismiss()
@@ -114,8 +125,7 @@ class MainWindow(QMainWindow):
         self._start.setVisible(study is None)
         self._close_study.setEnabled(study is not None)
         self.status.clear()
-        name = study and f"{study.folder.name}{' (read-only)' if study.read_only else ''}"
-        self.setWindowTitle(f"{name} – DrusenStudio" if name else "DrusenStudio")
+        self.setWindowTitle(_title(study))
         if self.workspace:
             self.workspace.session.failed.connect(self.report)
             self.workspace.session.said.connect(self.status.setText)
@@ -126,7 +136,10 @@ class MainWindow(QMainWindow):
 
     def _ask_new(self) -> None:
         if folder := ask_new(self, "Name a folder for the new study", "New study"):
-            self.open_study(folder, Study.create)
+            last = str(settings().value("grader", ""))
+            if grader := ask_text(self, "New study", _WHO, last):
+                settings().setValue("grader", grader)
+                self.open_study(folder, partial(Study.create, grader=grader))
 
     def _ask_open(self) -> None:
         if folder := ask_folder(self, "Open a study's folder"):

@@ -11,7 +11,7 @@ from drusenstudio.gui.glaucoma.tab import GlaucomaTab
 from drusenstudio.gui.graders_menu import GradersMenu
 from drusenstudio.gui.grading.tab import GradingTab
 from drusenstudio.gui.learning.shift_banner import ShiftBanner
-from drusenstudio.gui.learning.tab import ClustersTab
+from drusenstudio.gui.learning.tab import LearningTab
 from drusenstudio.gui.photo_list import PhotoList
 from drusenstudio.gui.review.agreement_tab import AgreementTab
 from drusenstudio.gui.review.visits_tab import VisitsTab
@@ -28,7 +28,7 @@ class Workspace(QSplitter):
         self.session, self._chores = Session(study, self), chores
         self.photos = PhotoList(self.session)
         self.grading = GradingTab(self.session, self.photos)
-        self.clusters = ClustersTab(self.session, chores)
+        self.clusters = LearningTab(self.session, chores)
         self.glaucoma = GlaucomaTab(self.session, chores)
         self.visits = VisitsTab(self.session, chores)
         self.data = DataMenu(self.session, chores, self)

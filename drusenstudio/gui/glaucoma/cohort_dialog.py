@@ -56,12 +56,12 @@ class CohortDialog(QDialog):
         self.genotypes = _FileField("Optional: PLINK .bed or .raw, VCF, or a table")
         self.snps = _FileField("Optional: the SNPs to use, one a line")
         self.columns = QLineEdit(
-            placeholderText="Optional: numeric columns, such as iop, with commas between"
+            placeholderText="Optional: the table's numeric columns, such as iop, cct"
         )
         self.prevalence = QDoubleSpinBox(
             suffix=" %", decimals=1, minimum=0.1, maximum=99.0, value=100 * PREVALENCE
         )
-        self.baselines = QCheckBox("Also compare with KCCA, SVM-2K and the printed SVM+ (slower)")
+        self.baselines = QCheckBox("Also compare with three other published methods (slower)")
         self.results = Table(*METHOD_HEADINGS)
         self.notes, self.chores = QPlainTextEdit(readOnly=True), Chores()
         self.train, self.use = QPushButton("Train"), QPushButton("Use this model in the study")
@@ -79,8 +79,8 @@ class CohortDialog(QDialog):
             ("Cohort", self.cohort),
             ("Genotypes", self.genotypes),
             ("SNP list", self.snps),
-            ("Privileged columns", self.columns),
-            ("Prevalence in use", self.prevalence),
+            ("Measures for training only", self.columns),
+            ("Prevalence among your patients", self.prevalence),
             ("", self.baselines),
         ):
             form.addRow(text, widget)

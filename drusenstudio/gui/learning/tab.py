@@ -24,7 +24,9 @@ _SHOWN_FEATURES = 12
 _OF_TRUST = "Trust is under 100% where a lesson is held back, so as not to lose what was known."
 
 
-class ClustersTab(QWidget):
+class LearningTab(QWidget):
+    """A cluster is a group of photographs that look alike, and that one model answers for."""
+
     photo_chosen = Signal(object)
 
     def __init__(self, session: Session, chores: Chores) -> None:
@@ -39,12 +41,12 @@ class ClustersTab(QWidget):
             "Version", "Trained", "Photographs", "Kept for", "Trust", "Features", ""
         )
         self.versions.setToolTip(_OF_TRUST)
-        self.features = Table("Feature", "Gain")
+        self.features = Table("Feature", "Share of use")
         self.members = PhotoModel(self._study)
         self.fit, self.reason = theme.label(role="note"), theme.label(role="note")
         self.progress = ProgressPanel()
         self.progress.photo_chosen.connect(self.photo_chosen)
-        self._margins = plot(bottom="Margin θ", left="Share ≤ θ")
+        self._margins = plot(bottom="Margin: wrong below 0, sure at 1", left="Share at or below")
         self._margins.setRange(xRange=(-1, 1), yRange=(0, 1))
         self._margins.addLine(x=0, pen=theme.LINE)
         self.margin_curve = self._margins.plot(pen=pg.mkPen(theme.ACCENT, width=2))
@@ -109,11 +111,11 @@ class ClustersTab(QWidget):
         layout.addLayout(grid, 1)
         grid.setHorizontalSpacing(12)
         for row, column, span, title, widget in (
-            (0, 0, 1, "Clusters", self.clusters),
+            (0, 0, 1, "Clusters of photographs that look alike", self.clusters),
             (0, 1, 2, "Its photographs", gallery),
             (3, 0, 1, "Its versions", self.versions),
             (3, 1, 1, "Most used features", self.features),
-            (3, 2, 1, "Margins on the training samples", self._margins),
+            (3, 2, 1, "How sure it is of what it was taught", self._margins),
         ):
             grid.addWidget(theme.label(title, "heading"), row, column, 1, span)
             grid.addWidget(widget, row + 1, column, 1, span)
@@ -154,7 +156,7 @@ class ClustersTab(QWidget):
                 (
                     one.id,
                     len(one.photo_ids),
-                    "its own ensemble" if one.taught else str(one.model),
+                    "its own model" if one.taught else str(one.model),
                 )
                 for one in self._clusters
             ],

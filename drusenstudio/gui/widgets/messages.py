@@ -7,6 +7,7 @@ from PySide6.QtWidgets import (
     QDialog,
     QFrame,
     QHBoxLayout,
+    QInputDialog,
     QMessageBox,
     QPlainTextEdit,
     QPushButton,
@@ -56,6 +57,14 @@ def open_dialog(dialog: QDialog, accepted: Callable[[], object]) -> None:
     dialog.accepted.connect(accepted)
     dialog.finished.connect(dialog.deleteLater)
     dialog.open()
+
+
+def ask_text(parent: QWidget, title: str, question: str, suggested: str = "") -> str:
+    """Ask for a line of text until one is given. It is "" if the user cancels."""
+    while True:
+        text, answered = QInputDialog.getText(parent, title, question, text=suggested)
+        if text.strip() or not answered:
+            return text.strip() if answered else ""
 
 
 def confirm(parent: QWidget, question: str, verb: str) -> bool:
