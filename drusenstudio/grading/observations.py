@@ -1,47 +1,77 @@
 """What a grader answers about an eye, beside its masks."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any, Self
 
 from drusenstudio.errors import InputError
-
-SIZES = ("none", "small", "medium", "large")
-NON_CENTRAL_ATROPHY, CENTRAL_ATROPHY = "non-central atrophy", "central atrophy"
-NEOVASCULAR = "neovascular"
-LATE_KINDS = (NON_CENTRAL_ATROPHY, CENTRAL_ATROPHY, NEOVASCULAR)
-LATE_WITHOUT_KIND = {"none": False, "late, kind not given": True}
-"""The words that a script may give in place of False and True."""
+from drusenstudio.grading.questions import (
+    BUILT_IN,
+    LATE_WITHOUT_KIND,
+    OWN_PREFIX,
+    QUESTIONABLE,
+    Value,
+)
+from drusenstudio.grading.questions import LATE_KINDS as LATE_KINDS
+from drusenstudio.grading.questions import SIZES as SIZES
 
 
 @dataclass(frozen=True)
 class Observations:
-    """One grader's answers that a drusen mask cannot give. None is unknown, or automatic.
+    """One grader's answers to the study's questions. None is unanswered, or automatic.
 
-    `late_amd` is False for none, one of LATE_KINDS, or True for late AMD whose kind is not given.
+    `pigment`, `reticular` and `late_amd` may be "questionable", so compare them with True and
+    False rather than testing their truth. `late_amd` is False for none, one of LATE_KINDS, or True
+    for late AMD whose kind is not given. `query` flags the photograph for someone to look at.
+    `own` holds (name, answer) for each of the study's own questions that has an answer.
     """
 
-    pigment: bool | None = None
+    pigment: bool | str | None = None
     late_amd: bool | str | None = None
-    reticular: bool | None = None
+    reticular: bool | str | None = None
     drusen_size: str | None = None
     gradable: bool | None = None
+    drusen_type: str | None = None
+    query: bool = False
+    comment: str | None = None
+    own: tuple[tuple[str, Value], ...] = ()
 
     def __post_init__(self) -> None:
         if isinstance(late := self.late_amd, str):
             object.__setattr__(self, "late_amd", LATE_WITHOUT_KIND.get(late, late))
-        if not (_is_answer(self.late_amd) or self.late_amd in LATE_KINDS):
-            kinds = ", ".join(map(repr, LATE_KINDS))
-            raise InputError(f"late_amd is True, False, None or one of {kinds}, not {late!r}")
-        answers = self.pigment, self.reticular, self.gradable
-        if self.drusen_size not in (None, *SIZES) or not all(map(_is_answer, answers)):
-            raise InputError(
-                f"an answer is True, False or None, and a size is one of {', '.join(SIZES)}"
-            )
+        for question in BUILT_IN:
+            object.__setattr__(self, question.name, question.checked(getattr(self, question.name)))
+
+    @classmethod
+    def from_answers(cls, answers: Mapping[str, Any]) -> Self:
+        """Build observations from answers by the names of their questions. See `answers`."""
+        built_in = {one.name: answers[one.name] for one in BUILT_IN if one.name in answers}
+        own = dict(answers.get("own", ()))
+        for name in answers.keys() - built_in.keys() - {"own"}:
+            if not name.startswith(OWN_PREFIX):
+                raise InputError(f"there is no observation named {name!r}")
+            own[name] = answers[name]
+        answered = sorted((name, value) for name, value in own.items() if value is not None)
+        return cls(**built_in, own=tuple(answered))
+
+    def answers(self) -> dict[str, Value]:
+        """Every built-in answer, and the study's own that were given, by their questions' names."""
+        return {one.name: getattr(self, one.name) for one in BUILT_IN} | dict(self.own)
+
+    def get(self, name: str) -> Value:
+        """The answer to the question of this name, or None if it has none."""
+        return self.answers().get(name)
+
+    def with_answers(self, changes: Mapping[str, Any]) -> Self:
+        """A copy with some answers changed. None takes an answer away."""
+        return self.from_answers({**self.answers(), **changes})
+
+    def differences(self, other: "Observations") -> dict[str, Value]:
+        """The answers of `other` that differ from these, with None for those that it lacks."""
+        names = self.answers() | other.answers()
+        return {name: other.get(name) for name in names if other.get(name) != self.get(name)}
 
     @property
     def is_late(self) -> bool | None:
-        """Whether the eye has late AMD of any kind."""
-        return None if self.late_amd is None else bool(self.late_amd)
-
-
-def _is_answer(value: object) -> bool:
-    return value is None or isinstance(value, bool)
+        """Whether the eye has late AMD of any kind. None if that is unanswered or questionable."""
+        return None if self.late_amd in (None, QUESTIONABLE) else bool(self.late_amd)

@@ -2,12 +2,8 @@
 
 from collections.abc import Mapping
 
-from drusenstudio.grading.observations import (
-    CENTRAL_ATROPHY,
-    NEOVASCULAR,
-    NON_CENTRAL_ATROPHY,
-    Observations,
-)
+from drusenstudio.grading.observations import Observations
+from drusenstudio.grading.questions import CENTRAL_ATROPHY, NEOVASCULAR, NON_CENTRAL_ATROPHY
 from drusenstudio.grading.result import Result
 from drusenstudio.grading.staging import SEEN_ENOUGH_PERCENT
 from drusenstudio.labels import ATROPHY, DEPIGMENTATION, HYPERPIGMENTATION, RETICULAR
@@ -33,7 +29,7 @@ def proposals(results: Mapping[str, Result], observed: Observations) -> dict[str
     if atrophy and _in_grid(atrophy) and observed.late_amd != NEOVASCULAR:
         if atrophy.at_fovea is not None:
             proposed["late_amd"] = CENTRAL_ATROPHY if atrophy.at_fovea else NON_CENTRAL_ATROPHY
-        elif not observed.late_amd:
+        elif not observed.is_late:
             proposed["late_amd"] = True
     return {name: value for name, value in proposed.items() if value != getattr(observed, name)}
 

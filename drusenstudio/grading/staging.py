@@ -11,7 +11,8 @@ from itertools import product
 from typing import NamedTuple
 
 from drusenstudio.grading.etdrs import Tally
-from drusenstudio.grading.observations import LATE_KINDS, NON_CENTRAL_ATROPHY, SIZES, Observations
+from drusenstudio.grading.observations import Observations
+from drusenstudio.grading.questions import LATE_KINDS, NON_CENTRAL_ATROPHY, QUESTIONABLE, SIZES
 
 STAGES = ("no ageing changes", "normal ageing", "early AMD", "intermediate AMD", "late AMD")
 MEDIUM, LARGE = SIZES.index("medium"), SIZES.index("large")
@@ -56,7 +57,10 @@ class Range:
 
 
 def possible_eyes(total: Tally | None = None, observed: Observations | None = None) -> list[Eye]:
-    """Every state of an eye that fits what is known of it. With no arguments, nothing is known."""
+    """Every state of an eye that fits what is known of it. With no arguments, nothing is known.
+
+    A questionable finding may be present or absent, just as an unanswered one may.
+    """
     observed = observed or Observations()
     sizes = range(len(SIZES))
     if observed.drusen_size:
@@ -66,12 +70,15 @@ def possible_eyes(total: Tally | None = None, observed: Observations | None = No
         found = max(size for size in sizes if counts[size])
         # A larger druse may lie in a part that was not seen.
         sizes = range(found, found + 1 if total.seen_percent >= SEEN_ENOUGH_PERCENT else len(SIZES))
-    pigment = (False, True) if observed.pigment is None else (observed.pigment,)
+    pigment = (observed.pigment,) if isinstance(observed.pigment, bool) else (False, True)
+    reticular = observed.reticular if isinstance(observed.reticular, bool) else None
     late = _possible_kinds(observed.late_amd)
-    return [Eye(*state, observed.reticular) for state in product(sizes, pigment, late)]
+    return [Eye(*state, reticular) for state in product(sizes, pigment, late)]
 
 
 def _possible_kinds(late_amd: bool | str | None) -> tuple[str, ...]:
+    if late_amd == QUESTIONABLE:
+        late_amd = None
     if isinstance(late_amd, str):
         return (late_amd,)
     return {None: ("", *LATE_KINDS), True: LATE_KINDS, False: ("",)}[late_amd]

@@ -6,18 +6,20 @@ from dataclasses import astuple
 from drusenstudio.analysis.agreement import Agreement
 from drusenstudio.grading.etdrs import Grid
 from drusenstudio.grading.geometry import Geometry
-from drusenstudio.grading.observations import LATE_KINDS, LATE_WITHOUT_KIND
+from drusenstudio.grading.questions import LATE_KINDS, LATE_WITHOUT_KIND, QUESTIONABLE
 from drusenstudio.grading.result import Result, SubjectScore
 from drusenstudio.grading.staging import REPORT_18_RISK_PERCENT
 from drusenstudio.labels import DRUSEN
 
-ANSWERS = {None: "unknown", True: "yes", False: "no"}
+ANSWERS: dict[object, str] = {None: "unknown", True: "yes", False: "no", QUESTIONABLE: QUESTIONABLE}
+"""The words for answers in exported tables, which scripts rely on."""
 _LATE_WORDS = {value: words for words, value in LATE_WITHOUT_KIND.items()}
 LATE_ANSWERS: dict[object, str] = {
     None: ANSWERS[None],
     False: _LATE_WORDS[False],
     **{kind: kind for kind in LATE_KINDS},
     True: _LATE_WORDS[True],
+    QUESTIONABLE: QUESTIONABLE,
 }
 TALLY_HEADINGS = (
     "Subfield",

@@ -28,8 +28,16 @@ _TEXTS = {
 _CHOICES: dict[str, tuple[str, str, dict[object, str]]] = {
     "eye": ("Eye", "Y", {"": "automatic", "right": "right", "left": "left"}),
     "gradable": ("Gradable", "Q", {None: "automatic", False: "no", True: "yes"}),
-    "pigment": ("Pigment", "I", {None: ANSWERS[None], False: "no", True: "yes"}),
-    "reticular": ("Reticular", "T", {None: ANSWERS[None], False: "no", True: "yes"}),
+    "pigment": (
+        "Pigment",
+        "I",
+        {None: ANSWERS[None], False: "no", True: "yes", "questionable": "questionable"},
+    ),
+    "reticular": (
+        "Reticular",
+        "T",
+        {None: ANSWERS[None], False: "no", True: "yes", "questionable": "questionable"},
+    ),
     "drusen_size": ("Size class", "Z", {None: "measured", **{size: size for size in SIZES}}),
     "late_amd": ("Late AMD", "J", LATE_ANSWERS),
 }

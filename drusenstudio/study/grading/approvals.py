@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from drusenstudio.errors import StudyError
 from drusenstudio.grading.geometry import Geometry
+from drusenstudio.grading.observations import Observations
 from drusenstudio.labels import DRUSEN, Mark
 from drusenstudio.learning.trimming import Trim
 from drusenstudio.study.changes import Changes
@@ -47,9 +48,11 @@ class FrozenMask:
 
 @dataclass(frozen=True, eq=False)
 class Approval:
-    """A frozen grading, with the landmarks and scale that were in force.
+    """A frozen grading, with the landmarks, scale and observations that were in force.
 
     A lesion that is not in `lesions` was not graded, which does not mean that it is absent.
+    An amendment changes only observations. Its `amends` is the uid of the event in which its masks
+    were approved, and that of any other approval is None.
     """
 
     id: int
@@ -61,6 +64,12 @@ class Approval:
     shape: tuple[int, int]
     lesions: dict[str, FrozenMask]
     _ungradable: bytes
+    observed: Observations
+    amends: str | None
+
+    def geometry_with_eye(self, eye: str) -> Geometry:
+        """The frozen geometry with the eye as it is now entered, since that can be corrected."""
+        return replace(self.geometry, eye=eye or self.geometry.eye)
 
     def mask(self, lesion: str = DRUSEN) -> np.ndarray:
         """A lesion's bool mask. Raises StudyError if that lesion was not graded."""
@@ -91,6 +100,7 @@ class Approvals:
         lesions: Mapping[str, FrozenMask],
         ungradable: np.ndarray,
         geometry: Geometry,
+        observed: Observations,
         assisted: bool | None,
     ) -> None:
         """Store an approval. The one that stood before it is kept, as reopened."""
@@ -108,6 +118,7 @@ class Approvals:
                 "time": now(),
                 "assisted": assisted,
                 "geometry": json.dumps(vars(geometry)),
+                "observations": json.dumps(observed.answers()),
                 "ungradable": stored,
             }
             masks = (
@@ -115,6 +126,37 @@ class Approvals:
                 for lesion, one in lesions.items()
             )
             self.adopt(row, masks)
+
+    def amend(self, photo: Photo, approval: Approval, observed: Observations) -> None:
+        """Replace a standing approval with one of the same masks and other observations."""
+        store = self._store
+        with store.transaction():
+            (row,) = store.rows("SELECT * FROM approvals WHERE id = ?", approval.id)
+            masks = store.rows(
+                "SELECT * FROM approved_masks WHERE approval = ? ORDER BY rowid", approval.id
+            )
+            first = store.value("SELECT uid FROM events WHERE id = ?", approval.id)
+            changed = list(approval.observed.differences(observed))
+            event = self._events.record("approve", photo.id, amended=changed)
+            store.change("UPDATE approvals SET reopened = ? WHERE id = ?", event, approval.id)
+            amended = {"id": event, "time": now(), "amends": approval.amends or first}
+            self.adopt(dict(row) | amended, map(dict, masks))
+            self.keep_observations(event, observed)
+
+    def keep_observations(self, approval: int, observed: Observations) -> None:
+        """Set the observations of an approval that is being stored or merged."""
+        self._store.change(
+            "UPDATE approvals SET observations = ?, gradable = NULL WHERE id = ?",
+            json.dumps(observed.answers()),
+            approval,
+        )
+
+    def keep_summary(self, approval: int, figures: Mapping[str, object]) -> None:
+        """Store the figures that `Summaries` has measured, by column."""
+        columns = ", ".join(f"{column} = ?" for column in figures)
+        self._store.change(
+            f"UPDATE approvals SET {columns} WHERE id = ?", *figures.values(), approval
+        )
 
     def adopt(self, row: Mapping[str, object], masks: Iterable[Mapping[str, object]]) -> None:
         """Store an approval's rows, which were made here or in a copy of the study."""
@@ -178,4 +220,6 @@ class Approvals:
                 for lesion, origin, model, mask, here_only, about in masks
             },
             row["ungradable"],
+            Observations.from_answers(json.loads(row["observations"])),
+            row["amends"],
         )

@@ -11,6 +11,7 @@ from drusenstudio.grading.result import Answer
 from drusenstudio.grading.splitting import Edit, Split
 from drusenstudio.labels import BRUSHES, DRUSEN, Mark, mark_of
 from drusenstudio.learning.knowledge import Prediction, obey_marks
+from drusenstudio.parallel import Progress
 from drusenstudio.study.graders import Graders
 from drusenstudio.study.grading.approvals import Approval, Approvals, FrozenMask, Origin
 from drusenstudio.study.grading.deciding import graders_by_rank
@@ -18,6 +19,7 @@ from drusenstudio.study.grading.records import Records
 from drusenstudio.study.grading.regions import Region
 from drusenstudio.study.grading.splits import Splits, about_split, frozen_split
 from drusenstudio.study.grading.strokes import Stroke, Strokes, covered_by
+from drusenstudio.study.grading.summaries import Summary
 from drusenstudio.study.learning.learning import Learning
 from drusenstudio.study.lesions import Lesions
 from drusenstudio.study.photos import Photo, Photos
@@ -44,6 +46,7 @@ class Grading:
         self._store, self._graders, self._lesions, self._photos = store, graders, lesions, photos
         self._strokes, self._approvals, self._records = strokes, approvals, records
         self._learning, self._splits = learning, Splits(photos, strokes)
+        self.form = records.form
 
     # Strokes
 
@@ -170,6 +173,15 @@ class Grading:
         self._photos.require(photo)
         blinded, me = self._graders.masking.graders, self._graders.present
         return [one for one in self._approvals.all(photo) if one.grader == me or not blinded]
+
+    def summaries(self, progress: Progress | None = None) -> list[Summary]:
+        """The main figures of every standing approval that the present grader may see.
+
+        The first call on an upgraded study measures its approvals, and tells `progress`.
+        """
+        masked, me = self._graders.masking.graders, self._graders.present
+        found = self._records.summaries.standing(progress)
+        return [one for one in found if one.grader == me or not masked]
 
     def deciding_grader(self, photo: Photo) -> str | None:
         """Whose grading stands for the photograph. A blinded grader is shown only their own."""
@@ -321,7 +333,9 @@ class Grading:
         """With `keep_grid`, a standing approval's landmarks and scale carry over to the new one."""
         with self._store.transaction():
             geometry = self._records.geometry(photo) if keep_grid else self._photos.geometry(photo)
-            self._approvals.add(photo, lesions, ungradable, geometry, assisted)
+            observed = self._records.observations(photo)
+            self._approvals.add(photo, lesions, ungradable, geometry, observed, assisted)
+            self._records.summarise(photo)
 
     def reopen(self, photo: Photo, keep_mask: bool | None) -> None:
         with self._store.transaction():

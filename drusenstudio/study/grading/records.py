@@ -1,6 +1,7 @@
 """Changes to a photograph's details, and each grader's observations of it."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -8,11 +9,15 @@ from drusenstudio.errors import ApprovedError
 from drusenstudio.grading.details import TEXTS
 from drusenstudio.grading.geometry import Geometry, revised
 from drusenstudio.grading.observations import Observations
+from drusenstudio.grading.questions import Value
+from drusenstudio.grading.result import Result
 from drusenstudio.study.changes import Changes
 from drusenstudio.study.events import Events
 from drusenstudio.study.graders import Graders
 from drusenstudio.study.grading.approvals import Approvals
+from drusenstudio.study.grading.form import Form
 from drusenstudio.study.grading.subject_claims import SubjectClaims
+from drusenstudio.study.grading.summaries import Summaries
 from drusenstudio.study.photos import Photo, Photos
 from drusenstudio.study.storage.store import Store
 
@@ -34,12 +39,12 @@ class Records:
         self._store, self._graders, self._events, self._changes = store, graders, events, changes
         self._photos, self._approvals = photos, approvals
         self.subject_claims = SubjectClaims(store)
+        self.form, self.summaries = Form(store, events), Summaries(store, photos, approvals)
 
     def geometry(self, photo: Photo) -> Geometry:
         """The geometry that the present grader sees. Approval freezes all of it but the eye."""
         if approval := self._approvals.standing(photo):
-            frozen = approval.geometry
-            return replace(frozen, eye=self._photos.details(photo).eye or frozen.eye)
+            return approval.geometry_with_eye(self._photos.details(photo).eye)
         return self._photos.geometry(photo)
 
     def describe(self, photo: Photo, **changes: Any) -> None:
@@ -59,20 +64,51 @@ class Records:
                 self.subject_claims.settle(photo)
 
     def observations(self, photo: Photo, grader: str | None = None) -> Observations:
+        """A grader's answers: those frozen in their standing approval, or else those entered."""
+        frozen = self._store.value(
+            "SELECT observations FROM approvals WHERE photo = ? AND grader = ? AND reopened IS NULL",
+            photo.id,
+            grader or self._graders.present,
+        )
+        return (
+            Observations.from_answers(json.loads(frozen)) if frozen else self.entered(photo, grader)
+        )
+
+    def entered(self, photo: Photo, grader: str | None = None) -> Observations:
+        """The answers that a grader last entered. Only a merge sets them apart from an approval's."""
         query = "SELECT answers FROM observations WHERE photo = ? AND grader = ?"
         stored = self._store.value(query, photo.id, grader or self._graders.present)
-        return Observations(**json.loads(stored or "{}"))
+        return Observations.from_answers(json.loads(stored or "{}"))
 
-    def observe(self, photo: Photo, **changes: Any) -> None:
+    def observe(self, photo: Photo, /, **changes: Any) -> None:
+        """Change some of the present grader's answers, each given by its question's name or label.
+
+        An approval is never changed. It is replaced by an amendment, and stays in the history.
+        """
         with self._store.transaction():
             self._photos.require(photo)
-            before = self.observations(photo)
-            if (after := replace(before, **changes)) == before:
+            own = dict(changes.pop("own", ()))
+            self.enter(photo, self.form.checked(changes) | own)
+
+    def enter(self, photo: Photo, answers: Mapping[str, Value]) -> None:
+        """Like `observe`, for answers that are known to be valid, such as those once stored."""
+        with self._store.transaction():
+            before, entered = self.observations(photo), self.entered(photo)
+            after, now_entered = before.with_answers(answers), entered.with_answers(answers)
+            if not (changed := entered.differences(now_entered) | before.differences(after)):
                 return
-            event = self._events.record("observe", photo.id, **_changed(before, after))
-            self.keep_observations(event, photo.id, self._graders.present, vars(after))
+            event = self._events.record("observe", photo.id, **changed)
+            self.keep_observations(event, photo.id, self._graders.present, now_entered.answers())
+            if after != before and (approval := self._approvals.standing(photo)):
+                self._approvals.amend(photo, approval, after)
+                self.summarise(photo)
             if before.gradable != after.gradable:
                 self._changes.labels_changed(photo.id, event)
+
+    def summarise(self, photo: Photo, drusen: Result | None = None) -> None:
+        """Store the summary of the approval that the present grader has just made."""
+        if approval := self._approvals.standing(photo):
+            self.summaries.keep(photo, approval, drusen)
 
     def keep_observations(
         self, event: int, photo: int, grader: str, answers: dict[str, Any]

@@ -30,6 +30,15 @@ CREATE TABLE approvals (
     reopened INTEGER,
     assisted INTEGER,
     geometry TEXT NOT NULL,
+    observations TEXT NOT NULL DEFAULT '{}',
+    amends TEXT,                         -- if only answers changed: the uid of the masks' own approval
+    -- The summary, which grading/summaries.py measures. `gradable` is NULL until it has.
+    stage_low INTEGER,
+    stage_high INTEGER,
+    area_mm2 REAL,
+    gradable INTEGER,
+    query INTEGER,
+    summary_eye TEXT,                    -- the photograph's eye when it was measured
     ungradable BLOB NOT NULL
 );
 CREATE INDEX approvals_by_photo ON approvals (photo, grader, reopened);
@@ -54,7 +63,19 @@ CREATE TABLE subject_claims (
 );
 CREATE INDEX subject_claims_by_photo ON subject_claims (photo);
 
--- grading/records.py
+-- grading/form.py. A built-in question has a row only once it has been made required.
+CREATE TABLE questions (
+    name TEXT PRIMARY KEY,
+    changed INTEGER NOT NULL,            -- a stamp, as is `added`
+    label TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    answers TEXT NOT NULL,
+    required INTEGER NOT NULL,
+    retired INTEGER NOT NULL,
+    added INTEGER NOT NULL
+);
+
+-- grading/records.py. A standing approval's own observations take the place of these.
 CREATE TABLE observations (
     id INTEGER PRIMARY KEY,
     photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
