@@ -5,13 +5,14 @@ import sqlite3
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from drusenstudio.errors import StudyError
 from drusenstudio.grading.geometry import Geometry
 from drusenstudio.grading.observations import Observations
+from drusenstudio.grading.staging import Range
 from drusenstudio.labels import DRUSEN, Mark
 from drusenstudio.learning.trimming import Trim
 from drusenstudio.study.changes import Changes
@@ -88,6 +89,32 @@ class Approval:
         return Region.from_bytes(self._ungradable).fill(marks, Mark.CANNOT_GRADE)
 
 
+class Extent(NamedTuple):
+    """A lesion's area in the whole grid, and its share of the field seen. None is withheld."""
+
+    area_mm2: float | None
+    field_fraction: float | None
+
+
+class Summary(NamedTuple):
+    """One approval at a glance. `approval` and `photo` are ids, and `extents` is by lesion."""
+
+    approval: int
+    photo: int
+    grader: str
+    time: str
+    assisted: bool | None
+    stage: Range | None
+    gradable: bool
+    query: bool
+    extents: dict[str, Extent]
+
+    @property
+    def area_mm2(self) -> float | None:
+        """The area of the drusen in the whole grid, or None if it is withheld or not graded."""
+        return self.extents[DRUSEN].area_mm2 if DRUSEN in self.extents else None
+
+
 class Approvals:
     """Methods that name no grader act for the present one."""
 
@@ -139,24 +166,42 @@ class Approvals:
             changed = list(approval.observed.differences(observed))
             event = self._events.record("approve", photo.id, amended=changed)
             store.change("UPDATE approvals SET reopened = ? WHERE id = ?", event, approval.id)
-            amended = {"id": event, "time": now(), "amends": approval.amends or first}
+            amended = {
+                "id": event,
+                "time": now(),
+                "observations": json.dumps(observed.answers()),
+                "amends": approval.amends or first,
+                "from_format_1": False,
+            }
             self.adopt(dict(row) | amended, map(dict, masks))
-            self.keep_observations(event, observed)
 
-    def keep_observations(self, approval: int, observed: Observations) -> None:
-        """Set the observations of an approval that is being stored or merged."""
+    def follow_merged_answers(self, photo: int, grader: str, answers: Mapping[str, object]) -> None:
+        """Give a standing approval of format 1 the answers that a merge has decided.
+
+        That format let answers change after approval, so two upgraded copies can differ on them.
+        """
         self._store.change(
-            "UPDATE approvals SET observations = ?, gradable = NULL WHERE id = ?",
-            json.dumps(observed.answers()),
-            approval,
+            "UPDATE approvals SET observations = ?, gradable = NULL "
+            "WHERE photo = ? AND grader = ? AND reopened IS NULL AND from_format_1",
+            *(json.dumps(answers), photo, grader),
         )
 
-    def keep_summary(self, approval: int, figures: Mapping[str, object]) -> None:
-        """Store the figures that `Summaries` has measured, by column."""
-        columns = ", ".join(f"{column} = ?" for column in figures)
-        self._store.change(
-            f"UPDATE approvals SET {columns} WHERE id = ?", *figures.values(), approval
-        )
+    def keep_summary(self, summary: Summary, eye: str) -> None:
+        """Store the figures that were measured while the photograph had this eye."""
+        stage = summary.stage
+        with self._store.transaction():
+            self._store.change(
+                "UPDATE approvals SET stage_low = ?, stage_high = ?, gradable = ?, query = ?, "
+                "summary_eye = ? WHERE id = ?",
+                *((stage.low, stage.high) if stage else (None, None)),
+                *(summary.gradable, summary.query, eye, summary.approval),
+            )
+            for lesion, extent in summary.extents.items():
+                self._store.change(
+                    "UPDATE approved_masks SET area_mm2 = ?, field_fraction = ? "
+                    "WHERE approval = ? AND lesion = ?",
+                    *(*extent, summary.approval, lesion),
+                )
 
     def adopt(self, row: Mapping[str, object], masks: Iterable[Mapping[str, object]]) -> None:
         """Store an approval's rows, which were made here or in a copy of the study."""

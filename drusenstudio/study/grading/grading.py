@@ -13,13 +13,12 @@ from drusenstudio.labels import BRUSHES, DRUSEN, Mark, mark_of
 from drusenstudio.learning.knowledge import Prediction, obey_marks
 from drusenstudio.parallel import Progress
 from drusenstudio.study.graders import Graders
-from drusenstudio.study.grading.approvals import Approval, Approvals, FrozenMask, Origin
+from drusenstudio.study.grading.approvals import Approval, Approvals, FrozenMask, Origin, Summary
 from drusenstudio.study.grading.deciding import graders_by_rank
 from drusenstudio.study.grading.records import Records
 from drusenstudio.study.grading.regions import Region
 from drusenstudio.study.grading.splits import Splits, about_split, frozen_split
 from drusenstudio.study.grading.strokes import Stroke, Strokes, covered_by
-from drusenstudio.study.grading.summaries import Summary
 from drusenstudio.study.learning.learning import Learning
 from drusenstudio.study.lesions import Lesions
 from drusenstudio.study.photos import Photo, Photos

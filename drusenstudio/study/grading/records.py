@@ -98,22 +98,26 @@ class Records:
             if not (changed := entered.differences(now_entered) | before.differences(after)):
                 return
             event = self._events.record("observe", photo.id, **changed)
-            self.keep_observations(event, photo.id, self._graders.present, now_entered.answers())
+            self._keep_entered(event, photo.id, self._graders.present, now_entered.answers())
             if after != before and (approval := self._approvals.standing(photo)):
                 self._approvals.amend(photo, approval, after)
                 self.summarise(photo)
             if before.gradable != after.gradable:
                 self._changes.labels_changed(photo.id, event)
 
-    def summarise(self, photo: Photo, drusen: Result | None = None) -> None:
+    def summarise(self, photo: Photo, results: Mapping[str, Result] | None = None) -> None:
         """Store the summary of the approval that the present grader has just made."""
         if approval := self._approvals.standing(photo):
-            self.summaries.keep(photo, approval, drusen)
+            self.summaries.keep(photo, approval, results)
 
     def keep_observations(
         self, event: int, photo: int, grader: str, answers: dict[str, Any]
     ) -> None:
-        """Store answers that have been checked and recorded, here or in a copy of the study."""
+        """Store the answers that a merge has decided. `event` is the last that changed any."""
+        self._keep_entered(event, photo, grader, answers)
+        self._approvals.follow_merged_answers(photo, grader, answers)
+
+    def _keep_entered(self, event: int, photo: int, grader: str, answers: dict[str, Any]) -> None:
         self._store.replace(
             "observations", id=event, photo=photo, grader=grader, answers=json.dumps(answers)
         )

@@ -1,12 +1,13 @@
 """Each approval's main figures, stored so that a whole study can be listed without its masks."""
 
-from typing import Any, NamedTuple
+import sqlite3
+from collections.abc import Mapping
 
 from drusenstudio.grading.result import Answer, Result
 from drusenstudio.grading.staging import Range
 from drusenstudio.labels import DRUSEN
 from drusenstudio.parallel import Progress, counted
-from drusenstudio.study.grading.approvals import Approval, Approvals
+from drusenstudio.study.grading.approvals import Approval, Approvals, Extent, Summary
 from drusenstudio.study.grading.splits import frozen_split
 from drusenstudio.study.photos import Photo, Photos
 from drusenstudio.study.storage.store import Store
@@ -16,27 +17,11 @@ _OUT_OF_DATE = (
     "gradable IS NULL OR (summary_eye != photos.eye AND json_extract(geometry, '$.eye') = '')"
 )
 _STANDING = (
-    "SELECT approvals.id, photo, grader, time, assisted, stage_low, stage_high, area_mm2, "
-    f"gradable, query, {_OUT_OF_DATE} AS out_of_date "
-    "FROM approvals JOIN photos ON photos.id = photo WHERE reopened IS NULL"
+    "SELECT approvals.id, photo, grader, time, assisted, stage_low, stage_high, gradable, query, "
+    f"lesion, area_mm2, field_fraction, {_OUT_OF_DATE} AS out_of_date "
+    "FROM approvals JOIN photos ON photos.id = photo JOIN approved_masks ON approval = approvals.id "
+    "WHERE reopened IS NULL"
 )
-
-
-class Summary(NamedTuple):
-    """One standing approval at a glance. `approval` and `photo` are ids.
-
-    `stage` and `area_mm2` are those of the drusen in the whole grid, and None if withheld.
-    """
-
-    approval: int
-    photo: int
-    grader: str
-    time: str
-    assisted: bool | None
-    stage: Range | None
-    area_mm2: float | None
-    gradable: bool
-    query: bool
 
 
 def approved_answer(photos: Photos, photo: Photo, approval: Approval, lesion: str) -> Answer:
@@ -61,59 +46,68 @@ class Summaries:
 
     def __init__(self, store: Store, photos: Photos, approvals: Approvals) -> None:
         self._store, self._photos, self._approvals = store, photos, approvals
-        self._unstored: dict[tuple[int, str], dict[str, object]] = {}  # in a read-only study
+        self._unstored: dict[tuple[int, str], Summary] = {}  # by approval and eye, when read-only
 
     def standing(self, progress: Progress | None = None) -> list[Summary]:
         """The summaries of all standing approvals. Those that have none yet are measured first."""
-        rows = {row["id"]: dict(row) for row in self._store.rows(_STANDING)}
-        for row in counted([row for row in rows.values() if row["out_of_date"]], progress):
-            if figures := self._measure_stored(row["photo"], row["grader"], row["id"]):
-                row.update(figures)
-            else:
-                del rows[row["id"]]
-        return [_summary(row) for row in rows.values()]
+        found: dict[int, Summary] = {}
+        due = set()
+        for row in self._store.rows(_STANDING):
+            summary = found.setdefault(row["id"], _without_extents(row))
+            summary.extents[row["lesion"]] = Extent(row["area_mm2"], row["field_fraction"])
+            if row["out_of_date"]:
+                due.add(row["id"])
+        for key in counted(sorted(due), progress):
+            if measured := self._bring_up_to_date(found.pop(key)):
+                found[key] = measured
+        return [found[key] for key in sorted(found)]
 
-    def _measure_stored(self, photo_id: int, grader: str, key: int) -> dict[str, object] | None:
-        """The figures of an approval. None if another thread has just reopened or removed it."""
+    def _bring_up_to_date(self, stale: Summary) -> Summary | None:
+        """Measure an approval. None if another thread has just reopened or removed it."""
+        standing = "SELECT 1 FROM approvals WHERE id = ? AND reopened IS NULL"
         with self._store.transaction(write=not self._store.read_only):
-            if not self._store.value(
-                "SELECT 1 FROM approvals WHERE id = ? AND reopened IS NULL", key
-            ):
+            if not self._store.value(standing, stale.approval):
                 return None
-            photo = self._photos.by_id(photo_id)
-            approval = self._approvals.standing(photo, grader)
+            photo = self._photos.by_id(stale.photo)
+            approval = self._approvals.standing(photo, stale.grader)
             assert approval
             if not self._store.read_only:
                 return self.keep(photo, approval)
-            if (known := (key, self._photos.details(photo).eye)) not in self._unstored:
-                self._unstored[known] = self._figures(photo, approval, None)
-            return self._unstored[known]
+            if (key := (approval.id, self._photos.details(photo).eye)) not in self._unstored:
+                self._unstored[key] = self._measure(photo, approval, {})
+            return self._unstored[key]
 
     def keep(
-        self, photo: Photo, approval: Approval, drusen: Result | None = None
-    ) -> dict[str, object]:
-        """Store an approval's figures, and return them. `drusen` saves measuring it again."""
-        figures = self._figures(photo, approval, drusen)
-        self._approvals.keep_summary(approval.id, figures)
-        return figures
+        self, photo: Photo, approval: Approval, results: Mapping[str, Result] | None = None
+    ) -> Summary:
+        """Measure and store an approval's summary. Lesions in `results` are not measured again."""
+        summary = self._measure(photo, approval, results or {})
+        self._approvals.keep_summary(summary, self._photos.details(photo).eye)
+        return summary
 
-    def _figures(
-        self, photo: Photo, approval: Approval, drusen: Result | None
-    ) -> dict[str, object]:
-        lesion = DRUSEN if DRUSEN in approval.lesions else next(iter(approval.lesions))
-        result = drusen or Result.of(approved_answer(self._photos, photo, approval, lesion))
-        stage, grid = result.stage, result.grid if lesion == DRUSEN else None
-        return {
-            "stage_low": stage.low if stage else None,
-            "stage_high": stage.high if stage else None,
-            "area_mm2": grid.total.area_mm2 if grid else None,
-            "gradable": result.gradable,
-            "query": approval.observed.query,
-            "summary_eye": self._photos.details(photo).eye,
+    def _measure(self, photo: Photo, approval: Approval, known: Mapping[str, Result]) -> Summary:
+        results = {
+            lesion: known.get(lesion)
+            or Result.of(approved_answer(self._photos, photo, approval, lesion))
+            for lesion in approval.lesions
         }
+        return Summary(
+            approval.id,
+            photo.id,
+            approval.grader,
+            approval.time,
+            approval.assisted,
+            results[DRUSEN].stage if DRUSEN in results else None,
+            all(result.gradable for result in results.values()),
+            approval.observed.query,
+            {
+                lesion: Extent(one.grid.total.area_mm2 if one.grid else None, one.field_fraction)
+                for lesion, one in results.items()
+            },
+        )
 
 
-def _summary(row: dict[str, Any]) -> Summary:
+def _without_extents(row: sqlite3.Row) -> Summary:
     return Summary(
         row["id"],
         row["photo"],
@@ -121,7 +115,7 @@ def _summary(row: dict[str, Any]) -> Summary:
         row["time"],
         None if row["assisted"] is None else bool(row["assisted"]),
         None if row["stage_low"] is None else Range(row["stage_low"], row["stage_high"]),
-        row["area_mm2"],
         bool(row["gradable"]),
         bool(row["query"]),
+        {},
     )

@@ -9,6 +9,7 @@ def freeze_observations(study: sqlite3.Connection) -> None:
 
     One that was reopened takes the answers that the history shows at the moment of reopening.
     """
+    study.execute("UPDATE main.approvals SET from_format_1 = 1")
     study.execute(
         "UPDATE main.approvals AS own SET observations = coalesce((SELECT answers "
         "FROM main.observations WHERE photo = own.photo AND grader = own.grader), '{}') "

@@ -32,10 +32,10 @@ CREATE TABLE approvals (
     geometry TEXT NOT NULL,
     observations TEXT NOT NULL DEFAULT '{}',
     amends TEXT,                         -- if only answers changed: the uid of the masks' own approval
+    from_format_1 INTEGER NOT NULL DEFAULT 0,  -- it took its observations at the upgrade
     -- The summary, which grading/summaries.py measures. `gradable` is NULL until it has.
     stage_low INTEGER,
     stage_high INTEGER,
-    area_mm2 REAL,
     gradable INTEGER,
     query INTEGER,
     summary_eye TEXT,                    -- the photograph's eye when it was measured
@@ -50,6 +50,8 @@ CREATE TABLE approved_masks (
     origin TEXT NOT NULL,
     model TEXT NOT NULL,                 -- what was on screen, in words
     about TEXT NOT NULL DEFAULT '{}',  -- its trim, and how much was corrected
+    area_mm2 REAL,                       -- in the whole grid; part of the approval's summary
+    field_fraction REAL,                 -- of the field that was seen; likewise
     mask BLOB NOT NULL,
     here_only BLOB,                      -- the part that teaches no other photograph
     PRIMARY KEY (approval, lesion)
