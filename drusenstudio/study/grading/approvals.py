@@ -66,6 +66,7 @@ class Approval:
     lesions: dict[str, FrozenMask]
     _ungradable: bytes
     observed: Observations
+    uid: str
     amends: str | None
 
     def geometry_with_eye(self, eye: str) -> Geometry:
@@ -162,7 +163,6 @@ class Approvals:
             masks = store.rows(
                 "SELECT * FROM approved_masks WHERE approval = ? ORDER BY rowid", approval.id
             )
-            first = store.value("SELECT uid FROM events WHERE id = ?", approval.id)
             changed = list(approval.observed.differences(observed))
             event = self._events.record("approve", photo.id, amended=changed)
             store.change("UPDATE approvals SET reopened = ? WHERE id = ?", event, approval.id)
@@ -170,7 +170,7 @@ class Approvals:
                 "id": event,
                 "time": now(),
                 "observations": json.dumps(observed.answers()),
-                "amends": approval.amends or first,
+                "amends": approval.amends or approval.uid,
                 "from_format_1": False,
             }
             self.adopt(dict(row) | amended, map(dict, masks))
@@ -238,7 +238,7 @@ class Approvals:
 
     def _read(self, photo: Photo, condition: str, *values: object) -> list[Approval]:
         query = (
-            "SELECT approvals.* FROM approvals JOIN events USING (id, photo, grader) "
+            "SELECT approvals.*, uid FROM approvals JOIN events USING (id, photo, grader) "
             f"WHERE photo = ? AND {condition} ORDER BY {OLDEST_FIRST}"
         )
         with self._store.transaction(write=False):
@@ -266,5 +266,6 @@ class Approvals:
             },
             row["ungradable"],
             Observations.from_answers(json.loads(row["observations"])),
+            row["uid"],
             row["amends"],
         )
