@@ -52,12 +52,13 @@ class Chores(QWidget):
         work: Callable[[Progress], Result],
         done: Callable[[Result], None] = lambda _: None,
     ) -> None:
+        """Queue `work` for the background. `done` gets its result on the GUI thread."""
         self.said.emit("")
         self._waiting.append((title, work, done))
         self._next()
 
     def cancel(self) -> None:
-        """Only the running task. Those that wait go on."""
+        """Cancel the running task. Those that wait go on."""
         self._cancelled.set()
 
     def stop(self) -> None:

@@ -16,11 +16,13 @@ def settings() -> QSettings:
 
 
 def saved_layout(name: str) -> QByteArray:
+    """The stored geometry of the window or a splitter. It is empty on a first run."""
     stored = settings().value(name)
     return stored if isinstance(stored, QByteArray) else QByteArray()
 
 
 def recent_studies() -> list[Path]:
+    """The folders of the studies last opened that still exist, newest first."""
     folders = map(Path, str(settings().value("recent", "")).splitlines())
     return [folder for folder in folders if Study.exists(folder)]
 

@@ -1,5 +1,7 @@
 """The sheet of every shortcut, read from the menus so that it cannot fall behind them."""
 
+import math
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QMainWindow, QMenu
@@ -15,6 +17,7 @@ _POINTER = [
 
 
 def show_shortcuts(window: QMainWindow) -> None:
+    """Open a sheet of the window's menu entries with their keys, in three columns."""
     rows = list(_POINTER)
     for title in window.menuBar().actions():
         menu = title.menu()
@@ -26,7 +29,7 @@ def show_shortcuts(window: QMainWindow) -> None:
     sheet = QDialog(window)
     sheet.setWindowTitle("Shortcuts")
     sheet.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    layout, length = QHBoxLayout(sheet), -(-len(rows) // 3)
+    layout, length = QHBoxLayout(sheet), math.ceil(len(rows) / 3)
     for start in range(0, len(rows), length):
         table = Table("", "Action", "Keys")
         table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + 4)

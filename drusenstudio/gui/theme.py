@@ -34,6 +34,7 @@ QLabel[role="note"] {{ color: {MUTED}; }}
 
 
 def apply(app: QApplication) -> None:
+    """Give the whole program the theme's palette and style sheet."""
     app.setStyle("Fusion")
     palette = QPalette(QColor(PANEL))
     role = QPalette.ColorRole
@@ -64,7 +65,10 @@ def icon(name: str, colour: tuple[int, int, int] | str = TEXT) -> QIcon:
 
 
 def label(text: str = "", role: str = "", wrap: bool = True) -> QLabel:
-    """A label that shows users' text as it is, never as markup."""
+    """A label that shows users' text as it is, never as markup.
+
+    `role` is "title", "heading" or "note", which the style sheet sets apart.
+    """
     made = QLabel(text, wordWrap=wrap, textFormat=Qt.TextFormat.PlainText)
     made.setProperty("role", role)
     return made

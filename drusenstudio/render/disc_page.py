@@ -18,8 +18,9 @@ _MOST_VISITS = 8
 
 @dataclass(frozen=True, eq=False)
 class DiscPage:
-    """`pictures` has the disc without and with its outlines, or nothing if none was found.
+    """What the glaucoma page of a report shows.
 
+    `pictures` has the disc without and with its outlines, or nothing if none was found.
     Unless it is `dated`, visits are given as days from the first.
     """
 
@@ -44,6 +45,7 @@ class DiscPage:
 
 
 def draw_disc_page(page: Page, heading: dict[str, str], shown: DiscPage) -> None:
+    """Draw it on a new page, with the values of `heading` at the top right."""
     disc, model, y = shown.context.disc, shown.model, 70
     page.room_for(HEIGHT, HEIGHT)
     eye = f"{disc.listed.eye} eye" if disc.listed.eye else "side unknown"
@@ -81,8 +83,12 @@ def _visits(shown: DiscPage) -> dict[str, str]:
     ratios: dict[str, list[str]] = {}
     for one in visits:
         since = date.fromisoformat(one.listed.date) - date.fromisoformat(visits[0].listed.date)
-        when = one.listed.date if shown.dated else f"After {since.days} days" if since else "First"
+        undated = f"After {since.days} days" if since else "First"
+        when = one.listed.date if shown.dated else undated
         mark = " (this photograph)" if one is shown.context.disc else ""
         ratios.setdefault(when, []).append(f"{one.finding.vertical_cdr:.2f}{mark}")
     rows = [(when, ", ".join(found)) for when, found in ratios.items()]
-    return dict(rows[:1] + rows[1:][1 - _MOST_VISITS :]) if len(rows) > 1 else {}
+    if len(rows) < 2:
+        return {}
+    first, *later = rows
+    return dict([first, *later[-(_MOST_VISITS - 1) :]])

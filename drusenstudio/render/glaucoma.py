@@ -31,10 +31,13 @@ def percent(risk: float) -> str:
     """A risk with no more digits than it deserves, and never as a certainty."""
     if risk < 0.001:
         return "<0.1%"
-    return ">99%" if risk > 0.99 else f"{risk:.1%}" if risk < 0.0995 else f"{risk:.0%}"
+    if risk > 0.99:
+        return ">99%"
+    return f"{risk:.1%}" if risk < 0.0995 else f"{risk:.0%}"
 
 
 def risk_in_words(finding: Finding) -> str:
+    """A headline such as "Risk 12% (8% to 19%)"."""
     if finding.risk is None:
         return "Risk withheld"
     low, high = finding.risk_low, finding.risk_high
@@ -57,6 +60,7 @@ def risk_explained(finding: Finding, model: GlaucomaModel) -> str:
 
 
 def interval_explained(model: GlaucomaModel) -> str:
+    """One sentence on what the risk's interval allows for."""
     if not model.doubt.any():
         return "This model gives no interval."
     if model.about.get("sources", 1) > 1:
@@ -105,7 +109,7 @@ def _asymmetry(context: DiscInContext) -> str:
 
 
 def reading_in_words(reading: Reading) -> str:
-    """Such as "suspect, notch (unapproved)", or "" for a disc that has not been read."""
+    """A reading as "suspect, notch (unapproved)", or "" for a disc that has not been read."""
     seen = ", ".join(filter(None, [reading.verdict, *(SIGN_NAMES[one] for one in reading.signs)]))
     return f"{seen} (unapproved)" if seen and not reading.approved else seen
 

@@ -174,7 +174,8 @@ class Intake:
         photo = study.add_photo(arrival)
         if not known:
             added.photos.append(photo)
-        added.notes += filter(None, [arrival.note])
+        if arrival.note:
+            added.notes.append(arrival.note)
         if self._names and _overrules_tags(self._names.of(arrival.path), arrival.details):
             added.tags_overruled.append(arrival.path)
         # Details come before the mask, whose approval freezes the scale.
@@ -185,7 +186,8 @@ class Intake:
             _describe(study, photo, chosen, graded)
         geometry = study.grading.geometry(photo)
         added.notes += questions(arrival.path, geometry)
-        added.uncertain += [arrival.path] * geometry.scale_uncertain
+        if geometry.scale_uncertain:
+            added.uncertain.append(arrival.path)
         if graded is not None:
             _import_masks(study, photo, graded)
             added.masks += 1

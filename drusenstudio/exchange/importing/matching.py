@@ -87,7 +87,8 @@ class Matches:
         self.found = {
             photo: places[0]
             for photo, places in chosen.items()
-            if len(places) * photos.copies[photo] == 1
+            if len(places) == 1
+            and photos.copies[photo] == 1
             and not any(is_rival(other, photo, places[0]) for other in agreeing[places[0]])
         }
         self.unclear = chosen.keys() - self.found.keys()

@@ -33,6 +33,7 @@ class ExportDialog(QDialog):
             form.addRow(widget)
 
     def chosen(self) -> tuple[str, Options]:
+        """The format's name, and the options."""
         options = Options(
             unapproved=self.unapproved.isChecked(),
             identified=self.identified.isChecked(),

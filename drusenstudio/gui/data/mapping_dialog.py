@@ -86,7 +86,7 @@ class MappingDialog(QDialog):
         return box
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """Scrolling past a row must not change its meaning."""
+        """Ignore the wheel, since scrolling past a row must not change its meaning."""
         return event.type() == QEvent.Type.Wheel or super().eventFilter(watched, event)
 
     def _choose(self, row: int, meaning: str) -> None:

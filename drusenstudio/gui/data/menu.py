@@ -31,6 +31,8 @@ from drusenstudio.parallel import Progress
 
 
 class DataMenu(QMenu):
+    """Asks for files and folders, and runs each import or export as a chore."""
+
     def __init__(self, session: Session, chores: Chores, parent: QWidget) -> None:
         super().__init__("&Data", parent)
         self._session, self._study, self._owner = session, session.study, parent

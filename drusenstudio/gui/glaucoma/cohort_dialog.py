@@ -45,6 +45,8 @@ class _FileField(QLineEdit):
 
 
 class CohortDialog(QDialog):
+    """Evaluates and trains a model on a cohort. `chosen` gives it, if the user wants it used."""
+
     chosen = Signal(object)
 
     def __init__(self, parent: QWidget) -> None:

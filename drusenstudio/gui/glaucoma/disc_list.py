@@ -12,6 +12,8 @@ _RISK_COLUMN = 0
 
 
 class DiscList(Table):
+    """A sortable table of every photograph's risk, ratio and verdict."""
+
     def __init__(self) -> None:
         super().__init__("Risk, %", "Refer", "Ratio", "Photograph", "Verdict")
         self.photos: list[Photo] = []
@@ -24,6 +26,7 @@ class DiscList(Table):
     def show_all(
         self, photos: list[Photo], findings: dict[int, Finding], readings: dict[int, Reading]
     ) -> None:
+        """Fill the table. `findings` and `readings` are by photograph id, and may lack some."""
         if photos[: len(self.photos)] != self.photos:  # the rows have moved
             self.fill([])
         self.photos = photos
@@ -46,7 +49,9 @@ class DiscList(Table):
 
 
 def _cells(photo: Photo, finding: Finding | None, reading: Reading | None) -> tuple[object, ...]:
-    read = f"{reading.verdict}{' ✓' * reading.approved}" if reading and reading.verdict else ""
+    read = ""
+    if reading and reading.verdict:
+        read = f"{reading.verdict} ✓" if reading.approved else str(reading.verdict)
     if finding is None:
         return None, "", None, photo.name, read or "not scored"
     if finding.risk is None or finding.vertical_cdr is None:

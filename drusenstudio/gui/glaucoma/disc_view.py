@@ -26,7 +26,7 @@ class _Grip(NamedTuple):
 
 
 class DiscView(Pane):
-    """Dragging a line bends it, and dragging inside an outline moves it."""
+    """Shows a disc. Dragging a line bends it, and dragging inside an outline moves it."""
 
     corrected = Signal(object)
     peeked = Signal(bool)  # Space went down or up
@@ -47,7 +47,7 @@ class DiscView(Pane):
             self.view.addItem(line, ignoreBounds=True)
 
     def show_disc(self, pixels: np.ndarray | None, outlines: Outlines | None) -> None:
-        """The view stays where it is while the photograph is the same."""
+        """Show a photograph and its outlines. Only a new photograph moves the view."""
         new = pixels is not self._pixels
         if self._grip and not new:
             return  # the drag will end with newer outlines than these
@@ -65,6 +65,7 @@ class DiscView(Pane):
         self._draw_picture()
 
     def set_bare(self, bare: bool) -> None:
+        """Hide the outlines, or show them again."""
         self._bare = bare
         self._draw_outlines()
 
@@ -142,7 +143,7 @@ class DiscView(Pane):
 
 
 def _dragged(grip: _Grip, point: tuple[float, float], keys: Qt.KeyboardModifier) -> Contour:
-    """Shift bends a short stretch, as for a notch. Ctrl grows or shrinks the whole outline."""
+    """The outline after a drag. Shift bends a short stretch, and Ctrl resizes the whole."""
     if not grip.by_line:
         return grip.contour.moved(1, point[0] - grip.start[0], point[1] - grip.start[1])
     if keys & Qt.KeyboardModifier.ControlModifier:

@@ -23,7 +23,7 @@ class _Eye(QWidget):
 
 
 class Eyes(QWidget):
-    """Only the open photograph's outlines, in `disc`, can be changed."""
+    """Shows two discs. Only the open photograph's outlines, in `disc`, can be changed."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -47,7 +47,7 @@ class Eyes(QWidget):
             eye.caption.clear()
 
     def show_eyes(self, context: DiscInContext, pixels: list[np.ndarray]) -> None:
-        """`pixels` has the open photograph, then its fellow if there is one."""
+        """Show a disc and its fellow. `pixels` has their photographs, in that order."""
         self._fellow.setVisible(context.fellow is not None)
         ways, is_left = QBoxLayout.Direction, context.disc.listed.eye == "left"
         self._row.setDirection(ways.RightToLeft if is_left else ways.LeftToRight)

@@ -16,6 +16,8 @@ from drusenstudio.gui.widgets.messages import confirm
 
 
 class ModelActions(QObject):
+    """Adds its entries to `menu`. Calibration takes the eyes that are selected in `discs`."""
+
     def __init__(
         self, menu: QMenu, session: Session, chores: Chores, discs: DiscList, tab: QWidget
     ) -> None:

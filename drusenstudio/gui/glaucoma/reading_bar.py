@@ -14,7 +14,10 @@ _FIRST_KEY = 6
 
 
 class ReadingBar(QWidget):
-    """It adds its entries to `menu`, and calls `answer` with each change as a keyword."""
+    """Buttons for the verdict and signs, which also go in `menu`.
+
+    It calls `answer` with each change as a keyword.
+    """
 
     def __init__(self, menu: QMenu, answer: Callable[..., None]) -> None:
         super().__init__()

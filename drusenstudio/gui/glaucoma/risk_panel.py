@@ -17,6 +17,8 @@ _MEASURES = 5
 
 
 class RiskPanel(QWidget):
+    """Gives the risk in words, over a plot of the score among the training eyes' scores."""
+
     def __init__(self) -> None:
         super().__init__()
         self.risk, self.explanation = theme.label(role="title", wrap=False), theme.label()
@@ -53,7 +55,7 @@ class RiskPanel(QWidget):
 
 
 class MeasuresPanel(QWidget):
-    """The chart of the ratio is shown for an eye with gradable discs on two dates or more."""
+    """Lists a disc's measures, and charts its ratio if the eye has one on two dates or more."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -77,6 +79,7 @@ class MeasuresPanel(QWidget):
         layout.addWidget(self.chart, 2)
 
     def texts(self) -> dict[str, str]:
+        """The measures as they are shown, by name."""
         return {name.text(): value.text() for name, value in self._rows if name.text()}
 
     def show_measures(self, context: DiscInContext | None) -> None:

@@ -31,6 +31,8 @@ _HINT = "Drag an outline to correct it: with Shift for a notch, Ctrl to resize. 
 
 
 class GlaucomaTab(QWidget):
+    """Examines the open photograph only while the tab is shown, and takes its reading."""
+
     def __init__(self, session: Session, chores: Chores) -> None:
         super().__init__()
         self._session, self._discs = session, session.study.glaucoma
@@ -115,6 +117,7 @@ class GlaucomaTab(QWidget):
         return any(lane.busy for lane in self._lanes)
 
     def shut(self) -> None:
+        """Stop the tab's background work, before the study closes."""
         for dialog in self.findChildren(QDialog):
             dialog.reject()  # which stops its training
         for lane in self._lanes:

@@ -26,6 +26,8 @@ _OF_TEACHERS = (
 
 
 class TeachersDialog(QDialog):
+    """Asks whose gradings the model may learn from."""
+
     def __init__(self, graders: list[str], teachers: list[str] | None, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Whose gradings teach")
@@ -46,6 +48,7 @@ class TeachersDialog(QDialog):
             layout.addWidget(widget)
 
     def chosen(self) -> list[str] | None:
+        """The ticked names, or None for every grader."""
         if self.everyone.isChecked():
             return None
         items = map(self.names.item, range(self.names.count()))
@@ -53,6 +56,8 @@ class TeachersDialog(QDialog):
 
 
 class LearningControls(QWidget):
+    """Buttons that freeze the model and choose who teaches it, beside a note of both."""
+
     def __init__(self, session: Session, chores: Chores, menu: QMenu) -> None:
         super().__init__()
         self._study, self._chores = session.study, chores
@@ -81,7 +86,7 @@ class LearningControls(QWidget):
         self.note.setStyleSheet(f"color: {theme.WARNING if frozen else theme.MUTED}")
 
     def _freeze(self) -> None:
-        """It waits for a running retrain, so it is done in the background."""
+        """Freeze or unfreeze in the background, since that waits for a running retrain."""
         frozen = self.freeze.isChecked()
         self._chores.start(
             "Freezing" if frozen else "Unfreezing",

@@ -1,5 +1,6 @@
 """Whether the model is getting better: its first predictions and their corrections, over time."""
 
+import math
 from datetime import datetime
 
 import numpy as np
@@ -16,6 +17,8 @@ _MOST_TICKS = 4
 
 
 class ProgressPanel(QWidget):
+    """Plots each approval's Dice and strokes. Clicking a point signals `photo_chosen`."""
+
     photo_chosen = Signal(object)
 
     def __init__(self) -> None:
@@ -43,9 +46,11 @@ class ProgressPanel(QWidget):
         grid.addWidget(self.summary, 2, 0, 1, 2)
 
     def show_trials(self, trials: list[Trial], blinded: bool) -> None:
-        """An eye with nothing predicted and nothing approved has no Dice, and so no point."""
+        """Plot the trials. An eye with nothing predicted or approved has no Dice, so no point."""
         self.summary.setText(
-            "This is hidden while you are blinded." if blinded else progress_in_words(trials)
+            "The model is hidden from you, and so is its progress."
+            if blinded
+            else progress_in_words(trials)
         )
         places, strokes = np.arange(len(trials)), [one.strokes for one in trials]
         self.dice.setData(
@@ -60,9 +65,10 @@ class ProgressPanel(QWidget):
         most = max([*strokes, 1])
         self._plots[1].setYRange(0, most)
         self._plots[1].getAxis("left").setTicks([[(n, f"{n}") for n in (0, most // 2, most)]])
+        step = max(1, math.ceil(len(trials) / _MOST_TICKS))
         ticks = [
             (place, f"{datetime.fromisoformat(trials[place].time).astimezone():%d %b %H:%M}")
-            for place in places[:: 1 + (len(trials) - 1) // _MOST_TICKS or 1].tolist()
+            for place in range(0, len(trials), step)
         ]
         for one in self._plots:
             one.setXRange(-0.5, max(len(trials), SPAN) - 0.5, padding=0.06)

@@ -16,7 +16,10 @@ _UNDONE = (
 
 
 class ShiftBanner(QFrame):
-    """It floats over the foot of its parent, so that the photograph does not move under the pen."""
+    """Offers to undo or keep a lesson.
+
+    It floats over the foot of its parent, so that the photograph does not move under the pen.
+    """
 
     def __init__(self, session: Session, chores: Chores, menu: QMenu, parent: QWidget) -> None:
         super().__init__(parent)

@@ -17,7 +17,10 @@ def add_action(
     icon: str | QIcon | None = None,
     checked: bool | None = None,
 ) -> QAction:
-    """`keys` lists shortcuts, with "; " between them. Giving `checked` makes it a toggle."""
+    """Add a menu entry that calls `run`.
+
+    `keys` lists shortcuts, with "; " between them. Giving `checked` makes it a toggle.
+    """
     action = menu.addAction(text)
     action.setShortcuts(QKeySequence.listFromString(keys))
     name_action(action, text)

@@ -8,7 +8,10 @@ from PySide6.QtWidgets import QComboBox, QLineEdit
 
 
 class TextField(QLineEdit):
-    """Return ends the typing here, where elsewhere it would approve. Escape drops what was typed."""
+    """A line of text in which Return ends the typing, and so does not approve.
+
+    Escape drops what was typed.
+    """
 
     def __init__(self, hint: str = "") -> None:
         super().__init__(placeholderText=hint)
@@ -45,6 +48,7 @@ class _Choice(QComboBox):
 
 
 def choice(texts: Iterable[str]) -> QComboBox:
+    """A drop-down box that takes neither the keyboard nor the wheel."""
     box = _Choice()
     box.addItems(list(texts))
     box.setFocusPolicy(Qt.FocusPolicy.NoFocus)

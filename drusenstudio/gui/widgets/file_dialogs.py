@@ -16,6 +16,6 @@ def ask_folder(parent: QWidget, title: str) -> Path | None:
 
 
 def ask_new(parent: QWidget, title: str, suggested: str) -> Path | None:
-    """Only files of the suggested kind are offered for overwriting."""
+    """Ask for a name to save under. Only files of the suggested kind are listed."""
     name = QFileDialog.getSaveFileName(parent, title, suggested, f"*{Path(suggested).suffix}")[0]
     return Path(name) if name else None

@@ -9,7 +9,7 @@ from drusenstudio.render.wording import capitalised
 
 
 class LesionChoice(QWidget):
-    """It follows the lesion being painted, and hides in a study of drusen alone."""
+    """Shows and changes the session's lesion. It is hidden in a study of drusen alone."""
 
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(parent)

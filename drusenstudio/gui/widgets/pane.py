@@ -8,7 +8,7 @@ from drusenstudio.gui import theme
 
 
 class Pane(pg.GraphicsView):
-    """`notice` is shown while there is no picture."""
+    """Shows one picture, or `notice` while it has none."""
 
     def __init__(self, notice: str = "") -> None:
         super().__init__(background=theme.CANVAS)
@@ -22,6 +22,7 @@ class Pane(pg.GraphicsView):
         self.view.addItem(self.picture)
 
     def draw(self, picture: np.ndarray | None) -> None:
+        """Show an RGB uint8 picture, or clear the pane."""
         self.picture.setVisible(picture is not None)
         if picture is None:
             self.viewport().update()

@@ -8,7 +8,7 @@ pg.setConfigOptions(antialias=True)
 
 
 def plot(**labels: str) -> pg.PlotWidget:
-    """It cannot be dragged or zoomed. `labels` are for its "left" and "bottom" axes."""
+    """A plot that cannot be dragged or zoomed. `labels` name its "left" and "bottom" axes."""
     made = pg.PlotWidget(background=theme.BASE, enableMenu=False)
     made.setLabels(**labels)
     made.setMouseEnabled(False, False)
