@@ -13,8 +13,8 @@ from drusenstudio.exchange.cohorts.cohort import read_cohort
 from drusenstudio.exchange.cohorts.measuring import measure_cohort
 from drusenstudio.exchange.cohorts.simulation import write_simulated_genotypes
 from drusenstudio.glaucoma.evaluation import TABLE_1
-from drusenstudio.gui.application import application
 from drusenstudio.gui.glaucoma.cohort_dialog import CohortDialog
+from drusenstudio.gui.qt_setup import application
 from drusenstudio.tables import read_table, write_table
 from training.glaucoma import SOURCES
 

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QFileDialog
 
 from benchmarks.report import seconds
 from drusenstudio.gui.app import wait_for
-from drusenstudio.gui.application import application
+from drusenstudio.gui.qt_setup import application
 from drusenstudio.gui.window import MainWindow
 
 _failures: list[Exception] = []

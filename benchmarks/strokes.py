@@ -13,7 +13,7 @@ from benchmarks.report import parser, print_table, seconds
 from drusenstudio import Study
 from drusenstudio.grading.brush import brush_patch
 from drusenstudio.gui.app import wait_for
-from drusenstudio.gui.application import application
+from drusenstudio.gui.qt_setup import application
 from drusenstudio.gui.window import MainWindow
 from drusenstudio.render.overlay import encode
 from drusenstudio.study.photos import Photo

@@ -22,9 +22,9 @@ from drusenstudio.exchange.exporting.export import export
 from drusenstudio.exchange.exporting.formats import FORMATS
 from drusenstudio.exchange.importing.adding import add_photos
 from drusenstudio.gui.app import wait_for
-from drusenstudio.gui.application import application
 from drusenstudio.gui.data.export_dialog import ExportDialog
 from drusenstudio.gui.data.mapping_dialog import MappingDialog
+from drusenstudio.gui.qt_setup import application
 from drusenstudio.gui.window import MainWindow
 from drusenstudio.tables import write_table
 from tests.helpers import SAMPLES

@@ -14,7 +14,7 @@ from benchmarks.report import parser, print_table, seconds
 from drusenstudio import Study
 from drusenstudio.exchange.importing.adding import add_photos
 from drusenstudio.gui.app import wait_for
-from drusenstudio.gui.application import application
+from drusenstudio.gui.qt_setup import application
 from drusenstudio.gui.window import MainWindow
 from tests.gui.driving import on_screen, stroke
 
