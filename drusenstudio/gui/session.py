@@ -11,7 +11,8 @@ from drusenstudio.analysis.subjects import subject_score
 from drusenstudio.errors import DrusenStudioError
 from drusenstudio.grading.result import Result, SubjectScore
 from drusenstudio.grading.splitting import Edit, numbered
-from drusenstudio.gui.jobs import CancelledError, Lane
+from drusenstudio.gui.backlog import Backlog
+from drusenstudio.gui.jobs import Lane
 from drusenstudio.gui.sheet import Layer, Sheet
 from drusenstudio.gui.shift_watch import ShiftWatch
 from drusenstudio.labels import BRUSHES, DRUSEN, Mark
@@ -32,7 +33,6 @@ class Session(QObject):
     graded = Signal(object)  # one photograph's status or details
     measured = Signal()
     retrained = Signal(object)
-    _taught = Signal(object)  # a retrain that the grader did not ask for by name
     said = Signal(str)  # for the status bar
     warned = Signal(str)  # for the banner
     failed = Signal(Exception)
@@ -55,8 +55,11 @@ class Session(QObject):
         for lane in self._lanes:
             lane.failed.connect(self.failed)
         self.retrained.connect(self._after_retraining)
-        self._taught.connect(self.retrained)
-        self._taught.connect(self._watch)
+        self.backlog = Backlog(study, self)
+        self.backlog.retrained.connect(self.retrained)
+        self.backlog.retrained.connect(self._watch)
+        self.backlog.learnt.connect(self.catch_up)
+        self.backlog.failed.connect(self.failed)
 
     @property
     def busy(self) -> bool:
@@ -72,6 +75,7 @@ class Session(QObject):
         self._closing = True
         self.blockSignals(True)
         self.shifts.forget()
+        self.backlog.close()
         for lane in self._lanes:
             lane.close()
         self.study.close()
@@ -156,7 +160,7 @@ class Session(QObject):
         def work() -> dict[Layer, tuple[Prediction, np.ndarray]]:
             if not self.study.read_only:
                 with self._reporting():
-                    self.study.retrain(self._taught.emit, self._stop_if_closing)
+                    self.backlog.retrain()
             found = {}
             for layer in due:
                 if sheet and sheet is self.sheet:
@@ -228,10 +232,6 @@ class Session(QObject):
     def _watch(self, retraining: Retraining) -> None:
         if not self._closing:
             self.shifts.note(retraining)
-
-    def _stop_if_closing(self, *_: int) -> None:
-        if self._closing:
-            raise CancelledError
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
