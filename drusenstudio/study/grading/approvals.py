@@ -52,8 +52,8 @@ class Approval:
     """A frozen grading, with the landmarks, scale and observations that were in force.
 
     A lesion that is not in `lesions` was not graded, which does not mean that it is absent.
-    An amendment changes only observations. Its `amends` is the uid of the event in which its masks
-    were approved, and that of any other approval is None.
+    One that repeats an earlier one's masks, to change the observations or because of an undo, has
+    that one's `uid` in `amends`.
     """
 
     id: int
@@ -68,6 +68,15 @@ class Approval:
     observed: Observations
     uid: str
     amends: str | None
+
+    @property
+    def first_uid(self) -> str:
+        """The uid of the approval that first froze these masks, which may be this one."""
+        return self.amends or self.uid
+
+    def closes(self, lesion: str | None) -> bool:
+        """Whether it stops a lesion from being painted. None is cannot grade, which it always does."""
+        return lesion is None or lesion in self.lesions
 
     def geometry_with_eye(self, eye: str) -> Geometry:
         """The frozen geometry with the eye as it is now entered, since that can be corrected."""
@@ -117,7 +126,7 @@ class Summary(NamedTuple):
 
 
 class Approvals:
-    """Methods that name no grader act for the present one."""
+    """Writes and reads the approvals. Methods that name no grader act for the present one."""
 
     def __init__(self, store: Store, graders: Graders, events: Events, changes: Changes) -> None:
         self._store, self._graders, self._events, self._changes = store, graders, events, changes
@@ -157,23 +166,36 @@ class Approvals:
 
     def amend(self, photo: Photo, approval: Approval, observed: Observations) -> None:
         """Replace a standing approval with one of the same masks and other observations."""
-        store = self._store
-        with store.transaction():
-            (row,) = store.rows("SELECT * FROM approvals WHERE id = ?", approval.id)
-            masks = store.rows(
-                "SELECT * FROM approved_masks WHERE approval = ? ORDER BY rowid", approval.id
-            )
+        with self._store.transaction():
             changed = list(approval.observed.differences(observed))
             event = self._events.record("approve", photo.id, amended=changed)
-            store.change("UPDATE approvals SET reopened = ? WHERE id = ?", event, approval.id)
-            amended = {
-                "id": event,
-                "time": now(),
-                "observations": json.dumps(observed.answers()),
-                "amends": approval.amends or approval.uid,
-                "from_format_1": False,
-            }
-            self.adopt(dict(row) | amended, map(dict, masks))
+            self._store.change("UPDATE approvals SET reopened = ? WHERE id = ?", event, approval.id)
+            self._repeat(approval, event, observed)
+
+    def reinstate(self, photo: Photo, approval: Approval) -> None:
+        """Make a reopened approval stand again, as a copy, so that the history is only added to."""
+        with self._store.transaction():
+            self.reopen(photo)
+            event = self._events.record("approve", photo.id, reinstated=approval.time)
+            self._changes.labels_changed(photo.id, event, approval.lesions)
+            self._changes.labels_changed(photo.id, event)
+            self._repeat(approval, event, approval.observed)
+
+    def _repeat(self, approval: Approval, event: int, observed: Observations) -> None:
+        """Store a standing copy of an approval, under a new event."""
+        (row,) = self._store.rows("SELECT * FROM approvals WHERE id = ?", approval.id)
+        masks = self._store.rows(
+            "SELECT * FROM approved_masks WHERE approval = ? ORDER BY rowid", approval.id
+        )
+        new = {
+            "id": event,
+            "time": now(),
+            "reopened": None,
+            "observations": json.dumps(observed.answers()),
+            "amends": approval.first_uid,
+            "from_format_1": False,
+        }
+        self.adopt(dict(row) | new, map(dict, masks))
 
     def follow_merged_answers(self, photo: int, grader: str, answers: Mapping[str, object]) -> None:
         """Give a standing approval of format 1 the answers that a merge has decided.
@@ -210,6 +232,7 @@ class Approvals:
             self._store.replace("approved_masks", **{**mask, "approval": row["id"]})
 
     def reopen(self, photo: Photo) -> None:
+        """Mark the standing approval, if there is one, as reopened."""
         with self._store.transaction():
             if approval := self.standing(photo):
                 event = self._events.record("reopen", photo.id)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from drusenstudio.errors import ApprovedError
-from drusenstudio.grading.details import TEXTS
+from drusenstudio.grading.details import TEXTS, Details
 from drusenstudio.grading.geometry import Geometry, revised
 from drusenstudio.grading.observations import Observations
 from drusenstudio.grading.questions import Value
@@ -27,6 +27,8 @@ def _changed(before: object, after: object) -> dict[str, Any]:
 
 
 class Records:
+    """Checks, records and stores changes to details and to observations."""
+
     def __init__(
         self,
         store: Store,
@@ -48,6 +50,7 @@ class Records:
         return self._photos.geometry(photo)
 
     def describe(self, photo: Photo, **changes: Any) -> None:
+        """Change some of a photograph's details. An approval closes its landmarks and scale."""
         with self._store.transaction():
             before = self._photos.details(photo)
             details = revised(photo.name, before, changes, self._photos.field(photo))
@@ -58,6 +61,12 @@ class Records:
                 raise ApprovedError(
                     f"{photo.name} is approved. Reopen it to change its landmarks or scale."
                 )
+            self.put_details(photo, details)
+
+    def put_details(self, photo: Photo, details: Details) -> None:
+        """Record and store details that are known to be valid, such as those once stored."""
+        with self._store.transaction():
+            before = self._photos.details(photo)
             self._events.record("describe", photo.id, changed=sorted(_changed(before, details)))
             self._photos.keep_details(photo, details)
             if details.subject != before.subject:

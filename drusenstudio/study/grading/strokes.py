@@ -57,7 +57,7 @@ def covered_by(
 
 
 class Strokes:
-    """Methods that name no grader act for the present one."""
+    """Writes and reads the strokes. Methods that name no grader act for the present one."""
 
     def __init__(self, store: Store, graders: Graders, events: Events, changes: Changes) -> None:
         self._store, self._graders, self._events, self._changes = store, graders, events, changes
@@ -71,6 +71,10 @@ class Strokes:
         here_only: bool = False,
         locked: Region | None = None,
     ) -> None:
+        """Store a stroke, after which those undone can no longer be redone.
+
+        `locked` makes it a lock, and is the lesion that was on screen in its region.
+        """
         stored, store = region.to_bytes(), self._store
         painted = None if mark == Mark.CANNOT_GRADE else lesion
         with store.transaction():
@@ -113,7 +117,13 @@ class Strokes:
         query = f"SELECT strokes.* {_OF_GRADER} AND NOT undone ORDER BY {OLDEST_FIRST}"
         return self._store.rows(query, photo.id, grader or self._graders.present)
 
+    def standing_ids(self, photo: Photo) -> list[int]:
+        """The ids of `with_split_edits`, without reading their regions."""
+        query = f"SELECT id {_OF_GRADER} AND NOT undone ORDER BY {OLDEST_FIRST}"
+        return [key for (key,) in self._store.rows(query, photo.id, self._graders.present)]
+
     def marks(self, photo: Photo, lesion: str) -> np.ndarray:
+        """Replay the standing strokes into one lesion's uint8 marks."""
         return replay(self.standing(photo), lesion, photo.shape)
 
     def next_step(self, photo: Photo, redo: bool) -> Stroke | None:
@@ -129,6 +139,7 @@ class Strokes:
         return last_undone if redo else None
 
     def step(self, photo: Photo, stroke: Stroke, redo: bool) -> None:
+        """Undo or redo the stroke that `next_step` gave."""
         if not redo:  # a merge can leave undone strokes under this one, which redo must pass over
             self._store.change(
                 f"UPDATE strokes SET undone = 2 WHERE id IN (SELECT id {_OF_GRADER} AND undone = 1 "

@@ -31,7 +31,7 @@ CREATE TABLE approvals (
     assisted INTEGER,
     geometry TEXT NOT NULL,
     observations TEXT NOT NULL DEFAULT '{}',
-    amends TEXT,                         -- if only answers changed: the uid of the masks' own approval
+    amends TEXT,                         -- the uid of an earlier approval whose masks it repeats
     from_format_1 INTEGER NOT NULL DEFAULT 0,  -- it took its observations at the upgrade
     -- The summary, which grading/summaries.py measures. `gradable` is NULL until it has.
     stage_low INTEGER,
