@@ -122,9 +122,7 @@ BUILT_IN = (
 BUILT_IN_BY_NAME = {question.name: question for question in BUILT_IN}
 
 
-def own_question(
-    label: str, kind: str, answers: Iterable[str] = (), required: bool = False
-) -> Question:
+def own_question(label: str, kind: str, answers: Iterable[str] = ()) -> Question:
     """Make one of a study's own questions, named after its label. Raises InputError."""
     if kind not in tuple(Kind):
         raise InputError(f"a field is a choice, a number or text, not {kind!r}")
@@ -139,7 +137,7 @@ def own_question(
     if kind == Kind.CHOICE and not 2 <= len(choices) == len(set(map(folded, choices))):
         raise InputError(f"{label}: a choice needs two or more answers, all different")
     blank = "" if kind == Kind.TEXT else Question.blank
-    return Question(OWN_PREFIX + "_".join(words), label, Kind(kind), choices, required, blank=blank)
+    return Question(OWN_PREFIX + "_".join(words), label, Kind(kind), choices, blank=blank)
 
 
 def _short_text(given: object, what: str) -> str:

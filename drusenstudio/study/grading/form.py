@@ -58,13 +58,14 @@ class Form:
         return next(iter(named + labelled), None)
 
     def add(
-        self, label: str, kind: str, answers: Iterable[str] = (), required: bool = False
+        self, label: str, kind: str, answers: Iterable[str] = (), required: bool | None = None
     ) -> Question:
         """Add a "choice", "number" or "text" question, or change the one that has this label.
 
-        Answers already given are kept, so a question cannot change its kind.
+        Answers already given are kept, so a question cannot change its kind. It stays as
+        required as it was, unless `required` is given.
         """
-        question = own_question(label, kind, answers, required)
+        question = own_question(label, kind, answers)
         held = self._find(question.label) or self._find(question.name)
         if folded(question.label) in _TAKEN_LABELS or (held and not held.own):
             raise InputError(f"the form already asks for {question.label}: choose another name")
@@ -74,7 +75,9 @@ class Form:
             raise InputError(
                 f"the study has used {held.label!r} for a {held.kind} field: choose another name"
             )
-        self._keep(question)
+        if required is None:
+            required = bool(held and held.required)
+        self._keep(question := replace(question, required=required))
         return question
 
     def require(self, name: str, required: bool = True) -> None:

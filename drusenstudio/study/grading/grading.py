@@ -6,6 +6,7 @@ from drusenstudio.study.grading.approving import Approving
 from drusenstudio.study.grading.edits import Edits
 from drusenstudio.study.grading.form import Form
 from drusenstudio.study.grading.painting import Painting
+from drusenstudio.study.photos import Photo
 
 
 class Grading(Painting, Approving):
@@ -32,3 +33,9 @@ class Grading(Painting, Approving):
             self._records,
             self._learning.trims,
         )
+
+    def can_undo(self, photo: Photo) -> bool:
+        return self.edits.next_step(photo) is not None
+
+    def can_redo(self, photo: Photo) -> bool:
+        return self.edits.next_step(photo, redo=True) is not None

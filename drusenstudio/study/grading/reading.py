@@ -5,7 +5,8 @@ import numpy as np
 from drusenstudio.errors import InputError
 from drusenstudio.grading.geometry import Geometry
 from drusenstudio.grading.observations import Observations
-from drusenstudio.grading.result import Answer
+from drusenstudio.grading.questions import Question
+from drusenstudio.grading.result import Answer, why_ungradable
 from drusenstudio.labels import DRUSEN, Mark
 from drusenstudio.learning.knowledge import Prediction, obey_marks
 from drusenstudio.parallel import Progress
@@ -62,6 +63,12 @@ class Reading:
         """The answers in force: those frozen by approval, or else those entered."""
         return self._records.observations(photo)
 
+    def missing_answers(self, photo: Photo) -> list[Question]:
+        """The required questions that the grader has yet to answer."""
+        observed = self.observations(photo)
+        gradable = not why_ungradable(self._photos.survey(photo).quality, observed)
+        return self._records.form.missing(observed, gradable)
+
     def geometry(self, photo: Photo) -> Geometry:
         """The landmarks, eye and scale in force: entered, found, or frozen by approval."""
         return self._records.geometry(photo)
@@ -86,6 +93,15 @@ class Reading:
         masked, me = self._graders.masking.graders, self._graders.present
         found = self._records.summaries.standing(progress)
         return [one for one in found if one.grader == me or not masked]
+
+    def queries(self) -> dict[int, dict[str, str]]:
+        """The comment that goes with each query now flagged, by photograph id and then by grader."""
+        masked, me = self._graders.masking.graders, self._graders.present
+        found: dict[int, dict[str, str]] = {}
+        for photo, grader, comment in self._records.queries():
+            if grader == me or not masked:
+                found.setdefault(photo, {})[grader] = comment
+        return found
 
     def deciding_grader(self, photo: Photo) -> str | None:
         """Whose grading stands for the photograph. If others are masked, the present grader's."""

@@ -89,6 +89,16 @@ class Records:
         stored = self._store.value(query, photo.id, grader or self._graders.present)
         return Observations.from_answers(json.loads(stored or "{}"))
 
+    def queries(self) -> list[tuple[int, str, str]]:
+        """The photograph's id, the grader and the comment of each query, approved or not."""
+        rows = self._store.rows(
+            "SELECT photo, grader, coalesce(json_extract(in_force, '$.comment'), '') FROM "
+            "(SELECT photo, grader, coalesce((SELECT observations FROM approvals WHERE photo = "
+            "own.photo AND grader = own.grader AND reopened IS NULL), answers) AS in_force "
+            "FROM observations AS own) WHERE json_extract(in_force, '$.query')"
+        )
+        return [(photo, grader, comment) for photo, grader, comment in rows]
+
     def observe(self, photo: Photo, /, **changes: Any) -> None:
         """Change some of the present grader's answers, each given by its question's name or label.
 
