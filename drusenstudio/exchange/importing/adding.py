@@ -292,14 +292,21 @@ def add_photos(
 def add_details(study: Study, file: Path, progress: Progress | None = None) -> Added:
     """Apply a table to the photographs already in a study."""
     table = DetailsTable(file, sources(study))
-    return _describe_all(study, table.of, table.notes, progress)
+    return _describe_all(study, study.photos, table.of, table.notes, progress)
 
 
 def add_named_details(study: Study, pattern: str, progress: Progress | None = None) -> Added:
     """Apply a pattern to the paths from which a study's photographs were added."""
     names = Names(NamePattern(pattern), sources(study))
     names.require_some()
-    return _describe_all(study, names.of, _unmatched(names), progress)
+    return _describe_all(study, study.photos, names.of, _unmatched(names), progress)
+
+
+def add_same_details(
+    study: Study, photos: list[Photo], details: dict[str, Any], progress: Progress | None = None
+) -> Added:
+    """Give several of a study's photographs the same details. Those that refuse them are named."""
+    return _describe_all(study, photos, lambda _: details, [], progress)
 
 
 def sources(study: Study) -> list[Path]:
@@ -309,12 +316,13 @@ def sources(study: Study) -> list[Path]:
 
 def _describe_all(
     study: Study,
+    photos: list[Photo],
     details_of: Callable[[Path], dict[str, Any]],
     notes: list[str],
     progress: Progress | None,
 ) -> Added:
     added = Added(notes=notes)
-    for photo in counted(study.photos, progress):
+    for photo in counted(photos, progress):
         with added.noting_failure():
             if details := details_of(Path(photo.source)):
                 study.describe(photo, **details)

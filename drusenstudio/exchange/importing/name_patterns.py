@@ -84,8 +84,8 @@ class NamePattern:
             first, second = found[:2]
             name = next(name for name in first if first[name] != second[name])
             raise InputError(
-                f"{photo}: its name matches in more than one way, since the {name} could be "
-                f"{first[name]} or {second[name]}. Spell out more of the name in the pattern."
+                f"{photo}: the {name} could be {first[name]} or {second[name]}, since the name "
+                "matches in more than one way. Spell out more of it in the pattern."
             )
         if len(readings) >= _MOST_READINGS:
             raise InputError(f"{photo}: its name matches in too many ways. Use fewer fields.")

@@ -116,7 +116,7 @@ class RowsView(QTableView, Generic[Row]):
         """Make each column as wide as the rows in view need."""
         self.resizeColumnsToContents()
         for column in range(self._model.columnCount() - 1):
-            self.setColumnWidth(column, min(self.columnWidth(column), _WIDEST_COLUMN_PX))
+            self.setColumnWidth(column, min(self.columnWidth(column) + 8, _WIDEST_COLUMN_PX))
 
     def chosen(self) -> list[Row]:
         """The selected rows, from the top down."""
