@@ -1,15 +1,10 @@
-"""How far two graders agree, and how their differences are settled."""
+"""How far two graders agree."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
-from drusenstudio.grading.observations import Observations
-from drusenstudio.grading.result import Answer
-
 MATCHING_IOU = 0.3
-Keep = Literal["first", "second", "both", "either"]
 
 
 def matched_drusen(first: np.ndarray, second: np.ndarray) -> tuple[int, int, int]:
@@ -66,17 +61,3 @@ def weighted_kappa(pairs: np.ndarray) -> float | None:
         return None
     first, second = pairs.T
     return float(1 - np.abs(first - second).mean() / np.abs(first[:, None] - second).mean())
-
-
-def settled(
-    first: Answer, second: Answer, keep: Keep
-) -> tuple[np.ndarray, np.ndarray, Observations]:
-    """The mask, the part that cannot be graded, and the observations that settle two answers."""
-    if keep in ("first", "second"):
-        kept = first if keep == "first" else second
-        return kept.mask, kept.ungradable, kept.observed
-    mask = {"both": np.logical_and, "either": np.logical_or}[keep](first.mask, second.mask)
-    agreed = dict(vars(first.observed).items() & vars(second.observed).items())
-    if first.observed.late_amd and second.observed.late_amd:
-        agreed.setdefault("late_amd", True)  # they differ at most on its kind
-    return mask, first.ungradable | second.ungradable, Observations(**agreed)

@@ -2,9 +2,10 @@
 
 from drusenstudio.study.events import Event
 from drusenstudio.study.graders import Masking
-from drusenstudio.study.grading.approvals import Approval, FrozenMask, Origin
+from drusenstudio.study.grading.approvals import Approval, FrozenMask, Origin, Summary
 from drusenstudio.study.grading.listing import Listing
 from drusenstudio.study.grading.merging import Merged
+from drusenstudio.study.grading.readings import Disagreement, PhotoReadings, State
 from drusenstudio.study.grading.regions import Region
 from drusenstudio.study.learning.clusters import Cluster
 from drusenstudio.study.learning.progress import Trial
@@ -18,6 +19,7 @@ __all__ = [
     "Approval",
     "Arrival",
     "Cluster",
+    "Disagreement",
     "Event",
     "FrozenMask",
     "Listing",
@@ -25,11 +27,14 @@ __all__ = [
     "Merged",
     "Origin",
     "Photo",
+    "PhotoReadings",
     "Reason",
     "Region",
     "Retraining",
     "Shift",
+    "State",
     "Study",
+    "Summary",
     "Trial",
     "Version",
 ]

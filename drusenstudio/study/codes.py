@@ -12,6 +12,7 @@ class Codes:
 
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._key = bytes.fromhex(store.setting("key"))
 
     def of(self, kind: str, name: str) -> str:
         """The code for a name of some kind, such as a "photo" by its `file`."""
@@ -26,8 +27,7 @@ class Codes:
         return int.from_bytes(self._digest("subject", subject_key(subject))[:6]) / 2**48
 
     def _digest(self, kind: str, name: str) -> bytes:
-        key = bytes.fromhex(self._store.setting("key"))
-        return hmac.digest(key, f"{kind} {name}".encode(), "sha256")
+        return hmac.digest(self._key, f"{kind} {name}".encode(), "sha256")
 
     def subject(self, name: str) -> str:
         """One code for every spelling of a subject, made from that of their first photograph."""

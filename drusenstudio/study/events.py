@@ -14,10 +14,12 @@ from drusenstudio.study.storage.ordering import stamp_after
 from drusenstudio.study.storage.store import Store, now
 
 OLDEST_FIRST, NEWEST_FIRST = "stamp, uid", "stamp DESC, uid DESC"
+MASK, CHOOSE = "set masking", "set up reading"
+"""The actions that `protocol.py` records."""
 
 
 class Event(NamedTuple):
-    """`time` is in UTC. `photo` is a name, and None for a photograph that has been removed."""
+    """One entry in the history. `time` is in UTC. `photo` is a title, or None once it is removed."""
 
     time: str
     grader: str
@@ -27,6 +29,8 @@ class Event(NamedTuple):
 
 
 class Events:
+    """Writes and reads the history."""
+
     def __init__(self, store: Store, graders: Graders) -> None:
         self._store, self._graders = store, graders
 
@@ -73,20 +77,29 @@ class Events:
         return int(self._store.value("SELECT coalesce(max(id), 0) FROM events"))
 
     def history(self, photo: int | None) -> list[Event]:
-        """One photograph's events or all of them, oldest first. A blinded grader sees their own."""
+        """One photograph's events or all of them, oldest first, as the present grader may see them."""
+        masking = self._graders.masking
         rows = self._store.rows(
-            "SELECT events.time, grader, action, name, detail "
+            "SELECT events.time, grader, action, detail, photo, name, file "
             "FROM events LEFT JOIN photos ON photos.id = photo "
             f"WHERE {'photo = ?1' if photo else '?1 IS NULL'} AND (NOT ?2 OR grader = ?3) "
             "ORDER BY stamp, events.id",
             photo,
-            self._graders.masking.graders,
+            masking.graders,
             self._graders.present,
         )
-        return [
-            Event(time, grader, action, name, _in_words(detail) if name else "")
-            for time, grader, action, name, detail in rows
-        ]
+        events = []
+        for time, grader, action, detail, photo_id, name, file in rows:
+            if name and masking.identity:
+                name = self._graders.neutral_title(_PhotoFile(name, file))
+            shown = name or (photo_id is None and action in (MASK, CHOOSE))
+            events.append(Event(time, grader, action, name, _in_words(detail) if shown else ""))
+        return events
+
+
+class _PhotoFile(NamedTuple):
+    name: str
+    file: str
 
 
 def _in_words(detail: str) -> str:

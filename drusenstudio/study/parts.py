@@ -7,9 +7,11 @@ from drusenstudio.study.events import Events
 from drusenstudio.study.graders import Graders
 from drusenstudio.study.grading.approvals import Approvals
 from drusenstudio.study.grading.grading import Grading
+from drusenstudio.study.grading.readings import Readings
 from drusenstudio.study.grading.records import Records
 from drusenstudio.study.grading.settling import Settling
 from drusenstudio.study.grading.strokes import Strokes
+from drusenstudio.study.grading.worklists import Worklists
 from drusenstudio.study.learning.clusters import Clusters
 from drusenstudio.study.learning.guests import Guests
 from drusenstudio.study.learning.labels import Labelling
@@ -22,16 +24,20 @@ from drusenstudio.study.learning.versions import Versions
 from drusenstudio.study.lesions import Lesions
 from drusenstudio.study.library import Library
 from drusenstudio.study.photos import Photos
+from drusenstudio.study.protocol import Protocol
 from drusenstudio.study.storage.store import Store
 
 
 class Parts:
+    """Everything that makes up one open study. Only `Study` and a merge hold one."""
+
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.graders = graders = Graders(store)
+        self.codes = codes = Codes(store)
+        self.graders = graders = Graders(store, codes)
         self.events = events = Events(store, graders)
         self.changes = changes = Changes(store)
-        self.codes = codes = Codes(store)
+        self.protocol = protocol = Protocol(store, graders, events, changes)
         self.lesions = lesions = Lesions(store, events)
         self.photos = photos = Photos(store, events, changes, codes)
         self.strokes = strokes = Strokes(store, graders, events, changes)
@@ -58,5 +64,7 @@ class Parts:
         self.grading = Grading(
             store, graders, lesions, photos, strokes, approvals, records, self.learning
         )
-        self.settling = Settling(store, graders, records, self.grading)
+        self.worklists = worklists = Worklists(store, graders, photos, protocol)
+        self.readings = Readings(store, graders, photos, records, protocol, worklists)
+        self.settling = Settling(store, graders, photos, records, self.grading)
         self.discs = Discs(store, graders, events, photos)

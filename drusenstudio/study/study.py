@@ -1,6 +1,6 @@
 """`Study`: the one door for the window, the command line and scripts."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import closing
 from dataclasses import replace
 from os import PathLike
@@ -9,8 +9,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from drusenstudio.grading.agreement import Keep
+from drusenstudio.grading.questions import Value
 from drusenstudio.grading.result import Answer, Result
+from drusenstudio.grading.settlement import Clash, Keep
 from drusenstudio.labels import DRUSEN
 from drusenstudio.learning.knowledge import Prediction, obey_marks
 from drusenstudio.parallel import Progress
@@ -36,6 +37,7 @@ class Study:
     - `library`: the list of photographs, with their pixels, fields and details
     - `grading`: approvals, observations, geometry and imported masks
     - `learning`: clusters, models and predictions
+    - `readings` and `worklists`: who is to read what, whose reading decides, and disagreements
     - `lesions`, `graders`, `codes`, `packs` and `glaucoma`
     """
 
@@ -43,6 +45,7 @@ class Study:
         self._parts = parts = Parts(store)
         self.library, self.grading, self.learning = parts.library, parts.grading, parts.learning
         self.lesions, self.graders, self.codes = parts.lesions, parts.graders, parts.codes
+        self.readings, self.worklists = parts.readings, parts.worklists
         self.packs, self.glaucoma = parts.packs, parts.discs
         try:
             parts.teacher.follow_feature_set()
@@ -67,7 +70,7 @@ class Study:
 
     @classmethod
     def oversee(cls, folder: Folder) -> Self:
-        """Read a study as none of its graders, so that nobody's blinding hides anything."""
+        """Read a study as none of its graders, so that nobody's masking hides anything."""
         study = cls.open(folder, read_only=True)
         study.graders.oversee()
         return study
@@ -124,9 +127,15 @@ class Study:
 
     @masking.setter
     def masking(self, masking: Masking) -> None:
-        with self._parts.store.transaction():
-            self._parts.events.record("blind" if masking.graders else "unblind")
-            self.graders.keep_masking(self.grader, masking)
+        self.mask(self.grader, masking)
+
+    def mask(self, grader: str, masking: Masking) -> None:
+        """Set what is hidden from a grader, who need not have worked here yet."""
+        self._parts.protocol.mask(grader, masking)
+
+    def title(self, photo: Photo) -> str:
+        """What to call a photograph on screen: its file's name, unless identity is hidden."""
+        return self.graders.title(photo)
 
     @property
     def revision(self) -> int:
@@ -139,6 +148,7 @@ class Study:
 
     def merge(self, copy: Folder, progress: Progress | None = None) -> Merged:
         """Bring in a copy's photographs and gradings."""
+        self.graders.require_identity("merge a copy")
         with closing(Store(Path(copy), read_only=True)) as theirs:
             return merge_copy(self._parts, Parts(theirs), progress)
 
@@ -165,10 +175,11 @@ class Study:
         """Set subject, eye, date, visit, fovea, disc, um_per_px or field_angle_deg."""
         self._parts.records.describe(photo, **details)
 
-    def observe(self, photo: Photo, **observations: Any) -> None:
-        """Set this grader's pigment, late_amd, reticular, drusen_size or gradable.
+    def observe(self, photo: Photo, /, **observations: Any) -> None:
+        """Set this grader's answers, each by the name of a question in `grading.form`.
 
         `late_amd` is True or False, or "non-central atrophy", "central atrophy" or "neovascular".
+        On an approved photograph, this stores a new approval of the same masks.
         """
         self._parts.records.observe(photo, **observations)
 
@@ -218,9 +229,23 @@ class Study:
             photo, [shown] if isinstance(shown, Prediction) else shown or [], lesions
         )
 
-    def settle(self, photo: Photo, graders: tuple[str, str], keep: Keep) -> None:
-        """Approve, as a third grader, the masks of the "first", "second", "both" or "either"."""
-        self._parts.settling.settle(photo, graders, keep)
+    def settle(
+        self,
+        photo: Photo,
+        graders: tuple[str, str],
+        keep: Keep,
+        answers: Mapping[str, Value] | None = None,
+    ) -> None:
+        """Approve, as a third grader, the masks of the "first", "second", "both" or "either".
+
+        `answers` decides the observations on which the graders clash. With "first" or "second",
+        any that it leaves out are that grader's. With the other two, that raises StudyError.
+        """
+        self._parts.settling.settle(photo, graders, keep, answers or {})
+
+    def clashes(self, photo: Photo, graders: tuple[str, str]) -> list[Clash]:
+        """The observations on which two graders' approvals differ, for `settle` to decide."""
+        return self._parts.settling.clashes(photo, graders)
 
     def reopen(self, photo: Photo, keep_mask: bool | None = None) -> None:
         """Let an approved photograph be changed again. The approval stays in its history.

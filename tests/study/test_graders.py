@@ -42,17 +42,17 @@ def test_agreement_is_measured_and_the_settled_mask_teaches(study, photo):
     (pair,) = compare_graders(study, ("A", "B")).pairs
     assert pair.pixels.dice == dice(true, true | extra)
     assert (pair.regions.both, pair.regions.true) == (pair.regions.found, pair.regions.found + 1)
-    assert study.grading.deciding_grader(photo) == "B"
+    assert study.grading.deciding_grader(photo) == "A"
     with pytest.raises(StudyError, match="third grader"):
         study.settle(photo, ("A", "B"), "both")
     with study.graders.working_as("C"):
-        study.settle(photo, ("A", "B"), "both")
+        study.settle(photo, ("A", "B"), "both", {"pigment": False})
         assert (
             study.grading.observations(photo).late_amd,
             study.grading.observations(photo).pigment,
         ) == (
             True,
-            None,
+            False,
         )
     study.grading.import_mask(photo, np.zeros_like(true))
     study.retrain()

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QMenu, QVBoxLayout, QWid
 
 from drusenstudio.analysis.agreement import Agreement, compare_graders
 from drusenstudio.errors import DrusenStudioError
-from drusenstudio.grading.agreement import Keep
+from drusenstudio.grading.settlement import Keep
 from drusenstudio.gui import theme
 from drusenstudio.gui.chores import Chores
 from drusenstudio.gui.jobs import Lane

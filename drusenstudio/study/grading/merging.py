@@ -4,7 +4,6 @@ Events carry a unique id, so what both copies share is not added again, and each
 what it had seen. `photo_merge.py` has the rules for one photograph.
 """
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -12,9 +11,8 @@ from functools import cache
 from drusenstudio.errors import InputError
 from drusenstudio.names import listed
 from drusenstudio.parallel import Progress, counted
-from drusenstudio.study.graders import Masking
-from drusenstudio.study.grading.histories import Histories, Row, Side
 from drusenstudio.study.grading.photo_merge import Conflict, PhotoMerge
+from drusenstudio.study.grading.protocol_merge import merge_protocol
 from drusenstudio.study.parts import Parts
 from drusenstudio.study.photos import Photo
 from drusenstudio.study.sources import Sources
@@ -68,11 +66,13 @@ class Merged:
 
 
 def merge_copy(ours: Parts, theirs: Parts, progress: Progress | None) -> Merged:
+    """Bring all of a copy's work into our study, one photograph to a transaction."""
     merged, spelling = Merged(), cache(ours.graders.named)
     with ours.store.transaction(), theirs.store.transaction(write=False):
         ours.events.catch_up(theirs.events.clock())
-        merged.conflicts += _take_blinding(ours, theirs, spelling)
+        merged.conflicts += merge_protocol(ours, theirs, spelling)
         _take_lesions(ours, theirs)
+        ours.records.form.take_from(theirs.records.form)
         Sources(ours).take_withdrawals(theirs)
     digests = theirs.photos.digests()
     removed = ours.photos.removed(digests)
@@ -104,23 +104,6 @@ def _take_photo(ours: Parts, theirs: Parts, their_photo: Photo, digest: str) -> 
         with suppress(InputError):
             arrival = theirs.photos.arrival(their_photo)
     return ours.library.add(arrival) if arrival else photo
-
-
-def _take_blinding(ours: Parts, theirs: Parts, spelling: Callable[[str], str]) -> list[Conflict]:
-    """Make each grader as blinded as they last were, in either copy."""
-    actions, conflicts = ("blind", "unblind"), []
-    history = Histories(Side(ours, None), Side(theirs, None), actions, spelling)
-    for grader in history.graders(*actions):
-
-        def sets_it(event: Row, grader: str = grader) -> bool:
-            return event["grader"] == grader
-
-        lasts = (history.last(sets_it, seen) for seen in (history.here, history.there))
-        choice = history.later(sets_it, *(last and last["action"] for last in lasts))
-        blinded = choice.value == "blind"
-        ours.graders.keep_masking(grader, Masking(graders=blinded, model=blinded))
-        conflicts += [Conflict(None, grader, "blinding")] if choice.conflict else []
-    return conflicts
 
 
 def _take_lesions(ours: Parts, theirs: Parts) -> None:

@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from drusenstudio.grading.observations import Observations
+from drusenstudio.grading.questions import OWN_PREFIX
 from drusenstudio.study.grading.histories import Histories, Row, Side, Test, did
 from drusenstudio.study.grading.subject_claims import Claims
 from drusenstudio.study.parts import Parts
@@ -29,7 +30,7 @@ _IN_WORDS = {
 class Conflict(NamedTuple):
     """Something that two copies set differently, neither knowing of the other.
 
-    `photo` is None for a grader's blinding, and `grader` is None for what all graders share.
+    `photo` is None for what holds across the study, and `grader` is None for what all graders share.
     """
 
     photo: str | None
@@ -37,7 +38,7 @@ class Conflict(NamedTuple):
     what: str
 
     def __str__(self) -> str:
-        what = _IN_WORDS.get(self.what, self.what.replace("_", " "))
+        what = _IN_WORDS.get(self.what, self.what.removeprefix(OWN_PREFIX).replace("_", " "))
         whose = f"{self.grader}'s {what}" if self.grader else f"the {what}"
         return f"{whose} on {self.photo}" if self.photo else whose
 
@@ -65,6 +66,7 @@ class PhotoMerge:
             self._record()
         self._take_strokes()
         self._take_approvals()
+        self._take_format_1_order()
         self._take_observations()
         self._take_details()
         self._take_outlines()
@@ -151,6 +153,14 @@ class PhotoMerge:
                     self._photo.id, grader, standing, self._record()
                 )
 
+    def _take_format_1_order(self) -> None:
+        """Note each approval that stood in either copy when it was upgraded. See `deciding.py`."""
+        query = "SELECT id FROM approvals JOIN format_1_approvals ON approval = id WHERE photo = ?"
+        theirs = {self._history.by_their_id[key]["id"] for (key,) in self._there.rows(query)}
+        for approval in theirs - {key for (key,) in self._here.rows(query)}:
+            self._record()
+            self._ours.store.insert("format_1_approvals", approval=approval)
+
     def _reopens_after(self, approval: Row, seen: set[str]) -> bool:
         """Whether a copy holds an approval, and a later reopening by its grader."""
         reopening = self._history.last(did("reopen", approval["grader"]), seen)
@@ -163,11 +173,14 @@ class PhotoMerge:
         for grader in history.graders("observe"):
             edits = list(filter(did("observe", grader), history.events))
             here, there = _answers(edits, history.here), _answers(edits, history.there)
-            held = vars(records.observations(self._photo, grader))
+            held = records.entered(self._photo, grader).answers()
             answers = {
-                name: self._later(name, grader, _observes(name, grader), here[name], there[name])
-                for name in held
+                name: self._later(
+                    name, grader, _observes(name, grader), here.get(name), there.get(name)
+                )
+                for name in held | here | there
             }
+            answers = Observations.from_answers(answers).answers()
             if answers != held or history.changed:
                 self._record()
                 records.keep_observations(edits[-1]["id"], self._photo.id, grader, answers)
@@ -227,7 +240,7 @@ class PhotoMerge:
 
 def _answers(edits: list[Row], seen: set[str]) -> Row:
     """The observations that the edits which one copy has seen add up to."""
-    answers = vars(Observations()).copy()
+    answers = Observations().answers()
     for edit in edits:
         answers |= json.loads(edit["detail"]) if edit["uid"] in seen else {}
     return answers

@@ -62,8 +62,10 @@ class Labelling:
         theirs = [one for one in self._approvals.all(photo) if one.grader == grader]
         if any(not one.reopened and lesion in one.lesions for one in theirs):
             # While the standing approval is set aside, the one that it replaced teaches.
+            labels_aside = self._aside(lesion)
+            aside = {one.uid for one in theirs if one.id in labels_aside}
             for approval in reversed(theirs):
-                if lesion in approval.lesions and approval.id not in self._aside(lesion):
+                if lesion in approval.lesions and aside.isdisjoint((approval.uid, approval.amends)):
                     marks = approval.marks(lesion)
                     if stored := approval.lesions[lesion].here_only:
                         Region.from_bytes(stored).fill(marks, Mark.CANNOT_GRADE)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from drusenstudio.files import whole_file
 from drusenstudio.names import subject_key
+from drusenstudio.study.storage.freezing import freeze_observations
 from drusenstudio.study.storage.ordering import count_steps, stamp_events
 from drusenstudio.study.storage.schema import SCHEMA
 
@@ -39,6 +40,7 @@ INSERT INTO approvals (id, photo, grader, time, reopened, assisted, geometry, un
 INSERT INTO approved_masks (approval, lesion, origin, model, mask)
     SELECT id, 'drusen', iif(model IN ('imported', 'settled'), model, 'painted'), model, drusen
     FROM old.approvals;
+INSERT INTO format_1_approvals SELECT id FROM old.approvals WHERE reopened IS NULL;
 INSERT INTO observations (id, photo, grader, answers) SELECT * FROM old.observations;
 INSERT INTO disc_outlines (photo, outlines) SELECT * FROM old.disc_outlines;
 INSERT INTO glaucoma_models (id, model) SELECT * FROM old.glaucoma_models;
@@ -85,6 +87,7 @@ def copy_upgraded(file: Path, new: sqlite3.Connection) -> None:
     new.executescript(f"PRAGMA main.journal_mode = OFF; BEGIN; {SCHEMA} {_FROM_FORMAT_1}")
     stamp_events(new)
     count_steps(new)
+    freeze_observations(new)
     new.commit()
     new.execute("DETACH DATABASE old")
 

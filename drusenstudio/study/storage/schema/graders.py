@@ -9,4 +9,9 @@ CREATE TABLE masking (
     model INTEGER NOT NULL,
     identity INTEGER NOT NULL
 );
+
+-- storage/upgrading.py, and a merge. The approvals that stood when a copy left format 1.
+CREATE TABLE format_1_approvals (
+    approval INTEGER PRIMARY KEY REFERENCES approvals ON DELETE CASCADE
+);
 """

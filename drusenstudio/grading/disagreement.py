@@ -1,0 +1,91 @@
+"""When two readings of one photograph differ enough that someone must settle them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from drusenstudio.errors import InputError
+from drusenstudio.grading.questions import LATE_KINDS, Kind, Question, Value
+from drusenstudio.grading.staging import Range
+
+_FIELD_MM2 = 130.0  # roughly what a 45° field shows
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """Two areas agree unless they differ by more than `area_mm2` and by `percent` of their mean."""
+
+    percent: float = 25
+    area_mm2: float = 0.05
+
+    def __post_init__(self) -> None:
+        if not all(math.isfinite(x) and x >= 0 for x in (self.percent, self.area_mm2)):
+            raise InputError("a tolerance must be a number from 0 up")
+
+    def __str__(self) -> str:
+        return f"{self.percent:g}% or {self.area_mm2:g} mm²"
+
+    def exceeded(self, first: float, second: float, least: float) -> bool:
+        """Whether two numbers differ by more than the percentage, and by more than `least`."""
+        return abs(first - second) > max(least, self.percent / 100 * abs(first + second) / 2)
+
+
+class Figures(NamedTuple):
+    """What is compared of one reading.
+
+    `extents` has each lesion's area in the grid in mm², and its share of the field.
+    """
+
+    gradable: bool
+    stage: Range | None
+    extents: Mapping[str, tuple[float | None, float | None]]
+    answers: Mapping[str, Value]
+
+
+def differences(
+    first: Figures, second: Figures, questions: Sequence[Question], tolerance: Tolerance
+) -> list[str]:
+    """The names of what two readings differ on. What only one of them gives is no difference."""
+    if not (first.gradable and second.gradable):
+        return ["Gradable"] if first.gradable != second.gradable else []
+    # A stage may be a range. Its low end is what has been found.
+    stages_differ = first.stage and second.stage and first.stage.low != second.stage.low
+    found = ["Stage"] if stages_differ else []
+    for lesion in sorted(first.extents.keys() & second.extents.keys()):
+        if _areas_differ(first.extents[lesion], second.extents[lesion], tolerance):
+            found.append(f"Area of {lesion}")
+    for question in questions:
+        ours, theirs = first.answers.get(question.name), second.answers.get(question.name)
+        if answers_conflict(question, ours, theirs, tolerance):
+            found.append(question.label)
+    return found
+
+
+def _areas_differ(
+    first: tuple[float | None, float | None],
+    second: tuple[float | None, float | None],
+    tolerance: Tolerance,
+) -> bool:
+    """Compare the areas in the grid, or the shares of the field if either reading has no grid."""
+    (area, share), (other_area, other_share) = first, second
+    if area is not None and other_area is not None:
+        return tolerance.exceeded(area, other_area, tolerance.area_mm2)
+    if share is None or other_share is None:
+        return False
+    return tolerance.exceeded(share, other_share, tolerance.area_mm2 / _FIELD_MM2)
+
+
+def answers_conflict(
+    question: Question, first: Value, second: Value, tolerance: Tolerance = Tolerance(0, 0)
+) -> bool:
+    """Whether both graders gave an answer about the eye, and the two cannot both be right."""
+    if not question.is_finding or first is None or second is None or first == second:
+        return False
+    if question.kind == Kind.NUMBER and isinstance(first, float) and isinstance(second, float):
+        return tolerance.exceeded(first, second, least=0)
+    if question.name == "late_amd":  # True is late AMD of a kind that is not given
+        return not all(one is True or one in LATE_KINDS for one in (first, second)) or (
+            first is not True and second is not True
+        )
+    return True
