@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
+from drusenstudio.analysis.subjects import timeline
 from drusenstudio.errors import DamagedCopyError
 from drusenstudio.glaucoma.anatomy import Rim
 from drusenstudio.glaucoma.model import Finding
@@ -48,6 +49,7 @@ class DiscInContext:
 
 
 def disc_of(study: Study, listed: Listing) -> Disc:
+    """Measure a photograph's disc."""
     discs, photo = study.glaucoma, listed.photo
     finding, rim, vertical_mm = discs.finding(photo), None, None
     if finding.outlines and not finding.withheld:
@@ -59,18 +61,21 @@ def disc_of(study: Study, listed: Listing) -> Disc:
 
 
 def disc_in_context(study: Study, photo: Photo) -> DiscInContext:
-    """A photograph with no subject or no side has neither a fellow nor other visits."""
+    """A photograph's disc, with its fellow's and those of its eye's other visits.
+
+    There are none of those without a subject and a side, or for a grader masked to identity.
+    """
     (this,) = study.library.listing(photo)
     disc = disc_of(study, this)
-    if not (this.subject and this.eye):
+    if study.masking.identity or not (this.subject and this.eye):
         return DiscInContext(disc, None, [disc])
-    rows = sorted(study.library.listing(subject=this.subject), key=lambda row: row.date)
+    times = timeline(study, this)
     visits, fellows = [], []
-    for row in rows:
+    for row, when in times.items():
         with suppress(DamagedCopyError):  # that is told when its own photograph is opened
             if row.eye == this.eye:
                 visits.append(disc if row.photo == photo else disc_of(study, row))
-            elif row.eye and row.date == this.date:
+            elif row.eye and when.order == times[this].order:
                 study.library.pixels(row.photo)
                 fellows.append(disc_of(study, row))
     fellow = min(fellows, key=lambda one: bool(one.finding.withheld), default=None)

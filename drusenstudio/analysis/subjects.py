@@ -1,22 +1,24 @@
-"""Results that span a subject's photographs."""
+"""A subject's visits, and the scores that join both eyes at one of them."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
-from drusenstudio.errors import StudyError
-from drusenstudio.grading.result import NOT_GRADED, Answer, Result, SubjectScore
-from drusenstudio.grading.visits import Comparison, Visit, compare_visits
+from drusenstudio.grading.result import Answer, Result, SubjectScore
+from drusenstudio.grading.timeline import When, place_in_time
 from drusenstudio.labels import DRUSEN
-from drusenstudio.parallel import Progress, counted
+from drusenstudio.names import natural_key
 from drusenstudio.study import Listing, Photo, Study
 
 
-def _of_subject(study: Study, this: Listing, lesion: str = DRUSEN) -> list[Listing]:
-    """With no prediction, an eye that a blinded grader has yet to approve would look healthy."""
-    rows = study.library.listing(subject=this.subject) if this.subject else []
-    if study.masking.model:
-        return [row for row in rows if not study.grading.is_open(row.photo, lesion)]
-    return rows
+def timeline(study: Study, this: Listing) -> dict[Listing, When]:
+    """The photographs of this one's subject, earliest first, each with its place in time.
+
+    `this` is among them. With no subject, it is the only one.
+    """
+    fellows = study.library.listing(subject=this.subject) if this.subject else []
+    rows = [this, *(row for row in fellows if row.photo != this.photo)]
+    rows.sort(key=lambda row: (natural_key(row.photo.name), row.photo.file))
+    times = zip(rows, place_in_time(rows), strict=True)
+    return dict(sorted(times, key=lambda pair: pair[1].order))
 
 
 def is_blank(study: Study, photo: Photo, answer: Answer) -> bool:
@@ -32,7 +34,7 @@ def subject_score(
     measured: Result,
     measure: Callable[[Photo], Result | None] | None = None,
 ) -> SubjectScore:
-    """The AREDS simplified scores at a `measured` photograph's visit: its subject, on its date.
+    """The AREDS simplified scores at the visit of a photograph that has been `measured`.
 
     `measure` gives the results of the visit's other photographs, or None for one to leave out.
     By default they are the present grader's. A photograph that is not approved has no score.
@@ -44,36 +46,7 @@ def subject_score(
     if not measured.approved:
         return SubjectScore.of([])
     (this,) = study.library.listing(photo)
-    fellows = [
-        row for row in _of_subject(study, this) if row.date == this.date and row.photo != photo
-    ]
+    times = timeline(study, this)
+    fellows = [row for row in times if row != this and times[row].order == times[this].order]
     results = ((measure or approved_result)(row.photo) for row in fellows)
     return SubjectScore.of([measured, *filter(None, results)])
-
-
-def visits_of(
-    study: Study, photo: Photo, progress: Progress | None = None, lesion: str = DRUSEN
-) -> tuple[list[Listing], Comparison]:
-    """Every photograph of this one's eye, or of its subject and an unknown side, compared.
-
-    A visit at which the lesion was not graded is listed as such, with no number.
-    """
-    (this,) = study.library.listing(photo)
-    if not (this.subject and this.eye):
-        raise StudyError(
-            f"{photo.name}: enter its subject and eye, so that its other visits can be found"
-        )
-    rows = [row for row in _of_subject(study, this, lesion) if row.eye in (this.eye, "")]
-    rows.sort(key=lambda row: (row.date, row.photo.name))
-    graded, pictures, answers = [], [], []
-    for row in counted(rows, progress):
-        answer = study.answer(row.photo, lesion=lesion)
-        left_out = row.status == "approved" and not answer.approved
-        if not (left_out or is_blank(study, row.photo, answer)):
-            graded.append(row)
-            answers.append(answer)
-            pictures.append(answer.field.to_working(study.library.pixels(row.photo)))
-    comparison = compare_visits(pictures, answers)
-    compared = dict(zip(graded, comparison.visits, strict=True))
-    visits = [compared.get(row, Visit(False, NOT_GRADED)) for row in rows]
-    return rows, replace(comparison, visits=visits)

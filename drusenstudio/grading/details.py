@@ -24,8 +24,9 @@ _EYES = {
 
 @dataclass(frozen=True)
 class Details:
-    """Shared by all graders. Whatever is left empty is found automatically, if it can be.
+    """What is said of a photograph, for all graders. What is left empty is found, if it can be.
 
+    `visit` is a label or a number, which may stand in for a date.
     The `dicom_` values are a file's tags, which are checked against the picture. `scale_from` is
     the user's choice, "tag" or "picture", where the two disagree on the scale. An aspect is how
     many times too wide the picture is, and `pixel_aspect` is the one that its aperture shows.
@@ -47,7 +48,7 @@ class Details:
 
     @classmethod
     def checked(cls, **given: Any) -> Self:
-        """Raises InputError for a value that cannot be right."""
+        """Details in their standard spellings. Raises InputError for one that cannot be right."""
         values = vars(cls(**given)).copy()
         subject, eye, day, visit = (
             "" if values[name] is None else str(values[name]).strip() for name in TEXTS
@@ -55,7 +56,7 @@ class Details:
         texts: dict[str, Any] = {
             "subject": subject,
             "eye": _eye(eye),
-            "date": _iso_date(day),
+            "date": iso_date(day),
             "visit": visit,
             "dicom_eye": _eye(values["dicom_eye"]),
             "scale_from": source(values["scale_from"]),
@@ -94,8 +95,8 @@ def _numbers(name: str, given: Any) -> Point | float:
     raise InputError(f"{name} must be a finite {'(row, col)' if is_point else 'number'}")
 
 
-def _iso_date(text: str) -> str:
-    """Any usual form is read, as long as it can mean only one day."""
+def iso_date(text: str) -> str:
+    """A date as year-month-day. Raises InputError unless the text can mean only one day."""
     days = set()
     with suppress(ValueError):
         return text and datetime.fromisoformat(text.replace("/", "-")).date().isoformat()

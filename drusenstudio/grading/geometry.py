@@ -16,8 +16,12 @@ UM_PER_DEGREE = 290.0
 FIELD_WIDTH_MM = 3.0, 25.0
 """From a tight crop of the macula to a wide-angle camera."""
 
-_ENTERED, _SPACING = "entered", "DICOM spacing"
+_ENTERED, _CAMERA, _SPACING = "entered", "camera's scale", "DICOM spacing"
 _LANDMARKS, _ANGLE = "disc-to-fovea distance", "field angle"
+STATED_SCALES = _ENTERED, _CAMERA, _SPACING
+SCALE_METHODS = *STATED_SCALES, _LANDMARKS, _ANGLE
+"""The ways to a scale, the most trusted first."""
+
 _NATURAL_SPREAD = 0.78, 1.24  # a disc from 3.7 to 5.9 mm from the fovea
 _ANGLES_SPREAD = 1.45  # makers state their angles loosely
 _SAME_ASPECT = 1.06
@@ -26,10 +30,13 @@ _RIVALS = "rival_eyes", "rival_scales"
 
 @dataclass(frozen=True)
 class Geometry:
-    """Where a tag contradicts the picture, the `rival_` pair holds the tag's and the picture's.
+    """A photograph's landmarks, side and scale, as far as they are known.
 
+    Where a tag contradicts the picture, the `rival_` pair holds the tag's and the picture's.
     With a `pixel_aspect` other than 1, `um_per_px` is the geometric mean of the two directions'.
     `scale_uncertain` means that the scale rests on a disc whose centre is at or past the edge.
+    `scale_borrowed` means that it was carried over from another photograph of the eye.
+    `camera_doubted` means that it is the camera's, and that the landmarks suggest another.
     """
 
     fovea: Point | None = None
@@ -41,6 +48,8 @@ class Geometry:
     scale_uncertain: bool = False
     rival_eyes: tuple[str, str] | None = None
     rival_scales: tuple[float | None, float | None] | None = None
+    scale_borrowed: bool = False
+    camera_doubted: bool = False
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
@@ -72,6 +81,8 @@ class Geometry:
         """What makes the scale less sure than usual, or "" if nothing does."""
         if self.scale_uncertain:
             return "the scale is uncertain, as the disc's centre is at or past the edge"
+        if self.camera_doubted:
+            return "the camera's scale does not fit the disc and fovea, so check both"
         if self.um_per_px and times_stretched(self.pixel_aspect) > _SAME_ASPECT:
             return "the scale is a mean, as the picture's pixels are not square"
         return ""
@@ -114,7 +125,7 @@ def _scales(details: Details, field: Field, distance_px: float | None) -> dict[s
 
 
 def revised(name: object, details: Details, changes: dict[str, Any], field: Field) -> Details:
-    """Raises InputError, with the photograph's `name`, for a change that cannot be right."""
+    """The details with some changes. One that cannot be right raises InputError with `name`."""
     try:
         details = Details.checked(**vars(details) | changes)
         _check(details, field)
@@ -137,6 +148,10 @@ def _check(details: Details, field: Field) -> None:
             )
 
 
+def _fits_landmarks(scale: float, by_landmarks: float) -> bool:
+    return _NATURAL_SPREAD[0] < scale / by_landmarks < _NATURAL_SPREAD[1]
+
+
 def _aspect(details: Details) -> float:
     """How many times too wide the picture is. Its aperture is believed unless the user says not."""
     seen, tagged = details.pixel_aspect, details.dicom_pixel_aspect
@@ -150,12 +165,14 @@ def _tag_contradicts_picture(details: Details, scales: dict[str, float | None]) 
     if seen and tagged and times_stretched(seen / tagged) > _SAME_ASPECT:
         return True
     if spacing and (by_landmarks := scales[_LANDMARKS]):
-        return not _NATURAL_SPREAD[0] < spacing / by_landmarks < _NATURAL_SPREAD[1]
+        return not _fits_landmarks(spacing, by_landmarks)
     angle = scales[_ANGLE]
     return bool(spacing and angle and times_stretched(spacing / angle) > _ANGLES_SPREAD)
 
 
-def _with_scale(geometry: Geometry, details: Details, field: Field) -> Geometry:
+def _with_scale(
+    geometry: Geometry, details: Details, field: Field, camera: float | None
+) -> Geometry:
     """Add the most trusted scale, or what stands in the way of one."""
     aspect, distance_px = _aspect(details), None
     if geometry.fovea and geometry.disc:
@@ -167,6 +184,15 @@ def _with_scale(geometry: Geometry, details: Details, field: Field) -> Geometry:
     }
     if scales[_ENTERED]:
         return replace(geometry, um_per_px=scales[_ENTERED], scale_method=_ENTERED)
+    if camera and _plausible(camera, field) and times_stretched(aspect) <= MOST_STRETCH:
+        seen = scales[_LANDMARKS]
+        return replace(
+            geometry,
+            um_per_px=camera,
+            scale_method=_CAMERA,
+            pixel_aspect=aspect,
+            camera_doubted=bool(seen and not _fits_landmarks(camera, seen)),
+        )
     if not details.scale_from and _tag_contradicts_picture(details, scales):
         rivals = scales[_SPACING], scales[_LANDMARKS] or scales[_ANGLE]
         return replace(geometry, rival_scales=rivals)
@@ -175,13 +201,13 @@ def _with_scale(geometry: Geometry, details: Details, field: Field) -> Geometry:
     if details.scale_from == PICTURE:
         del scales[_SPACING]
     method, scale = next(((method, x) for method, x in scales.items() if x), ("", None))
-    guessed = method == _LANDMARKS and _is_at_the_edge(geometry, field)
+    guessed = method == _LANDMARKS and is_at_the_edge(geometry, field)
     return replace(
         geometry, um_per_px=scale, scale_method=method, pixel_aspect=aspect, scale_uncertain=guessed
     )
 
 
-def _is_at_the_edge(geometry: Geometry, field: Field) -> bool:
+def is_at_the_edge(geometry: Geometry, field: Field) -> bool:
     """Whether the disc's centre lies outside the field, or so near its edge that it is a guess."""
     if not (geometry.disc and geometry.fovea):
         return False
@@ -195,12 +221,17 @@ def _side_shown(fovea: Point | None, disc: Point | None) -> str:
     return "right" if disc[1] > fovea[1] else "left"
 
 
-def resolve_geometry(survey: Survey, details: Details, field: Field) -> Geometry:
-    """What the user entered comes first. A tag that contradicts the picture settles nothing."""
+def resolve_geometry(
+    survey: Survey, details: Details, field: Field, camera_um_per_px: float | None = None
+) -> Geometry:
+    """One photograph's geometry, from what was entered, tagged and found.
+
+    What the user entered comes first. A tag that contradicts the picture settles nothing.
+    """
     fovea, disc = details.fovea or survey.fovea, details.disc or survey.disc
     tagged, shown = details.dicom_eye, _side_shown(fovea, disc)
     if not details.eye and tagged and shown and tagged != shown:
         geometry = Geometry(fovea, disc, rival_eyes=(tagged, shown))
     else:
         geometry = Geometry(fovea, disc, details.eye or tagged or shown)
-    return _with_scale(geometry, details, field)
+    return _with_scale(geometry, details, field, camera_um_per_px)

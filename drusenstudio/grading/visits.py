@@ -1,47 +1,105 @@
 """Compares one eye's visits in one frame, at one scale, where all of them were seen."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from drusenstudio.fundus.field import Field
-from drusenstudio.fundus.registration import RegistrationError, register
-from drusenstudio.grading.etdrs import OUTSIDE, subfield_at
+from drusenstudio.fundus.registration import working_move
+from drusenstudio.grading.etdrs import OUTSIDE, SUBFIELDS, subfield_at
 from drusenstudio.grading.geometry import Geometry
 from drusenstudio.grading.necks import borders
+from drusenstudio.grading.one_eye import Move
 from drusenstudio.grading.result import Answer
 from drusenstudio.grading.splitting import numbered
-from drusenstudio.parallel import in_threads
+from drusenstudio.grading.timeline import DAYS_IN_A_YEAR, When
 
+GRID = "whole grid"
+PARTS = GRID, *SUBFIELDS
 _SAME_PLACE_PX = 3  # at the working scale: what registration may be out by
+_SHORTEST_DAYS = 28  # over less, a yearly rate would be little but magnified noise
+
+
+class Sighting(NamedTuple):
+    """A gradable photograph of the eye, with its move to the shared frame's photograph.
+
+    `picture` is its working picture, which is needed only to look at it.
+    """
+
+    answer: Answer
+    when: When
+    move: Move
+    picture: np.ndarray | None = None
+
+
+class Growth(NamedTuple):
+    """The change in each of PARTS between two visits, which are `days` apart if that is known."""
+
+    change_mm2: dict[str, float]
+    days: int | None
+
+    def per_year(self, part: str = GRID) -> float | None:
+        """In mm² a year. None if the part was not seen, or the time is unknown or too short."""
+        if self.days is None or self.days < _SHORTEST_DAYS or part not in self.change_mm2:
+            return None
+        return self.change_mm2[part] * DAYS_IN_A_YEAR / self.days
 
 
 @dataclass(frozen=True, eq=False)
 class Visit:
-    """In the shared frame. `new` and `vanished` are against the last visit that could be compared.
+    """One photograph in the shared frame, or the `problem` that kept it out.
 
-    They give each lesion a number of its own, with 0 elsewhere, since drusen may touch.
+    `areas_mm2` has those of PARTS that were seen. `earlier` is the place of the last visit before
+    it that could be compared, and `growth`, `new` and `vanished` are against that one. The last two
+    give each lesion a number of its own, with 0 elsewhere, since drusen may touch.
     """
 
     approved: bool
     problem: str = ""
     picture: np.ndarray | None = None
     mask: np.ndarray | None = None
-    area_mm2: float | None = None
+    areas_mm2: dict[str, float] = field(default_factory=dict)
+    earlier: int | None = None
+    growth: Growth | None = None
+    since_first: Growth | None = None
     new: np.ndarray | None = None
     vanished: np.ndarray | None = None
+
+    @property
+    def area_mm2(self) -> float | None:
+        return self.areas_mm2.get(GRID)
+
+    @property
+    def counts(self) -> tuple[int | None, int | None]:
+        """How many lesions are new, and how many have vanished."""
+        if self.new is None or self.vanished is None:
+            return None, None
+        return count(self.new), count(self.vanished)
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """`geometry` is in the shared frame, and `shared_mm2` the part of the grid seen at every visit."""
+    """An eye's visits. `geometry` is in the shared frame, and `um_per_px` in its photograph.
+
+    `shared_mm2` is the part of the grid that was seen at every visit.
+    """
 
     visits: list[Visit]
     geometry: Geometry = Geometry()
-
     shared_mm2: float = 0.0
+    um_per_px: float | None = None
+
+
+class _Placed(NamedTuple):
+    """A sighting in the shared frame. `cover` is how much of each pixel is lesion, up to 255."""
+
+    picture: np.ndarray | None
+    cover: np.ndarray
+    seen: np.ndarray
+    numbers: np.ndarray
 
 
 def count(numbers: np.ndarray) -> int:
@@ -63,84 +121,84 @@ def _absent_from(numbers: np.ndarray, other: np.ndarray) -> np.ndarray:
     return np.where(np.isin(numbers, np.setdiff1d(numbers[telling], present)), numbers, 0)
 
 
-def _place(picture: np.ndarray, answer: Answer, move: np.ndarray, frame: Field) -> list[np.ndarray]:
-    """The picture, its mask, its seen part and its numbered lesions, in the shared frame.
+def _place(sighting: Sighting, frame: Field) -> _Placed:
+    answer, own, size = sighting.answer, sighting.answer.field, frame.working_shape[::-1]
+    move = (working_move(frame) @ sighting.move @ np.linalg.inv(working_move(own)))[:2]
+    cover, ungradable = (
+        own.to_working(one * np.uint8(255)) for one in (answer.mask, answer.ungradable)
+    )
+    numbers = numbered(answer.pieces.drusen, own.shape)[own.box]
+    numbers = cv2.resize(numbers, cover.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    return _Placed(
+        None if sighting.picture is None else cv2.warpAffine(sighting.picture, move, size),
+        cv2.warpAffine(cover, move, size),
+        cv2.warpAffine(own.working_mask() * ~ungradable, move, size) > 127,
+        cv2.warpAffine(numbers, move, size, flags=cv2.INTER_NEAREST),
+    )
 
-    The mask and the seen part run to 255.
+
+def _in_working_frame(geometry: Geometry, frame: Field) -> Geometry:
+    assert geometry.um_per_px
+    return replace(
+        geometry,
+        fovea=geometry.fovea and frame.point_in_working(geometry.fovea),
+        disc=geometry.disc and frame.point_in_working(geometry.disc),
+        um_per_px=geometry.um_per_px * frame.px_per_working_px,
+    )
+
+
+def _areas_mm2(cover: np.ndarray, subfields: np.ndarray, pixel_mm2: float) -> dict[str, float]:
+    """The area in each of PARTS that was seen, from the shared pixels' cover and subfields."""
+    areas = np.bincount(subfields, cover, OUTSIDE) / 255 * pixel_mm2
+    seen = {SUBFIELDS[index]: float(areas[index]) for index in np.unique(subfields)}
+    return {GRID: float(areas.sum()), **seen}
+
+
+def _growth(before: Visit, then: When, after: Visit, now: When) -> Growth:
+    change = {part: area - before.areas_mm2[part] for part, area in after.areas_mm2.items()}
+    return Growth(change, None if then.day is None or now.day is None else now.day - then.day)
+
+
+def compare_visits(
+    entries: Sequence[Sighting | Visit], frame: Field, geometry: Geometry
+) -> Comparison:
+    """Measure an eye's sightings, earliest first, on the grid of the photograph with this `frame`.
+
+    An entry that is already a Visit is one that cannot be compared, and only keeps its place.
+    Two photographs of one visit are each compared with the visit before, and not with each other.
     """
-    field, size = answer.field, frame.working_shape[::-1]
-    mask, ungradable = (
-        field.to_working(one * np.uint8(255)) for one in (answer.mask, answer.ungradable)
-    )
-    parts = picture, mask, field.working_mask() * ~ungradable
-    numbers = numbered(answer.pieces.drusen, field.shape)[field.box]
-    numbers = cv2.resize(numbers, mask.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-    numbers = cv2.warpAffine(numbers, move, size, flags=cv2.INTER_NEAREST)
-    return [*(cv2.warpAffine(one, move, size) for one in parts), numbers]
-
-
-def _in_working_frame(answer: Answer) -> Geometry:
-    field, geometry = answer.field, answer.geometry
-    assert geometry.um_per_px
-    fovea, disc = (
-        point and field.point_in_working(point) for point in (geometry.fovea, geometry.disc)
-    )
-    return Geometry(
-        fovea,
-        disc,
-        geometry.eye,
-        geometry.um_per_px * field.px_per_working_px,
-        geometry.scale_method,
-    )
-
-
-def compare_visits(pictures: Sequence[np.ndarray], answers: Sequence[Answer]) -> Comparison:
-    """From working pictures, oldest first. The first with a grid gives all the frame and scale."""
-    first = next(
-        (i for i, one in enumerate(answers) if not one.problem and not one.geometry.missing), None
-    )
-    if first is None:
-        return Comparison(
-            [Visit(one.approved, one.problem or one.geometry.missing) for one in answers]
-        )
-    geometry, frame = _in_working_frame(answers[first]), answers[first].field
-    assert geometry.um_per_px
-    rows, cols = frame.working_shape
-    shared = subfield_at(np.arange(rows)[:, None], np.arange(cols), geometry) < OUTSIDE
-
-    def register_and_place(index: int) -> list[np.ndarray] | str:
-        picture, answer, move = pictures[index], answers[index], np.eye(2, 3)
-        if answer.problem:
-            return f"cannot be graded: {answer.problem}"
-        if index != first:
-            try:
-                move = register(
-                    picture, answer.field.working_mask(), pictures[first], frame.working_mask()
-                )
-            except RegistrationError as error:
-                return str(error)
-        return _place(picture, answer, move, frame)
-
-    placed = in_threads(register_and_place, range(len(answers)))
-    for found in placed:
-        if not isinstance(found, str):
-            shared &= found[2] > 127
-    visits, before, pixel_mm2 = [], None, (geometry.um_per_px / 1000) ** 2
-    for answer, found in zip(answers, placed, strict=True):
-        if isinstance(found, str):
-            visits.append(Visit(answer.approved, found))
+    sightings = {place: one for place, one in enumerate(entries) if isinstance(one, Sighting)}
+    placed = {place: _place(one, frame) for place, one in sightings.items()}
+    working, (rows, cols) = _in_working_frame(geometry, frame), frame.working_shape
+    assert working.um_per_px
+    pixel_mm2 = (working.um_per_px / 1000) ** 2
+    subfields = subfield_at(np.arange(rows)[:, None], np.arange(cols), working)
+    shared = np.logical_and.reduce([subfields < OUTSIDE, *(one.seen for one in placed.values())])
+    visits: list[Visit] = []
+    numbers: dict[int, np.ndarray] = {}
+    for place, entry in enumerate(entries):
+        if isinstance(entry, Visit):
+            visits.append(entry)
             continue
         if not shared.any():
-            visits.append(Visit(answer.approved, "no part of the grid was seen at every visit"))
+            visits.append(
+                Visit(entry.answer.approved, "no part of the grid was seen at every visit")
+            )
             continue
-        picture, cover, _, numbers = found
-        mask, area_mm2 = (cover > 127) & shared, float(cover[shared].sum() / 255 * pixel_mm2)
-        numbers = numbers * mask
-        new, vanished = (
-            (None, None)
-            if before is None
-            else (_absent_from(numbers, before), _absent_from(before, numbers))
-        )
-        visits.append(Visit(answer.approved, "", picture, mask, area_mm2, new, vanished))
-        before = numbers
-    return Comparison(visits, geometry, float(shared.sum() * pixel_mm2))
+        one = placed[place]
+        mask = (one.cover > 127) & shared
+        areas = _areas_mm2(one.cover[shared], subfields[shared], pixel_mm2)
+        visit = Visit(entry.answer.approved, "", one.picture, mask, areas)
+        numbers[place] = one.numbers * mask
+        if before := [x for x in numbers if sightings[x].when.order < entry.when.order]:
+            first, last = before[0], before[-1]
+            visit = replace(
+                visit,
+                earlier=last,
+                growth=_growth(visits[last], sightings[last].when, visit, entry.when),
+                since_first=_growth(visits[first], sightings[first].when, visit, entry.when),
+                new=_absent_from(numbers[place], numbers[last]),
+                vanished=_absent_from(numbers[last], numbers[place]),
+            )
+        visits.append(visit)
+    return Comparison(visits, working, float(shared.sum() * pixel_mm2), geometry.um_per_px)

@@ -1,11 +1,13 @@
 """A study's photographs as other packages see them: adding, listing and reading."""
 
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import numpy as np
 
 from drusenstudio.fundus.field import Field
 from drusenstudio.grading.details import Details
+from drusenstudio.study.eyes import Placement, without_waiting
 from drusenstudio.study.graders import Graders
 from drusenstudio.study.grading.listing import Listing, list_photos
 from drusenstudio.study.learning.clusters import Clusters
@@ -14,7 +16,7 @@ from drusenstudio.study.storage.store import Store
 
 
 class Library:
-    """Reached as `study.library`."""
+    """The photographs of a study, reached as `study.library`."""
 
     def __init__(self, store: Store, graders: Graders, photos: Photos, clusters: Clusters) -> None:
         self._store, self._graders, self._photos, self._clusters = store, graders, photos, clusters
@@ -68,3 +70,32 @@ class Library:
     def details(self, photo: Photo) -> Details:
         """What people or the file's tags have said of the photograph."""
         return self._photos.details(photo)
+
+    def placement(self, photo: Photo) -> Placement:
+        """How a photograph lies among the others of its eye, and the geometry that they share.
+
+        Photographs are aligned when their geometry is first needed, and the result is kept.
+        """
+        return self._photos.placement(photo)
+
+    def without_waiting(self) -> AbstractContextManager[None]:
+        """Within it, geometry leaves out any photograph that has yet to be aligned.
+
+        It is for a window's own thread, which must read the geometry again from a worker.
+        """
+        return without_waiting()
+
+    def camera_scale(self, photo: Photo) -> float | None:
+        """The µm/px that was set for all photographs of this one's size, if any."""
+        return self._photos.cameras.scale(photo.shape)
+
+    def count_from_camera(self, photo: Photo) -> int:
+        """How many photographs have this one's size, and so count as its camera's."""
+        return self._photos.cameras.count(photo.shape)
+
+    def set_camera_scale(self, photo: Photo, um_per_px: float | None) -> None:
+        """Give one scale to all photographs of this one's size, present and future.
+
+        None takes it away. A scale that was entered for one photograph, or approved, stays.
+        """
+        self._photos.set_camera_scale(photo, um_per_px)

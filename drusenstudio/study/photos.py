@@ -5,8 +5,8 @@ import io
 import json
 import os
 import sqlite3
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -22,13 +22,16 @@ from drusenstudio.fundus.reading import SUFFIXES, pixel_digest, read_photo
 from drusenstudio.fundus.recognising import recognise
 from drusenstudio.fundus.survey import Survey, take_survey
 from drusenstudio.grading.details import Details, Point
-from drusenstudio.grading.geometry import Geometry, resolve_geometry
+from drusenstudio.grading.geometry import Geometry, revised
 from drusenstudio.learning.features import compute_signature
 from drusenstudio.learning.retina import Retina
 from drusenstudio.names import subject_key
+from drusenstudio.study.alignments import Alignments
+from drusenstudio.study.cameras import Cameras
 from drusenstudio.study.changes import Changes
 from drusenstudio.study.codes import Codes
 from drusenstudio.study.events import Events
+from drusenstudio.study.eyes import Eyes, Placement, without_waiting
 from drusenstudio.study.storage.store import Store
 
 _THUMBNAIL_PX = 112
@@ -100,11 +103,15 @@ def _as_text(path: Path | str) -> str:
 
 
 class Photos:
+    """Stores the photographs and their details, and says what geometry each has."""
+
     def __init__(self, store: Store, events: Events, changes: Changes, codes: Codes) -> None:
         self._store, self._events, self._changes, self._codes = store, events, changes, codes
         # Enough for the photograph on screen, the next one, and the fellow eye.
         self.pixels = lru_cache(2)(self._read)
         self._retina = lru_cache(3)(self._new_retina)
+        self.cameras, self._alignments = Cameras(store), Alignments(store, self._read_file)
+        self._eyes = Eyes(store, self._alignments, self.cameras)
 
     def all(self) -> list[Photo]:
         return [Photo.from_row(row) for row in self._store.rows("SELECT * FROM photos ORDER BY id")]
@@ -202,34 +209,74 @@ class Photos:
             thumbnail=arrival.thumbnail,
         )
         self._events.record("add", photo_id)
-        self._index(photo := self.by_id(photo_id))
+        photo = self.by_id(photo_id)
+        with self._following_landmarks(photo, arrival.details.subject):
+            self._index(photo, arrival.details)
         return photo
 
     def keep_details(self, photo: Photo, details: Details) -> None:
         """Store details that have been checked and recorded, here or in a copy of the study."""
-        before = self.details(photo)
-        self._store.change(
-            "UPDATE appearances SET details = ? WHERE photo = ?",
-            json.dumps(vars(details)),
-            photo.id,
-        )
-        self._index(photo)
-        if (before.fovea, before.disc) != (details.fovea, details.disc):  # features follow them
-            self._changes.labels_changed(photo.id, self._events.clock())
+        with self._following_landmarks(photo, self.details(photo).subject, details.subject):
+            self._store.change(
+                "UPDATE appearances SET details = ? WHERE photo = ?",
+                json.dumps(vars(details)),
+                photo.id,
+            )
+            self._index(photo, details)
 
-    def _index(self, photo: Photo) -> None:
+    def _index(self, photo: Photo, details: Details) -> None:
         """Copy what the list shows and filters on to the photograph's own row."""
-        details = self.details(photo)
         self._store.change(
-            "UPDATE photos SET subject = ?, subject_key = ?, eye = ?, date = ?, visit = ? "
-            "WHERE id = ?",
+            "UPDATE photos SET subject = ?, subject_key = ?, date = ?, visit = ? WHERE id = ?",
             details.subject,
             subject_key(details.subject),
-            self.geometry(photo).eye,
             details.date,
             details.visit,
             photo.id,
         )
+
+    def _index_sides(self, placements: dict[int, Placement]) -> None:
+        """List each photograph under its side, which it may have from another of its eye."""
+        for photo_id, placement in placements.items():
+            side = placement.geometry.eye
+            if self._store.value("SELECT eye != ? FROM photos WHERE id = ?", side, photo_id):
+                self._store.change("UPDATE photos SET eye = ? WHERE id = ?", side, photo_id)
+
+    @contextmanager
+    def _following_landmarks(self, photo: Photo, *subjects: str) -> Iterator[None]:
+        """Surrounds a change to a photograph that may move the landmarks of these subjects' others.
+
+        Features follow the landmarks, so samples fall due wherever those moved, or still may once
+        an alignment has been tried. Nothing is aligned here, since a grader may be waiting.
+        """
+
+        def placements() -> dict[int, Placement]:
+            found = self._eyes.alone(photo.id)
+            with without_waiting():
+                for key in set(map(subject_key, subjects)):
+                    found |= self._eyes.of_subject(key)
+            return found
+
+        before = placements()
+        yield
+        after = placements()
+        self._index_sides(after)
+        for photo_id in before.keys() & after.keys():
+            old, new = before[photo_id], after[photo_id]
+            moved = (old.geometry.fovea, old.geometry.disc) != (
+                new.geometry.fovea,
+                new.geometry.disc,
+            )
+            if moved or new.provisional:
+                self._changes.labels_changed(photo_id, self._events.clock())
+
+    def set_camera_scale(self, photo: Photo, um_per_px: float | None) -> None:
+        """Give every photograph of this one's size a scale, or with None take it away."""
+        checked = revised(photo.name, Details(), {"um_per_px": um_per_px}, self.field(photo))
+        with self._store.transaction():
+            size = "{1}x{0}".format(*photo.shape)
+            self._events.record("camera scale", photo.id, size=size, um_per_px=checked.um_per_px)
+            self.cameras.set_scale(photo.shape, checked.um_per_px)
 
     def remove(self, photo: Photo) -> None:
         with self._store.transaction():
@@ -237,7 +284,8 @@ class Photos:
             digest = self._store.value("SELECT pixels_sha256 FROM photos WHERE id = ?", photo.id)
             self._events.forget_details(photo.id)
             self._note("remove", photo, code=self._codes.of("removed", digest))
-            self._store.change("DELETE FROM photos WHERE id = ?", photo.id)
+            with self._following_landmarks(photo, self.details(photo).subject):
+                self._store.change("DELETE FROM photos WHERE id = ?", photo.id)
             self._mark_unlisted(photo.file)
         self.settle_copy(photo.file)
 
@@ -269,10 +317,24 @@ class Photos:
     def geometry(self, photo: Photo) -> Geometry:
         """Where the disc and fovea are, with the side and scale: as entered, or else as found.
 
-        The grid, the learner and the glaucoma side all take their landmarks from here.
+        The aligned photographs of an eye share them. The grid, the learner and the glaucoma side
+        all take their landmarks from here.
         """
+        return self.placement(photo).geometry
+
+    def placement(self, photo: Photo) -> Placement:
+        """How a photograph lies among its eye's others. The first call may have to align them."""
+        key = self._store.value("SELECT subject_key FROM photos WHERE id = ?", photo.id)
+        placements = self._eyes.of_subject(key)
         with self._store.transaction(write=False):
-            return resolve_geometry(self.survey(photo), self.details(photo), self.field(photo))
+            self.require(photo)
+            if photo.id not in placements:
+                return self._eyes.alone(photo.id)[photo.id]
+            query = "SELECT id FROM photos WHERE subject_key = ? AND eye = ''"
+            sideless = {one for (one,) in self._store.rows(query, key)}
+        if not self._store.read_only:
+            self._index_sides({one: placements[one] for one in sideless & placements.keys()})
+        return placements[photo.id]
 
     def retina(self, photo: Photo) -> Retina:
         """The photograph as the learner takes it, which keeps the features computed for it."""
@@ -297,6 +359,7 @@ class Photos:
     def forget(self) -> None:
         self.pixels.cache_clear()
         self._retina.cache_clear()
+        self._alignments.forget()
 
     def _checked_content(self, photo: Photo) -> bytes:
         path = self.path(photo.file)
@@ -313,6 +376,15 @@ class Photos:
         pixels = read_photo(self.path(photo.file))
         pixels.flags.writeable = False
         return pixels
+
+    def _read_file(self, file: str) -> tuple[np.ndarray, Field]:
+        """A photograph's pixels and field, without pushing the one on screen out of the cache."""
+        with self._store.transaction(write=False):
+            if (row := self._store.row("SELECT * FROM photos WHERE file = ?", file)) is None:
+                raise InputError(f"{file}: it has been removed from the study")
+            photo = Photo.from_row(row)
+            field = self.field(photo)
+        return self._read(photo), field
 
     def _new_retina(self, photo: Photo, disc: Point | None, fovea: Point | None) -> Retina:
         return Retina(self.pixels(photo), self.field(photo), disc, fovea)

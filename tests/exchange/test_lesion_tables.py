@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from drusenstudio.analysis.agreement import compare_graders
-from drusenstudio.analysis.subjects import visits_of
+from drusenstudio.analysis.progression import Choice, progression_of
 from drusenstudio.errors import StudyError
 from drusenstudio.exchange.exporting.dataset import Options
 from drusenstudio.exchange.exporting.export import export
@@ -55,7 +55,7 @@ def test_another_lesion_has_no_stage_and_no_sizes(study, bleeding):
 def test_visits_and_agreement_leave_out_what_was_not_graded(study, photo, bleeding, capsys):
     for one, date in ((photo, "2020-01-01"), (bleeding, "2021-01-01")):
         study.describe(one, subject="a", eye="right", date=date)
-    before, after = visits_of(study, photo, lesion=BLEED)[1].visits
+    before, after = progression_of(study, bleeding, Choice(BLEED)).comparison.visits
     assert (before.problem, before.area_mm2, after.new) == ("not graded", None, None)
     assert after.area_mm2 > 0
 

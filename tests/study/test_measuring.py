@@ -4,7 +4,8 @@ import pytest
 from PIL import Image
 
 from drusenstudio import read_photo
-from drusenstudio.analysis.subjects import subject_score, visits_of
+from drusenstudio.analysis.progression import progression_of
+from drusenstudio.analysis.subjects import subject_score
 from drusenstudio.errors import InputError, StudyError
 from drusenstudio.grading.outlining import outline_at
 from drusenstudio.grading.staging import Range
@@ -60,7 +61,8 @@ def test_approval_freezes_landmarks_and_scale(study, photo):
         study.describe(photo, um_per_px=12)
     study.describe(photo, subject="7", date="2024/02/01")
     assert study.measure(photo).status == "approved"
-    assert study.library.listing(photo)[0][-4:-1] == ("7", "left", "2024-02-01")
+    (row,) = study.library.listing(photo)
+    assert (row.subject, row.eye, row.date) == ("7", "left", "2024-02-01")
 
 
 def test_without_a_disc_the_numbers_are_empty_until_there_is_a_scale(study, tmp_path):
@@ -130,10 +132,10 @@ def test_visits_share_one_scale_and_show_what_changed(study, photo, tmp_path):
     )
     for year, one in enumerate((photo, later, stranger)):
         study.describe(one, subject="a", eye="left", date=f"202{year}-01-01")
-    first, second, third = visits_of(study, later)[1].visits
+    first, second, third = progression_of(study, later).comparison.visits
     assert second.area_mm2 == pytest.approx(first.area_mm2, rel=0.03)
     assert (count(second.new), count(second.vanished)) == (1, 1)
-    assert (third.area_mm2, third.problem[:19]) == (None, "registration failed")
+    assert (third.area_mm2, third.problem[:11]) == (None, "not aligned")
 
 
 def test_a_click_outlines_a_druse_and_not_plain_retina(photo):

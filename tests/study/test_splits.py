@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from drusenstudio import Study
-from drusenstudio.analysis.subjects import visits_of
+from drusenstudio.analysis.progression import progression_of
 from drusenstudio.errors import ApprovedError
 from drusenstudio.exchange.exporting.dataset import Options
 from drusenstudio.exchange.exporting.export import export
@@ -95,7 +95,7 @@ def test_a_new_druse_is_seen_even_if_it_touches_an_old_one(study, photo, pair, t
     study.grading.import_mask(later, pair | np.roll(pair, 60, axis=0))
     for year, one in enumerate((photo, later)):
         study.describe(one, subject="a", date=f"202{year}-01-01")
-    _, second = visits_of(study, later)[1].visits
+    _, second = progression_of(study, later).comparison.visits
     assert (count(second.new), count(second.vanished)) == (3, 0)
 
 

@@ -27,4 +27,22 @@ CREATE TABLE appearances (
     field BLOB NOT NULL,
     thumbnail BLOB NOT NULL
 );
+
+-- alignments.py. A pair with no row has not been tried, and a row can always be worked out again.
+CREATE TABLE alignments (
+    first TEXT NOT NULL REFERENCES photos (file) ON DELETE CASCADE,
+    second TEXT NOT NULL REFERENCES photos (file) ON DELETE CASCADE,
+    move TEXT NOT NULL,                  -- a JSON matrix, or null if their vessels do not match
+    PRIMARY KEY (first, second)
+);
+CREATE INDEX alignments_by_second ON alignments (second);
+
+-- cameras.py
+CREATE TABLE camera_scales (
+    rows INTEGER NOT NULL,
+    cols INTEGER NOT NULL,
+    um_per_px REAL,                      -- NULL once it has been taken away
+    time TEXT NOT NULL,
+    PRIMARY KEY (rows, cols)
+);
 """
