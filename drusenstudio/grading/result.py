@@ -75,8 +75,9 @@ class Answer:
 
 @dataclass(frozen=True)
 class Result:
-    """`withheld` says why `grid` is None. Only the drusen of a gradable photograph have a stage.
+    """One lesion's measurements in one photograph.
 
+    `withheld` says why `grid` is None. Only the drusen of a gradable photograph have a stage.
     `at_fovea` is whether the lesion covers the fovea's centre, or None if that was not seen.
     """
 
@@ -93,6 +94,7 @@ class Result:
 
     @classmethod
     def of(cls, answer: Answer) -> "Result":
+        """Measure an answer."""
         about = answer.geometry, answer.observed, answer.approved, answer.model
         if answer.problem:
             why = f"cannot be graded: {answer.problem}"
@@ -126,6 +128,7 @@ class Result:
 
     @property
     def eyes(self) -> list[staging.Eye]:
+        """Every state of the eye that fits the measurements and the observations."""
         if not self.gradable:
             return staging.possible_eyes()
         sizes = self.grid.total if self.grid and self.lesion == DRUSEN else None
@@ -133,7 +136,7 @@ class Result:
 
     @property
     def stage(self) -> staging.Range | None:
-        """None until the drusen are approved, and unless something is known that narrows it.
+        """The Beckman stage. None until the drusen are approved, or if nothing narrows it.
 
         The starter model gives too many healthy eyes a large druse for a prediction to be staged.
         """
@@ -144,6 +147,7 @@ class Result:
 
     @property
     def stage_name(self) -> str:
+        """The stage as tables give it, such as "early AMD to late AMD", or "" for none."""
         return self.stage.named(staging.STAGES) if self.stage else ""
 
 
@@ -152,17 +156,19 @@ class SubjectScore:
     """The AREDS simplified scores at one visit. Only approved gradings count.
 
     `score` is Report 18's. `risk_percent` is the least and greatest five-year rate on the 2024
-    scale, and None unless both eyes are known to have no late AMD.
+    scale, and None unless both eyes are known to have no late AMD. `both_eyes` is whether each has
+    an approved, gradable photograph.
     """
 
     score: staging.Range | None
     eyes_known: bool = True
     score_2024: staging.Range | None = None
     risk_percent: tuple[float, float] | None = None
+    both_eyes: bool = False
 
     @classmethod
     def of(cls, results: list[Result]) -> "SubjectScore":
-        """From a subject's photographs of one date. Photographs of one eye that differ widen it."""
+        """Score a subject's results at one visit. Photographs of one eye that differ widen it."""
         sides, used = [], []
         for eye in ("right", "left"):
             own = [x for x in results if x.geometry.eye == eye and x.gradable and x.approved]
@@ -174,4 +180,5 @@ class SubjectScore:
             staging.areds_range(*sides),
             score_2024=staging.areds_2024_range(*sides),
             risk_percent=staging.five_year_risk(*sides),
+            both_eyes=len({one.geometry.eye for one in used}) == 2,
         )

@@ -27,7 +27,11 @@ SEEN_ENOUGH_PERCENT = 95
 
 
 class Eye(NamedTuple):
-    """`late` is one of LATE_KINDS, or "" for none. Only `reticular` may be unknown."""
+    """One fully known state of an eye.
+
+    `size` is an index into SIZES. `late` is one of LATE_KINDS, or "" for none.
+    Only `reticular` may be unknown.
+    """
 
     size: int
     pigment: bool
@@ -53,6 +57,7 @@ class Range:
         return cls(known[0], known[-1])
 
     def named(self, names: tuple[object, ...] = (0, 1, 2, 3, 4)) -> str:
+        """The range in words, such as "1 to 3", with each end looked up in `names`."""
         return " to ".join(str(names[end]) for end in sorted({self.low, self.high}))
 
 
@@ -104,7 +109,23 @@ def areds_score(right: Eye, left: Eye) -> int:
 
 
 def beckman_range(eyes: list[Eye]) -> Range:
+    """The lowest and highest stage among the possible states of an eye."""
     return Range.over(map(beckman_stage, eyes))
+
+
+def open_questions(eyes: list[Eye]) -> list[str]:
+    """The names of the observations on whose answers the Beckman stage still depends."""
+    possible = set(eyes)
+    names = {"late": "late_amd", "pigment": "pigment", "size": "drusen_size"}
+
+    def matters(part: str) -> bool:
+        values = {getattr(eye, part) for eye in possible}
+        return any(
+            beckman_stage(eye._replace(**{part: value})) != beckman_stage(eye)
+            for eye, value in product(possible, values)
+        )
+
+    return [name for part, name in names.items() if matters(part)]
 
 
 def areds_range(right: list[Eye], left: list[Eye]) -> Range | None:

@@ -1,6 +1,6 @@
 """The open study and the photograph on screen. Every widget reads this, and hears its signals."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 
@@ -9,10 +9,12 @@ from PySide6.QtCore import QObject, Signal
 
 from drusenstudio.analysis.subjects import subject_score
 from drusenstudio.errors import DrusenStudioError
+from drusenstudio.grading.questions import Value
 from drusenstudio.grading.result import Result, SubjectScore
 from drusenstudio.grading.splitting import Edit, numbered
 from drusenstudio.gui.backlog import Backlog
 from drusenstudio.gui.jobs import Lane
+from drusenstudio.gui.look_ahead import LookAhead
 from drusenstudio.gui.sheet import Layer, Sheet
 from drusenstudio.gui.shift_watch import ShiftWatch
 from drusenstudio.labels import BRUSHES, DRUSEN, Mark
@@ -25,6 +27,8 @@ _SHARED_BRUSHES = {mark: brush for brush, mark in BRUSHES.items()}
 
 
 class Session(QObject):
+    """Widgets make their edits through it, and it keeps the sheet's overlays and figures current."""
+
     photo_leaving = Signal()  # the last moment to finish a stroke
     photo_changed = Signal()
     sheet_changed = Signal()
@@ -46,12 +50,13 @@ class Session(QObject):
         self.colours = lesion_colours(study.lesions.ever_used())
         self._ticks: dict[Photo, dict[str, bool]] = {}
         self.here_only = False  # whether new strokes teach no other photograph
-        self._closing = False
+        self._closing, self._refusals = False, 0
         self.upcoming: Callable[[], Photo | None] = lambda: None
-        self._lanes = [Lane(self) for _ in range(5)]
-        self._reading, self._learning, self._measuring, self._scoring, self._fetching = self._lanes
+        self._lanes = [Lane(self) for _ in range(4)]
+        self._reading, self._learning, self._measuring, self._scoring = self._lanes
+        self._ahead = LookAhead(study, self._read, self)
         self.shifts = ShiftWatch(study, self)
-        self._lanes.append(self.shifts.lane)
+        self._lanes += [self._ahead.lane, self.shifts.lane]
         for lane in self._lanes:
             lane.failed.connect(self.failed)
         self.retrained.connect(self._after_retraining)
@@ -81,23 +86,29 @@ class Session(QObject):
         self.study.close()
 
     def show(self, photo: Photo | None) -> None:
+        """Put a photograph on screen: at once if it was made ready, or else when it is read."""
         if photo == self.photo:
             return
         self.photo_leaving.emit()
         self.photo, self.sheet = photo, None
         self.photo_changed.emit()
-        self.sheet_changed.emit()
-        self.measured.emit()
         for lane in (self._reading, self._measuring, self._scoring):
             lane.forget()
-        if photo is not None:
-            self._reading.submit(lambda: self._read(photo), self._take_sheet)
+        if ready := self._ahead.take(photo):
+            ready.read_records(self.study)  # another visit may have changed its scale
+            self._take_sheet(ready)
+        else:
+            self.sheet_changed.emit()
+            if photo is not None:
+                self._reading.submit(lambda: self._read(photo), self._take_sheet)
+        self.measured.emit()
 
     def start_over(self, switch: Callable[[], object]) -> None:
-        """Clear the screen, make a change of grader or of blinding, and read everything again."""
+        """Clear the screen, make a change of grader or of masking, and read everything again."""
         photo = self.photo
         self.show(None)
         self._ticks.clear()
+        self.study.grading.edits.forget()
         self.shifts.forget()
         with self._reporting():
             switch()
@@ -170,20 +181,19 @@ class Session(QObject):
 
         def done(found: dict[Layer, tuple[Prediction, np.ndarray]]) -> None:
             if sheet and sheet is self.sheet:
-                first = sheet.layers[DRUSEN].prediction is None
                 for layer, answer in found.items():
                     layer.prediction, layer.predicted = answer
                     layer.prediction_due, layer.result_due = False, True
                 self.sheet_changed.emit()
                 self._measure(sheet)
-                if first:
-                    painted = sheet.photo if self.can_paint else None
-                    self._fetching.submit(partial(self._look_ahead, painted, self.upcoming()))
+                if not sheet.looked_ahead:
+                    sheet.looked_ahead = True
+                    self._ahead.prepare(sheet.photo if self.can_paint else None, self.upcoming())
 
         self._learning.submit(work, done)
 
     def _measure(self, sheet: Sheet) -> None:
-        """The score comes second, since it waits for the visit's other photographs."""
+        """Measure the lesions that have changed. Then score the subject, and prepare to approve."""
         due = [one for one in sheet.layers.values() if one.result_due and one.prediction]
 
         def work() -> dict[Layer, tuple[Result, np.ndarray | None]]:
@@ -199,33 +209,31 @@ class Session(QObject):
             for layer, (result, numbers) in found.items():
                 layer.result, layer.numbers, layer.result_due = result, numbers, False
             self.measured.emit()
-            if sheet.layers[DRUSEN] in found:
-                drusen, _ = found[sheet.layers[DRUSEN]]
-                self._scoring.submit(lambda: subject_score(self.study, sheet.photo, drusen), scored)
+            shown = [] if self.study.read_only else sheet.to_approve
+            self._scoring.submit(partial(afterwards, sheet.layers[DRUSEN].result, shown), scored)
 
-        def scored(score: SubjectScore) -> None:
+        def afterwards(drusen: Result | None, shown: list[Prediction]) -> SubjectScore | None:
+            with suppress(DrusenStudioError):  # approving will meet it again, and report it
+                for prediction in shown:
+                    if sheet is self.sheet:
+                        self.study.grading.get_ready(sheet.photo, prediction)
+            return drusen and subject_score(self.study, sheet.photo, drusen)
+
+        def scored(score: SubjectScore | None) -> None:
             if score != sheet.score:
                 sheet.score = score
                 self.measured.emit()
 
         self._measuring.submit(work, measured)
 
-    def _look_ahead(self, painted: Photo | None, upcoming: Photo | None) -> None:
-        """Prepare for a first stroke, then for the next photograph. A fault is told when it matters."""
-        with suppress(DrusenStudioError):
-            if painted:
-                self.study.learning.prepare(painted)
-            if upcoming and not self._closing:
-                self.study.learning.prediction(upcoming)
-
     def tell(self, summary: object, notes: Sequence[str] = ()) -> None:
-        """How a task went. Notes stay on screen until they are dismissed."""
+        """Say how a task went. Notes stay on screen until they are dismissed."""
         self.said.emit(str(summary))
         if notes:
             self.warned.emit("\n".join(notes))
 
     def _after_retraining(self, retraining: Retraining) -> None:
-        self.tell(retraining)
+        self.tell(f"Learnt from the {retraining.lesion} marks in {retraining.seconds:.2f} s")
         if self.photo and not self._closing:
             self.graded.emit(self.photo)
 
@@ -238,14 +246,27 @@ class Session(QObject):
         try:
             yield
         except DrusenStudioError as error:
+            self._refusals += 1
             self.failed.emit(error)
+
+    @contextmanager
+    def _editing(self, photo: Photo) -> Iterator[None]:
+        """Within it, changes to a photograph are one step of undo, and a refusal is reported."""
+        with self._reporting(), self.study.grading.edits.recording(photo):
+            yield
+
+    def finish_edits(self) -> bool:
+        """Store the stroke or the typing that is under way. False if it was refused."""
+        before = self._refusals
+        self.photo_leaving.emit()
+        return self._refusals == before
 
     def paint(self, patch: np.ndarray, origin: tuple[int, int], mark: Mark) -> None:
         """Make a stroke of the chosen lesion. It shows as a mark only once it is on disk."""
         if sheet := self.sheet:
             brush = _SHARED_BRUSHES.get(mark, sheet.lesion)
             here_only = self.here_only and mark in (Mark.LESION, Mark.BACKGROUND)
-            with self._reporting():
+            with self._editing(sheet.photo):
                 self.study.grading.paint(sheet.photo, patch, brush, origin, sheet.lesion, here_only)
                 sheet.show_stroke(self.study, Region(*origin, patch), mark, here_only)
             self._changed()
@@ -261,7 +282,7 @@ class Session(QObject):
     def edit_split(self, patch: np.ndarray, origin: tuple[int, int], edit: Edit) -> None:
         """Cut or join drusen. That changes only their count, so nothing is predicted again."""
         if sheet := self.sheet:
-            with self._reporting():
+            with self._editing(sheet.photo):
                 self.study.grading.edit_split(sheet.photo, patch, edit, origin)
             sheet.layers[DRUSEN].result_due = True
             self._measure(sheet)
@@ -269,23 +290,74 @@ class Session(QObject):
             self.graded.emit(self.photo)
 
     def change(self, action: Callable[[Photo], object]) -> bool:
-        """Apply a study method to the photograph on screen. False if that failed."""
+        """Apply a study method to the photograph on screen, as one edit. False if that failed."""
         succeeded = False
         if sheet := self.sheet:
-            with self._reporting():
+            with self._editing(sheet.photo):
                 action(sheet.photo)
                 sheet.read_grading(self.study)
                 succeeded = True
             self._changed()
         return succeeded
 
-    def approve(self) -> bool:
-        shown = self.sheet.to_approve if self.sheet else []
-        lesions = [one.model.lesion for one in shown]
-        return bool(shown) and self.change(lambda photo: self.study.approve(photo, shown, lesions))
+    def observe(self, answers: Callable[[], Mapping[str, Value]]) -> bool:
+        """Store answers, which may raise InputError as they are read. False if that failed."""
+        if (sheet := self.sheet) is None:
+            return False
+        before = self._refusals
+        with self._editing(sheet.photo):
+            self.study.observe(sheet.photo, **answers())
+        gradable = sheet.observed.gradable
+        sheet.read_records(self.study)
+        if sheet.approval or sheet.observed.gradable != gradable:
+            sheet.read_grading(self.study)
+            self._changed()
+        else:  # no outline can have moved
+            for layer in sheet.layers.values():
+                layer.result_due = True
+            self._measure(sheet)
+            self.sheet_changed.emit()
+            self.graded.emit(self.photo)
+        return self._refusals == before
+
+    def approve(self, following: Photo | None = None) -> bool:
+        """Approve what is on screen, and then show `following`. False if nothing was approved."""
+        sheet, before = self.sheet, self._refusals
+        if sheet is None or not (shown := sheet.to_approve):
+            return False
+        with self._editing(sheet.photo):
+            self.study.approve(sheet.photo, shown, [one.model.lesion for one in shown])
+        approved = self._refusals == before
+        if approved and following:  # there is no need to read back what is leaving the screen
+            self.shifts.postpone()
+            self.graded.emit(sheet.photo)
+            self.show(following)
+        else:
+            self.change(lambda _: None)
+        return approved
+
+    def step(self, redo: bool) -> None:
+        """Undo or redo one edit. Undoing an approval goes back to its photograph."""
+        self.finish_edits()
+        sheet, edits, step = self.sheet, self.study.grading.edits, None
+        with self._reporting():
+            if sheet:
+                step = edits.redo(sheet.photo) if redo else edits.undo(sheet.photo)
+        if step is None:
+            return
+        if step.photo == self.photo:
+            self.change(lambda _: None)
+        else:
+            self._ahead.forget()
+            self.graded.emit(step.photo)
+            self.show(step.photo)
+        self.tell(f"The {step.what} was {'redone' if redo else 'undone'}.")
 
     def catch_up(self) -> None:
         """Show what a background task has done to the study."""
+        self._ahead.forget()
+        if self.sheet:
+            self.sheet.looked_ahead = False
         self._follow_lesions()
         self.study_changed.emit()
         if not self.change(lambda _: None):

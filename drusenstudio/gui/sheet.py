@@ -51,10 +51,11 @@ class Layer:
 
     @property
     def drusen(self) -> list[Druse]:
-        """It is empty where sizes are withheld."""
+        """The drusen as they were last measured. It is empty where sizes are withheld."""
         return self.result.grid.drusen if self.result and self.result.grid else []
 
     def druse_at(self, row: int, col: int) -> Druse | None:
+        """The measured druse that covers a pixel, if there is one."""
         numbers = self.numbers
         if numbers is None or not (0 <= row < numbers.shape[0] and 0 <= col < numbers.shape[1]):
             return None
@@ -63,6 +64,7 @@ class Layer:
         )
 
     def read_grading(self, study: Study, photo: Photo, approval: Approval | None) -> None:
+        """Read this lesion's marks, trim and approved mask. Its prediction falls due."""
         frozen = approval and approval.lesions.get(self.lesion)
         self.approved_mask = approval.mask(self.lesion) if approval and frozen else None
         if frozen and frozen.origin != Origin.PAINTED:
@@ -103,6 +105,7 @@ class Sheet:
         self.geometry, self.details, self.observed = Geometry(), Details(), Observations()
         self.approval: Approval | None = None
         self.score: SubjectScore | None = None
+        self.looked_ahead = False  # whether the next photograph has been asked for
 
     def read_grading(self, study: Study) -> None:
         """Read everything but the predictions, which all fall due."""
@@ -119,6 +122,10 @@ class Sheet:
                 self.ticks.pop(lesion, None)
             elif before and not self.approval and lesion not in before.lesions:
                 self.ticks.setdefault(lesion, layer.painted)  # reopening must not make it absent
+        self.read_records(study)
+
+    def read_records(self, study: Study) -> None:
+        """Read the geometry, the details and the observations, which is quick."""
         self.geometry = study.grading.geometry(self.photo)
         self.details = study.library.details(self.photo)
         self.observed = study.grading.observations(self.photo)
@@ -160,6 +167,7 @@ class Sheet:
         return [one for one in shown if one] if all(shown) else []
 
     def result_of(self, layer: Layer) -> Result | None:
+        """A lesion's measurements, or None if it is not being graded here."""
         return layer.result if self.grades(layer) else None
 
     @property

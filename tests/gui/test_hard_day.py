@@ -7,6 +7,8 @@ import gc
 import os
 import sys
 import time
+from collections import defaultdict
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -22,14 +24,38 @@ from tests.helpers import HARD_DAY, SAMPLES
 
 SITES = [(row, col) for row in range(300, 700, 60) for col in range(400, 800, 60)]
 BRUSHES = (1, 2, 0)  # the first three tools: drusen, background and eraser
+LESIONS = ("drusen", "haemorrhage")
+ANSWERS = {
+    "pigment": (None, False, True, "questionable"),
+    "drusen_type": (None, "hard", "soft distinct"),
+    "field_opacity": (None, "clear", "hazy"),
+}
+
+
+class Edit(NamedTuple):
+    """`kind` is "stroke", "approved" or the name of a question."""
+
+    photo: object
+    kind: str
+    before: object = None
+    after: object = None
 
 
 class Day:
-    """For each photograph: its strokes, those that can be redone, and its approved mask."""
+    """What each photograph must hold: its strokes, those undone, its answers and its approved masks."""
 
     def __init__(self, window, folder, scratch):
         self.window, self.folder, self.scratch = window, folder, scratch
-        self.rng, self.done, self.undone, self.approved = np.random.default_rng(0), {}, {}, {}
+        self.rng = np.random.default_rng(0)
+        self.strokes, self.undone, self.held = (
+            defaultdict(list),
+            defaultdict(list),
+            defaultdict(dict),
+        )
+        self.edits, self.edits_undone = [], defaultdict(list)
+        self.space.session.turn_on_only(LESIONS)
+        self.space.session.study.grading.form.add("Opacity", "choice", ["clear", "hazy"])
+        self.space.session.catch_up()
 
     @property
     def space(self):
@@ -38,24 +64,64 @@ class Day:
     def pick(self, items):
         return items[self.rng.integers(len(items))]
 
+    def is_open(self, photo):
+        return self.held[photo].get("approved") is None
+
+    def record(self, photo, kind, value=None):
+        self.edits.append(Edit(photo, kind, self.held[photo].get(kind), value))
+        self.held[photo][kind], self.edits_undone[photo] = value, []
+
     def paint(self, photo):
         site, tool = self.pick(SITES), self.rng.integers(len(BRUSHES))
-        self.space.grading.toolbox.group.actions()[tool].trigger()
+        self.space.grading.tools_menu.group.actions()[tool].trigger()
         stroke(self.window, site)
-        if photo not in self.approved:
-            self.done.setdefault(photo, []).append((site, BRUSHES[tool]))
+        if self.is_open(photo):
+            self.strokes[photo].append((self.space.session.lesion, site, BRUSHES[tool]))
             self.undone[photo] = []
+            self.record(photo, "stroke")
 
-    def _step(self, photo, action, source, target):
-        action.trigger()
-        if photo not in self.approved and source.get(photo):
-            target[photo].append(source[photo].pop())
+    def choose_lesion(self, _):
+        self.space.session.choose(self.pick(LESIONS))
+
+    def answer(self, photo):
+        name = self.pick(list(ANSWERS))
+        box, index = self.space.grading.results.answers.boxes[name], self.rng.integers(3)
+        assert box.isEnabled() == self.is_open(photo)
+        if box.isEnabled() and ANSWERS[name][index] != self.held[photo].get(name):
+            box.field.setCurrentIndex(index)
+            box.field.activated.emit(index)
+            self.record(photo, name, ANSWERS[name][index])
 
     def undo(self, photo):
-        self._step(photo, self.space.grading.undo, self.done, self.undone)
+        self.space.grading.undo.trigger()
+        own = [one for one in self.edits if one.photo == photo]
+        if self.edits and self.edits[-1].kind == "approved" and self.edits[-1].after:
+            own = self.edits
+        if own:
+            edit = own[-1]
+            self.edits = [one for one in self.edits if one is not edit]
+        elif self.strokes[photo] and self.is_open(photo):  # from before the study was last opened
+            edit = Edit(photo, "stroke")
+        else:
+            return
+        assert self.space.session.photo == edit.photo
+        self.edits_undone[edit.photo].append(edit)
+        self.held[edit.photo][edit.kind] = edit.before
+        if edit.kind == "stroke":
+            self.undone[photo].append(self.strokes[photo].pop())
 
     def redo(self, photo):
-        self._step(photo, self.space.grading.redo, self.undone, self.done)
+        self.space.grading.redo.trigger()
+        if self.edits_undone[photo]:
+            edit = self.edits_undone[photo].pop()
+        elif self.undone[photo] and self.is_open(photo):
+            edit = Edit(photo, "stroke")
+        else:
+            return
+        self.edits.append(edit)
+        self.held[photo][edit.kind] = edit.after
+        if edit.kind == "stroke":
+            self.strokes[photo].append(self.undone[photo].pop())
 
     def switch(self, _):
         for _ in range(self.rng.integers(1, 3)):
@@ -63,12 +129,14 @@ class Day:
 
     def approve(self, photo):
         if self.space.grading.approve.isEnabled():
-            self.approved[photo] = self.space.session.sheet.mask()
+            layers = self.space.session.sheet.layers
+            self.record(photo, "approved", {lesion: layers[lesion].mask() for lesion in LESIONS})
         self.space.grading.approve.trigger()
 
     def reopen(self, photo):
         self.space.grading.reopen.trigger()
-        self.approved.pop(photo, None)
+        if not self.is_open(photo):
+            self.record(photo, "approved", None)
 
     def restore(self, photo):
         wait_for(self.window)
@@ -93,25 +161,28 @@ class Day:
     def close_while_retraining(self, photo):
         self.paint(photo)
         self.window.open_study(self.folder)
+        self.edits, self.edits_undone = [], defaultdict(list)
 
     def look(self, photo):
         wait_for(self.window)
         session = self.space.session
-        assert np.array_equal(session.sheet.mask(), session.study.predict(photo) > 0.5)
+        assert np.array_equal(
+            session.sheet.mask(), session.study.predict(photo, session.lesion) > 0.5
+        )
         assert np.array_equal(session.sheet.tiers[0], session.study.library.pixels(photo))
 
     def check(self, photo):
-        study, expected = (
-            self.space.session.study,
-            dict.fromkeys(SITES, 0) | dict(self.done.get(photo, [])),
-        )
-        marks, approval = study.marks(photo), study.approval(photo)
-        assert {site: marks[site] for site in SITES} == expected
-        assert (
-            np.array_equal(approval.mask(), self.approved[photo])
-            if approval
-            else photo not in self.approved
-        )
+        study, held = self.space.session.study, self.held[photo]
+        approval, observed = study.approval(photo), study.grading.observations(photo)
+        assert (approval is None) == self.is_open(photo)
+        assert {name: observed.get(name) for name in ANSWERS} == {x: held.get(x) for x in ANSWERS}
+        for lesion in LESIONS:
+            painted = {site: mark for of, site, mark in self.strokes[photo] if of == lesion}
+            marks = study.marks(photo, lesion)
+            assert {site: marks[site] for site in SITES} == dict.fromkeys(SITES, 0) | painted
+            if approval:
+                assert np.array_equal(approval.mask(lesion), held["approved"][lesion])
+                assert approval.observed == observed
 
     def act(self):
         while self.space.session.sheet is None or self.space.grading.canvas.busy:
@@ -119,8 +190,8 @@ class Day:
             application().processEvents()
         common = (
             [self.paint] * 10
-            + [self.undo, self.switch, self.reopen] * 3
-            + [self.redo, self.approve, self.look] * 2
+            + [self.undo, self.switch, self.reopen, self.answer] * 3
+            + [self.redo, self.approve, self.look, self.choose_lesion] * 2
         )
         photo = self.space.session.photo
         self.pick(

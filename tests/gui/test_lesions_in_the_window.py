@@ -42,7 +42,7 @@ def test_a_second_lesion_is_painted_beside_approved_drusen(window):
     assert colour_at(window, row, col + 18) != before
     assert not study.marks(photo).any()
 
-    assert "central atrophy" in panel.form.proposal.text()
+    assert "central atrophy" in panel.answers.proposal.text()
     shown = session.sheet.mask()
     press(window, "Return", "Left")
     approval = study.approval(photo)
@@ -50,12 +50,12 @@ def test_a_second_lesion_is_painted_beside_approved_drusen(window):
     assert np.array_equal(approval.mask(), drusen)
     assert np.array_equal(approval.mask(ATROPHY), shown)
     assert study.grading.observations(photo).late_amd is None
-    panel.form.confirm.click()
+    panel.answers.confirm.click()
     wait_for(window)
     assert study.grading.observations(photo).late_amd == "central atrophy"
-    assert (panel.lines["Beckman"].text(), panel.form.confirm.isVisible()) == ("late AMD", False)
+    assert (panel.lines["Beckman"].text(), panel.answers.confirm.isVisible()) == ("Late AMD", False)
 
-    press(window, "R", "Return")  # reopening does not turn "not graded" into "absent"
+    press(window, "Ctrl+Shift+R", "Return")  # reopening does not turn "not graded" into "absent"
     assert list(study.approval(photo).lesions) == [DRUSEN, ATROPHY]
     press(window, "Ctrl+4")
     assert window.workspace.clusters.lesion.box.currentText() == "Geographic atrophy"
@@ -67,7 +67,7 @@ def test_drusen_can_be_left_not_graded(window, tmp_path):
     session = window.workspace.session
     photo = session.photo
     turn_on(window, "haemorrhage")
-    press(window, "Shift+N", "F6", "Return", "Left")
+    press(window, "Alt+N", "F6", "Return", "Left")
     assert list(session.study.approval(photo).lesions) == ["haemorrhage"]
     assert window.workspace.grading.results.lines["Beckman"].text() == "–"
     assert not window.workspace.grading.approve.isEnabled()

@@ -3,7 +3,7 @@ from PySide6.QtCore import Qt
 
 from drusenstudio.gui.app import wait_for
 from drusenstudio.gui.data.red_free_dialog import RedFreeDialog
-from drusenstudio.gui.grading.questions import Questions
+from drusenstudio.gui.grading.tag_choice import TagChoice
 from tests.fundus.pictures import UM_PER_PX, dark_disc, dicom, saved
 
 
@@ -25,7 +25,7 @@ def test_the_grader_says_what_is_red_free_and_whether_a_tag_is_right(window, tmp
     assert (tagged.name, grey.name) == ("c.dcm", "b.png")
 
     session.show(tagged)
-    questions = window.findChild(Questions)
+    questions = window.findChild(TagChoice)
     for asked, source in (("Choose the scale", "picture"), ("Choose the eye", "tag")):
         wait_for(window)
         assert questions.text.text().startswith(asked)

@@ -27,7 +27,7 @@ def test_a_stroke_lands_under_the_pointer_and_is_there_after_reopening(window, f
     press(window, "B")
     stroke(window, (200, 800), (260, 800))
     wait_for(window)
-    assert window.status.text().startswith("Retrained cluster 1 for drusen in")
+    assert window.status.text().startswith("Learnt from the drusen marks in")
     shown = window.workspace.session.sheet.mask()
     press(window, "Ctrl+W")
     window.open_study(folder)
@@ -70,7 +70,7 @@ def test_approving_freezes_the_screen_and_goes_to_the_next(window):
     press(window, "Left")
     stroke(window, (700, 400))
     assert not session.study.marks(first).any()
-    press(window, "R")
+    press(window, "Ctrl+Shift+R")
     stroke(window, (700, 400))
     assert session.study.marks(first).any()
 
@@ -206,7 +206,7 @@ sys.exit(main(["open", sys.argv[1]]))
     said = subprocess.check_output(
         ["xvfb-run", "-a", sys.executable, "-c", code, folder], text=True, timeout=90
     )
-    assert said.strip() == "xcb Unapproved prediction: starter model"
+    assert said.strip() == "xcb Unapproved outlines, from the starter model"
 
 
 def test_a_closed_study_is_freed(window):

@@ -129,7 +129,7 @@ def test_typing_a_subject_approves_nothing_and_can_be_filtered_on(window):
     press(window, "F2")
     QTest.keyClicks(application().focusWidget(), "<b>Ward 7")
     QTest.keyClick(application().focusWidget(), Qt.Key.Key_Return)
-    press(window, "W", "Right", "Ctrl+4", "Return")
+    press(window, "Alt+W", "Right", "Ctrl+4", "Return")
     study = workspace.session.study
     assert [(row.subject, row.status) for row in study.library.listing()[:2]] == [
         ("<b>Ward 7", "new"),

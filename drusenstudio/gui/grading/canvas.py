@@ -27,7 +27,12 @@ NO_PHOTOGRAPHS = "Drop photographs or folders on this window, or choose Data, Ad
 
 
 class Tool:
-    """Does nothing, until a subclass says what. Points are in the photograph, with x along a row."""
+    """What the left button does. Points are in the photograph's pixels, with x along a row.
+
+    A tool that `edits` works only while the photograph can be painted.
+    """
+
+    edits = True
 
     def hover(self, point: QPointF | None) -> None:
         pass
@@ -41,12 +46,17 @@ class Tool:
     def release(self) -> None:
         pass
 
+    def put_away(self) -> None:
+        """Take whatever it shows off the canvas, since another tool has been chosen."""
+        self.hover(None)
+
 
 class Canvas(Pane):
     """The left button works the tool, any other pans, and the wheel zooms."""
 
     drawn = Signal()
     hovered = Signal(object)
+    pressed = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -77,6 +87,7 @@ class Canvas(Pane):
         session.photo_changed.connect(self.fit)
 
     def fit(self) -> None:
+        """Show the whole photograph, and go on doing so as the window is resized."""
         self._fitted = True
         if photo := self.session.photo:
             self.view.setRange(QRectF(0, 0, photo.shape[1], photo.shape[0]), padding=0.01)
@@ -94,6 +105,7 @@ class Canvas(Pane):
             self.fit()
 
     def redraw(self) -> None:
+        """Draw again soon. Several requests in a row cost one drawing."""
         self._soon.start()
 
     @property
@@ -179,17 +191,20 @@ class Canvas(Pane):
         return float(self.view.viewRect().width() / max(self.view.width(), 1))
 
     def look_at(self, box: QRectF) -> None:
+        """Zoom to a part of the photograph."""
         if not box.isEmpty():
             self._unfit()
             self.view.setRange(box, padding=0.02)
 
     def use(self, tool: Tool) -> None:
+        """Give the left button to another tool."""
         self.finish_stroke()
-        self.tool.hover(None)
+        self.tool.put_away()
         self.tool = tool
         self.hover_again()
 
     def hover_again(self) -> None:
+        """Redraw whatever follows the pointer, though it has not moved."""
         self.tool.hover(self._pointer)
         self.hovered.emit(self._pointer)
 
@@ -219,11 +234,13 @@ class Canvas(Pane):
         return super().viewportEvent(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.pressed.emit()
+        tool = self.eraser if self._erasing else self.tool
         if event.button() != Qt.MouseButton.LeftButton:
             self._panning_from = self._point(event)
-        elif self.session.can_paint:
+        elif self.session.can_paint or (self.session.sheet and not tool.edits):
             self.finish_stroke()
-            self._working = self.eraser if self._erasing else self.tool
+            self._working = tool
             self._working.press(self._point(event))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:

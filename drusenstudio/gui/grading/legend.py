@@ -4,18 +4,18 @@ from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
 from drusenstudio.gui import theme
 from drusenstudio.gui.grading.canvas import Canvas
-from drusenstudio.gui.grading.toolbox import BACKGROUND_ON_DARK
+from drusenstudio.gui.grading.tools_menu import BACKGROUND_ON_DARK
 from drusenstudio.labels import DRUSEN, Mark
 from drusenstudio.render.overlay import APPROVED, LOCKED, MARK_COLOURS, PREDICTION, Colour
 from drusenstudio.render.sizes import SIZE_COLOURS
-from drusenstudio.render.wording import capitalised
+from drusenstudio.render.wording import capitalised, model_in_words
 
 _MOST_KEYS = 8
 _FROZEN = "The model is frozen, so your marks are obeyed but teach nothing yet."
 
 
 class Legend(QWidget):
-    """Its height is fixed, so that the photograph never moves under the pen."""
+    """Two lines of fixed height, so that the photograph never moves under the pen."""
 
     def __init__(self, canvas: Canvas) -> None:
         super().__init__()
@@ -75,10 +75,11 @@ class Legend(QWidget):
         elif sheet and not sheet.grades(sheet.chosen):
             text = "Approval will leave this lesion not graded."
         elif sheet and sheet.prediction and sheet.prediction.model.hidden:
-            text = "Blinded: approval freezes your marks alone."
+            text = "The model is hidden, so approval freezes your marks alone."
         elif sheet and sheet.prediction:
-            text = f"Unapproved prediction: {sheet.prediction.model}"
-            reason = _FROZEN if session.study.learning.frozen else sheet.prediction.model.reason
+            text, reason = model_in_words(sheet.prediction.model)
+            if session.study.learning.frozen:
+                reason = _FROZEN
         else:
             text = "Reading the photograph…"
         self.caption.setText(text)

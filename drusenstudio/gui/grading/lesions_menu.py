@@ -65,7 +65,7 @@ class LesionsMenu(QMenu):
         add_action(
             self, "Lesions to grade…", "Ctrl+Shift+Y", lambda: LesionsDialog(session, parent).open()
         ).setEnabled(not session.study.read_only)
-        self.leave_out = add_action(self, "Grade this lesion here, or not", "Shift+N", self._toggle)
+        self.leave_out = add_action(self, "Grade this lesion here, or not", "Alt+N", self._toggle)
         self.addSeparator()
         session.lesions_changed.connect(self._show)
         self._show()

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QFormLayout, QFrame, QScrollArea, QVBoxLayout, QWi
 
 from drusenstudio.grading.result import NOT_GRADED, Result
 from drusenstudio.gui import theme
+from drusenstudio.gui.grading.answers_form import AnswersForm
 from drusenstudio.gui.grading.details_form import DetailsForm
 from drusenstudio.gui.grading.lesion_list import LesionList
 from drusenstudio.gui.grading.lesions_menu import LesionsMenu
@@ -44,12 +45,15 @@ class _BullsEye(QWidget):
 
 
 class ResultsPanel(QScrollArea):
+    """From the top: the lesions, the details, the observations, the figures and the grid."""
+
     def __init__(self, session: Session, menu: LesionsMenu) -> None:
         super().__init__(widgetResizable=True)
         self._session = session
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFixedWidth(365)
         self.form, self.status, self._chart = DetailsForm(session), theme.label(), _BullsEye()
+        self.answers = AnswersForm(session)
         self._chart.setFixedHeight(230)
         self.table = Table("", "Seen", "mm²", "%", "S", "M", "L", "µm")
         self.table.setToolTip(" · ".join(TALLY_HEADINGS))
@@ -78,6 +82,7 @@ class ResultsPanel(QScrollArea):
         self.lesions = LesionList(session, menu, inner)
         layout.addWidget(self.lesions)
         layout.addWidget(self.form)
+        layout.addWidget(self.answers)
         layout.addWidget(self.status)
         layout.addLayout(lines)
         layout.addWidget(self._chart)
@@ -100,8 +105,8 @@ class ResultsPanel(QScrollArea):
         for column in range(self.table.columnCount()):
             self.table.setColumnHidden(column, column >= tally_columns(lesion))
         self.status.setText(self._status(result))
-        settled = result and result.approved and not result.withheld
-        self.status.setStyleSheet(f"color: {theme.GOOD if settled else theme.WARNING}")
+        final = result and result.approved and not result.withheld
+        self.status.setStyleSheet(f"color: {theme.GOOD if final else theme.WARNING}")
         for name, label in self.lines.items():
             label.setText(texts.get(name, "–"))
         self.table.setVisible(not (result and result.withheld) and self._session.photo is not None)

@@ -1,5 +1,7 @@
 """The Grading tab: the canvas with its toolbar, and the results beside it."""
 
+from functools import partial
+
 from PySide6.QtCore import QEvent, QRectF, QSize, Qt
 from PySide6.QtWidgets import (
     QHBoxLayout,
@@ -12,19 +14,23 @@ from PySide6.QtWidgets import (
 
 from drusenstudio.gui import theme
 from drusenstudio.gui.grading.canvas import Canvas
+from drusenstudio.gui.grading.form_dialog import FormDialog
 from drusenstudio.gui.grading.guides import Guides
 from drusenstudio.gui.grading.legend import Legend
 from drusenstudio.gui.grading.lesions_menu import LesionsMenu
+from drusenstudio.gui.grading.missing_answers import MissingAnswers
 from drusenstudio.gui.grading.results_panel import ResultsPanel
 from drusenstudio.gui.grading.size_tag import SizeTag
-from drusenstudio.gui.grading.toolbox import Toolbox
+from drusenstudio.gui.grading.tools_menu import ToolsMenu
 from drusenstudio.gui.grading.trim_bar import TrimBar
+from drusenstudio.gui.grading.typing_guard import TypingGuard
 from drusenstudio.gui.grading.view_menu import ViewMenu
 from drusenstudio.gui.photo_list import PhotoList
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.settings import settings
+from drusenstudio.gui.sheet import Sheet
 from drusenstudio.gui.widgets.actions import action_button, add_action
-from drusenstudio.gui.widgets.messages import BANNER_COLOUR
+from drusenstudio.gui.widgets.messages import BANNER_COLOUR, open_dialog
 from drusenstudio.labels import DRUSEN
 from drusenstudio.render.sizes import size_in_words
 
@@ -36,12 +42,17 @@ _STEERING = f"""
 QPushButton {{ padding: 3px 10px; }}
 QPushButton:checked {{ background: {BANNER_COLOUR}; border: 1px solid {theme.WARNING}; }}
 """
+_TYPED = (
+    "Not approved: that looked like typing, but no box was chosen. To approve, press Return again."
+)
 _UNCONFIRMED = (
     "{} is approved, but its proposed answers are not confirmed, so its stage leaves them out."
 )
 
 
 class GradingTab(QWidget):
+    """Builds the tab and its `menus`. Actions that change a grading work only while it is shown."""
+
     def __init__(self, session: Session, photos: PhotoList) -> None:
         super().__init__()
         self._session, self._photos = session, photos
@@ -49,40 +60,48 @@ class GradingTab(QWidget):
         self.lesions_menu = LesionsMenu(session, self)
         self.canvas, self.results = Canvas(session), ResultsPanel(session, self.lesions_menu)
         self.guides = Guides(self.canvas)
-        self.toolbox = Toolbox(self.canvas, self.guides, self)
+        self.tools_menu = ToolsMenu(self.canvas, self.guides, self)
         self.view_menu = ViewMenu(self.canvas, self.guides, self)
         self.edit_menu, self.photo_menu = QMenu("&Edit", self), QMenu("&Photograph", self)
         self.menus = [
             self.edit_menu,
-            self.toolbox,
+            self.tools_menu,
             self.lesions_menu,
             self.view_menu,
             self.photo_menu,
         ]
-        self.toolbox.addSeparator()
-        self.trim_bar, self.legend = TrimBar(session, self.toolbox), Legend(self.canvas)
+        self.tools_menu.addSeparator()
+        self.trim_bar, self.legend = TrimBar(session, self.tools_menu), Legend(self.canvas)
         self.size_tag, self.caption = SizeTag(self.canvas), self.legend.caption
         self._add_actions()
         self._lay_out()
+        self._guard = TypingGuard(self)
+        self._guard.held_back.connect(lambda: session.tell(_TYPED))
+        self.canvas.pressed.connect(self._guard.reset)
         session.sheet_changed.connect(self._update)
         session.photo_changed.connect(self._visited.clear)
         session.lesions_changed.connect(self._visited.clear)
 
     def _add_actions(self) -> None:
-        study, change, menu = self._session.study, self._session.change, self.photo_menu
-        self.undo = add_action(self.edit_menu, "Undo", "Ctrl+Z", lambda: change(study.undo), "undo")
+        session, menu = self._session, self.photo_menu
+        study, change = session.study, session.change
+        self.undo = add_action(
+            self.edit_menu, "Undo", "Ctrl+Z", lambda: session.step(False), "undo"
+        )
         self.redo = add_action(
-            self.edit_menu, "Redo", "Ctrl+Shift+Z; Ctrl+Y", lambda: change(study.redo), "redo"
+            self.edit_menu, "Redo", "Ctrl+Shift+Z; Ctrl+Y", lambda: session.step(True), "redo"
         )
         self.edit_menu.addSeparator()
-        self._typing, self._answering = self.results.form.add_actions(self.edit_menu)
-        landmarks = add_action(
+        self._typing, self._describing = self.results.form.add_actions(self.edit_menu)
+        self.edit_menu.addSeparator()
+        self.results.answers.add_actions(self.edit_menu)
+        self.edit_menu.addSeparator()
+        self.edit_form = add_action(
             self.edit_menu,
-            "Automatic landmarks",
-            "Shift+K",
-            lambda: change(lambda photo: study.describe(photo, fovea=None, disc=None)),
+            "The study's form…",
+            "Ctrl+Alt+F",
+            lambda: open_dialog(FormDialog(session, self), lambda: None),
         )
-        self._answering.append(landmarks)
         self.approve = add_action(
             menu,
             "Approve and go to next",
@@ -92,12 +111,12 @@ class GradingTab(QWidget):
         )
         self.approve.setAutoRepeat(False)
         self.reopen = add_action(
-            menu, "Reopen", "R", lambda: change(study.reopen), "lock-open-outline"
+            menu, "Reopen", "Ctrl+Shift+R", lambda: change(study.reopen), "lock-open-outline"
         )
         self.amend = add_action(
             menu,
             "Reopen, keeping its mask as marks",
-            "Shift+R",
+            "Ctrl+Alt+R",
             lambda: change(lambda photo: study.reopen(photo, keep_mask=True)),
         )
         menu.addSeparator()
@@ -110,9 +129,9 @@ class GradingTab(QWidget):
 
     def _lay_out(self) -> None:
         bar = QToolBar(iconSize=QSize(20, 20))
-        bar.addActions(self.toolbox.group.actions())
-        bar.addWidget(self.toolbox.slider)
-        bar.addWidget(self.toolbox.readout)
+        bar.addActions(self.tools_menu.group.actions())
+        bar.addWidget(self.tools_menu.slider)
+        bar.addWidget(self.tools_menu.readout)
         bar.addSeparator()
         bar.addActions([self.undo, self.redo])
         bar.addSeparator()
@@ -138,7 +157,7 @@ class GradingTab(QWidget):
 
     def _steering(self) -> QWidget:
         """The row that says how far the model, and each stroke, may reach."""
-        row, here_only = QWidget(), action_button(self.toolbox.here_only)
+        row, here_only = QWidget(), action_button(self.tools_menu.here_only)
         row.setStyleSheet(_STEERING)
         layout = QHBoxLayout(row)
         layout.setContentsMargins(10, 2, 10, 2)
@@ -160,19 +179,31 @@ class GradingTab(QWidget):
         return hint
 
     def _approve(self) -> None:
-        self.canvas.finish_stroke()
-        session, following = self._session, self._photos.next_unapproved()
+        """Approve, unless the outline is hidden or a required answer is missing."""
+        session = self._session
+        if not session.finish_edits() or (sheet := session.sheet) is None:
+            return
         if not self.view_menu.outline.isChecked():
             self.view_menu.outline.trigger()
             session.tell("The outline was hidden. Check it, then approve.")
-        elif (sheet := session.sheet) and session.approve():
+        elif missing := session.study.grading.missing_answers(sheet.photo):
+            dialog = MissingAnswers(missing, self)
+            open_dialog(dialog, partial(self._answer_and_approve, sheet, dialog))
+        else:
+            self._approve_and_go_on(sheet)
+
+    def _answer_and_approve(self, sheet: Sheet, dialog: MissingAnswers) -> None:
+        if sheet is self._session.sheet and self._session.observe(lambda: dialog.answers):
+            self._approve_and_go_on(sheet)
+
+    def _approve_and_go_on(self, sheet: Sheet) -> None:
+        session = self._session
+        if session.approve(self._photos.next_unapproved()):
             if missing := sheet.geometry.missing:
                 note = f"A photograph was approved with no grid. For one, reopen it and {missing}."
                 session.warned.emit(note)
             if sheet.proposals:
                 session.warned.emit(_UNCONFIRMED.format(sheet.photo.name))
-            if following:
-                session.show(following)
 
     def _most_useful(self) -> None:
         session = self._session
@@ -210,6 +241,7 @@ class GradingTab(QWidget):
         self.canvas.look_at(QRectF(col - reach, row - reach, 2 * reach, 2 * reach))
 
     def showEvent(self, event: QEvent) -> None:
+        self._guard.watch()
         self._update()
         self.canvas.setFocus()
 
@@ -225,8 +257,10 @@ class GradingTab(QWidget):
         editable = None if session.study.read_only else sheet
         for action in self._typing:
             action.setEnabled(bool(sheet))
-        for action in self._answering:  # a stray key must not change an approved grading
+        for action in self._describing:  # a stray key must not change an approved grading
             action.setEnabled(bool(editable and (not editable.approval or session.can_paint)))
+        self.results.answers.enable_actions()
+        self.edit_form.setEnabled(not session.study.read_only)
         self.lesions_menu.leave_out.setEnabled(session.can_paint)
         self.undo.setEnabled(bool(editable and session.study.grading.can_undo(editable.photo)))
         self.redo.setEnabled(bool(editable and session.study.grading.can_redo(editable.photo)))

@@ -13,7 +13,7 @@ from drusenstudio.gui.session import Session
 from drusenstudio.render.wording import sentence
 
 
-class Questions(QWidget):
+class TagChoice(QWidget):
     """Shows one question at a time, the scale's first. With none, it warns of an uncertain scale."""
 
     def __init__(self, session: Session) -> None:

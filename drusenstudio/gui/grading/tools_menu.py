@@ -10,7 +10,7 @@ from drusenstudio.grading.etdrs import LARGE_UM
 from drusenstudio.gui import theme
 from drusenstudio.gui.grading.canvas import Canvas
 from drusenstudio.gui.grading.guides import Guides
-from drusenstudio.gui.grading.tools import (
+from drusenstudio.gui.grading.pointer_tools import (
     Brush,
     Joiner,
     LandmarkMover,
@@ -19,6 +19,7 @@ from drusenstudio.gui.grading.tools import (
     Picker,
     Splitter,
 )
+from drusenstudio.gui.grading.ruler import Ruler
 from drusenstudio.gui.widgets.actions import add_action, name_action
 from drusenstudio.labels import DRUSEN, Mark
 from drusenstudio.render.overlay import GRID, LOCKED, MARK_COLOURS
@@ -30,7 +31,9 @@ _THINNEST_UM = LARGE_UM / 8
 _NOMINAL_FIELD_UM = 13_000  # sizes the brush while there is no scale
 
 
-class Toolbox(QMenu):
+class ToolsMenu(QMenu):
+    """`group` holds an action for each tool, and `slider` sets the size of every brush."""
+
     def __init__(self, canvas: Canvas, guides: Guides, parent: QWidget) -> None:
         super().__init__("&Tools", parent)
         self._canvas, self._session = canvas, canvas.session
@@ -80,6 +83,7 @@ class Toolbox(QMenu):
                 GRID,
                 LandmarkMover(canvas, guides),
             ),
+            ("Ruler", "Shift+M", "ruler", theme.TEXT, Ruler(canvas)),
         ):
             self.group.addAction(
                 add_action(
