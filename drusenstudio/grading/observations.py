@@ -12,7 +12,6 @@ from drusenstudio.grading.questions import (
     QUESTIONABLE,
     Value,
 )
-from drusenstudio.grading.questions import LATE_KINDS as LATE_KINDS
 from drusenstudio.grading.questions import SIZES as SIZES
 
 
@@ -46,8 +45,8 @@ class Observations:
     def from_answers(cls, answers: Mapping[str, Any]) -> Self:
         """Build observations from answers by the names of their questions. See `answers`."""
         built_in = {one.name: answers[one.name] for one in BUILT_IN if one.name in answers}
-        own = dict(answers.get("own", ()))
-        for name in answers.keys() - built_in.keys() - {"own"}:
+        own = {}
+        for name in answers.keys() - built_in.keys():
             if not name.startswith(OWN_PREFIX):
                 raise InputError(f"there is no observation named {name!r}")
             own[name] = answers[name]

@@ -31,6 +31,9 @@ class LookAhead:
             if painted:
                 self._study.learning.prepare(painted)
             if upcoming:
+                self._study.grading.geometry(
+                    upcoming
+                )  # which aligns it with its eye's other visits
                 sheet = self._read(upcoming)
                 for layer in sheet.layers.values():
                     layer.prediction = self._study.learning.prediction(upcoming, layer.lesion)
@@ -45,7 +48,16 @@ class LookAhead:
         """This photograph's sheet, if it is the one that is ready. Nothing is kept afterwards."""
         ready = self._ready
         self.forget()
-        return ready if ready and ready.photo == photo else None
+        if ready is None or ready.photo != photo:
+            return None
+        trims = self._study.learning.trims
+        for layer in ready.layers.values():
+            if not (layer.approved or layer.has_own_trim) and layer.trim != trims.of_study(
+                layer.lesion
+            ):
+                return None  # the grader has since trimmed the whole study
+        ready.read_records(self._study)  # another visit may have changed its scale
+        return ready
 
     def forget(self) -> None:
         """Drop what is ready or under way, since the study may have changed."""

@@ -52,13 +52,14 @@ class Session(QObject):
         self.here_only = False  # whether new strokes teach no other photograph
         self._closing, self._refusals = False, 0
         self.upcoming: Callable[[], Photo | None] = lambda: None
-        self._lanes = [Lane(self) for _ in range(4)]
-        self._reading, self._learning, self._measuring, self._scoring = self._lanes
+        self._lanes: list[Lane] = []
+        self._reading, self._learning, self._measuring = Lane(self), Lane(self), Lane(self)
+        self._scoring = Lane(self)
         self._ahead = LookAhead(study, self._read, self)
         self.shifts = ShiftWatch(study, self)
-        self._lanes += [self._ahead.lane, self.shifts.lane]
-        for lane in self._lanes:
-            lane.failed.connect(self.failed)
+        own = self._reading, self._learning, self._measuring, self._scoring
+        for lane in (*own, self._ahead.lane, self.shifts.lane):
+            self.adopt(lane)
         self.retrained.connect(self._after_retraining)
         self.backlog = Backlog(study, self)
         self.backlog.retrained.connect(self.retrained)
@@ -75,6 +76,11 @@ class Session(QObject):
         return (
             self.sheet is not None and not self.sheet.chosen.approved and not self.study.read_only
         )
+
+    def adopt(self, lane: Lane) -> None:
+        """Count a widget's lane as the session's own: for `busy`, for failures and for closing."""
+        self._lanes.append(lane)
+        lane.failed.connect(self.failed)
 
     def close(self) -> None:
         self._closing = True
@@ -95,7 +101,6 @@ class Session(QObject):
         for lane in (self._reading, self._measuring, self._scoring):
             lane.forget()
         if ready := self._ahead.take(photo):
-            ready.read_records(self.study)  # another visit may have changed its scale
             self._take_sheet(ready)
         else:
             self.sheet_changed.emit()
@@ -208,6 +213,9 @@ class Session(QObject):
         def measured(found: dict[Layer, tuple[Result, np.ndarray | None]]) -> None:
             for layer, (result, numbers) in found.items():
                 layer.result, layer.numbers, layer.result_due = result, numbers, False
+                if result.geometry != sheet.geometry:  # its eye's visits have just been aligned
+                    sheet.read_records(self.study)
+                    self.sheet_changed.emit()
             self.measured.emit()
             shown = [] if self.study.read_only else sheet.to_approve
             self._scoring.submit(partial(afterwards, sheet.layers[DRUSEN].result, shown), scored)

@@ -126,7 +126,8 @@ class Sheet:
 
     def read_records(self, study: Study) -> None:
         """Read the geometry, the details and the observations, which is quick."""
-        self.geometry = study.grading.geometry(self.photo)
+        with study.library.without_waiting():  # measuring aligns the visits, and sets it again
+            self.geometry = study.grading.geometry(self.photo)
         self.details = study.library.details(self.photo)
         self.observed = study.grading.observations(self.photo)
 

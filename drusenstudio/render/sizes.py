@@ -7,7 +7,7 @@ import numpy as np
 
 from drusenstudio.grading.etdrs import Druse
 from drusenstudio.grading.necks import borders
-from drusenstudio.grading.observations import SIZES
+from drusenstudio.grading.questions import SIZES
 from drusenstudio.render.overlay import Colour
 
 SIZE_COLOURS: dict[str, Colour] = dict(

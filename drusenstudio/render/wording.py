@@ -60,7 +60,8 @@ def scale_in_words(geometry: Geometry) -> str:
     if not geometry.um_per_px:
         return "unknown"
     doubt = ", uncertain" if geometry.scale_caveat else ""
-    return f"{geometry.um_per_px:.2f} µm/px ({geometry.scale_method}{doubt})"
+    borrowed = ", from another visit" if geometry.scale_borrowed else ""
+    return f"{geometry.um_per_px:.2f} µm/px ({geometry.scale_method}{borrowed}{doubt})"
 
 
 def totals(result: Result) -> dict[str, str]:

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from drusenstudio.errors import InputError
 from drusenstudio.grading import staging
 from drusenstudio.grading.etdrs import Tally
-from drusenstudio.grading.observations import LATE_KINDS, SIZES, Observations
+from drusenstudio.grading.observations import Observations
+from drusenstudio.grading.questions import LATE_KINDS, SIZES
 from drusenstudio.grading.staging import STAGES, Range, areds_range, beckman_range, possible_eyes
 
 

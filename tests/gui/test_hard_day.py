@@ -26,8 +26,8 @@ SITES = [(row, col) for row in range(300, 700, 60) for col in range(400, 800, 60
 BRUSHES = (1, 2, 0)  # the first three tools: drusen, background and eraser
 LESIONS = ("drusen", "haemorrhage")
 ANSWERS = {
-    "pigment": (None, False, True, "questionable"),
-    "drusen_type": (None, "hard", "soft distinct"),
+    "pigment": (None, False, True),
+    "drusen_type": (None, "none", "hard"),
     "field_opacity": (None, "clear", "hazy"),
 }
 

@@ -193,6 +193,6 @@ def test_the_report_has_a_page_on_drusen_and_one_on_the_disc_and_says_it_is_unap
         f"{area:.3f}",
         "disc-to-fovea",
         "starter model",
-        "given once it is approved",
+        "Given on approval",
     ):
         assert expected in text

@@ -94,7 +94,7 @@ class DetailsForm(QWidget):
             try:
                 value = parse_number(text) if text else None
             except InputError as error:
-                raise InputError(f"{photo.name}: {_TEXTS[name][0]} is {error}") from None
+                raise InputError(f"{study.title(photo)}: {_TEXTS[name][0]} is {error}") from None
         study.describe(photo, **{name: value})
 
     def _show(self) -> None:

@@ -78,7 +78,7 @@ class ResultsPanel(QScrollArea):
         for name, label in self.lines.items():
             lines.addRow(theme.label(name, "note", wrap=False), label)
         self.setWidget(inner := QWidget())
-        layout = QVBoxLayout(inner)
+        self._layout = layout = QVBoxLayout(inner)
         self.lesions = LesionList(session, menu, inner)
         layout.addWidget(self.lesions)
         layout.addWidget(self.form)
@@ -91,6 +91,9 @@ class ResultsPanel(QScrollArea):
         session.measured.connect(self._show)
         self._show()
 
+    def add_under_details(self, widget: QWidget) -> None:
+        self._layout.insertWidget(self._layout.indexOf(self.form) + 1, widget)
+
     def _show(self) -> None:
         sheet, lesion = self._session.sheet, self._session.lesion
         self._chart.result = result = sheet.result_of(sheet.chosen) if sheet else None
@@ -102,6 +105,8 @@ class ResultsPanel(QScrollArea):
             texts |= stages(drusen, sheet.score)
         for name in ("Drusen", "Largest"):
             self._lines.setRowVisible(self.lines[name], lesion == DRUSEN)
+        for name in ("AREDS 2024", "AREDS 2005"):  # they would tell of the subject's other eye
+            self._lines.setRowVisible(self.lines[name], not self._session.study.masking.identity)
         for column in range(self.table.columnCount()):
             self.table.setColumnHidden(column, column >= tally_columns(lesion))
         self.status.setText(self._status(result))

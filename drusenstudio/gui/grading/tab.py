@@ -26,6 +26,7 @@ from drusenstudio.gui.grading.trim_bar import TrimBar
 from drusenstudio.gui.grading.typing_guard import TypingGuard
 from drusenstudio.gui.grading.view_menu import ViewMenu
 from drusenstudio.gui.photo_list import PhotoList
+from drusenstudio.gui.review.eye_panel import EyePanel
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.settings import settings
 from drusenstudio.gui.sheet import Sheet
@@ -74,6 +75,8 @@ class GradingTab(QWidget):
         self.trim_bar, self.legend = TrimBar(session, self.tools_menu), Legend(self.canvas)
         self.size_tag, self.caption = SizeTag(self.canvas), self.legend.caption
         self._add_actions()
+        self.eye_panel = EyePanel(session, self.photo_menu)
+        self.results.add_under_details(self.eye_panel)
         self._lay_out()
         self._guard = TypingGuard(self)
         self._guard.held_back.connect(lambda: session.tell(_TYPED))
@@ -203,7 +206,7 @@ class GradingTab(QWidget):
                 note = f"A photograph was approved with no grid. For one, reopen it and {missing}."
                 session.warned.emit(note)
             if sheet.proposals:
-                session.warned.emit(_UNCONFIRMED.format(sheet.photo.name))
+                session.warned.emit(_UNCONFIRMED.format(session.study.title(sheet.photo)))
 
     def _most_useful(self) -> None:
         session = self._session
@@ -246,8 +249,8 @@ class GradingTab(QWidget):
         self.canvas.setFocus()
 
     def hideEvent(self, event: QEvent) -> None:
-        changing = self.approve, self.reopen, self.amend, self.lesions_menu.leave_out
-        for action in (*self.edit_menu.actions(), *changing):
+        painting = self.lesions_menu.leave_out, self.eye_panel.start
+        for action in (*self.edit_menu.actions(), self.approve, self.reopen, self.amend, *painting):
             action.setEnabled(False)  # nothing unseen may be changed
 
     def _update(self) -> None:
@@ -261,7 +264,8 @@ class GradingTab(QWidget):
             action.setEnabled(bool(editable and (not editable.approval or session.can_paint)))
         self.results.answers.enable_actions()
         self.edit_form.setEnabled(not session.study.read_only)
-        self.lesions_menu.leave_out.setEnabled(session.can_paint)
+        for action in (self.lesions_menu.leave_out, self.eye_panel.start):
+            action.setEnabled(session.can_paint)
         self.undo.setEnabled(bool(editable and session.study.grading.can_undo(editable.photo)))
         self.redo.setEnabled(bool(editable and session.study.grading.can_redo(editable.photo)))
         self.approve.setEnabled(bool(editable and editable.to_approve))

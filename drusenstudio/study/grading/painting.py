@@ -60,6 +60,22 @@ class Painting(Reading):
                     photo, answer.lesion, Region.of(held), Mark.BACKGROUND, locked=found
                 )
 
+    def start_from(
+        self, photo: Photo, mask: np.ndarray, region: np.ndarray, lesion: str = DRUSEN
+    ) -> None:
+        """Take a bool mask as the outlines within a region, wherever the grader has not painted.
+
+        It is a lock, so it is undone in one step and teaches nothing until it is approved.
+        """
+        lesion = self._lesions.named(lesion)
+        mask, region = (Region.within(photo, one).mask(photo.shape) for one in (mask, region))
+        with self._store.transaction():
+            self._require_open(photo, lesion)
+            held = region & (self._strokes.marks(photo, lesion) == Mark.UNPAINTED.value)
+            if held.any():
+                found = Region.of(mask & held)
+                self._strokes.add(photo, lesion, Region.of(held), Mark.BACKGROUND, locked=found)
+
     def edit_split(
         self, photo: Photo, region: np.ndarray, edit: Edit, origin: tuple[int, int] | None = None
     ) -> None:
@@ -80,7 +96,8 @@ class Painting(Reading):
 
     def _require_open(self, photo: Photo, lesion: str | None) -> None:
         if not self.is_open(photo, lesion):
-            raise ApprovedError(f"{photo.name} is approved. Reopen it to change it.")
+            title = self._graders.title(photo)
+            raise ApprovedError(f"{title} is approved. Reopen it to change it.")
 
     def step(self, photo: Photo, redo: bool) -> bool:
         """Undo or redo one stroke. False if there is none."""

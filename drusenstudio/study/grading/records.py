@@ -21,6 +21,8 @@ from drusenstudio.study.grading.summaries import Summaries
 from drusenstudio.study.photos import Photo, Photos
 from drusenstudio.study.storage.store import Store
 
+_IDENTITY = ("subject", "visit", "date")
+
 
 def _changed(before: object, after: object) -> dict[str, Any]:
     return {name: value for name, value in vars(after).items() if value != getattr(before, name)}
@@ -51,15 +53,17 @@ class Records:
 
     def describe(self, photo: Photo, **changes: Any) -> None:
         """Change some of a photograph's details. An approval closes its landmarks and scale."""
+        if changes.keys() & _IDENTITY:
+            self._graders.require_identity("change a subject, date or visit")
         with self._store.transaction():
-            before = self._photos.details(photo)
-            details = revised(photo.name, before, changes, self._photos.field(photo))
+            before, title = self._photos.details(photo), self._graders.title(photo)
+            details = revised(title, before, changes, self._photos.field(photo))
             if details == before:
                 return
             named_only = replace(before, **{name: getattr(details, name) for name in TEXTS})
             if details != named_only and self._approvals.standing(photo):
                 raise ApprovedError(
-                    f"{photo.name} is approved. Reopen it to change its landmarks or scale."
+                    f"{title} is approved. Reopen it to change its landmarks or scale."
                 )
             self.put_details(photo, details)
 
@@ -106,8 +110,7 @@ class Records:
         """
         with self._store.transaction():
             self._photos.require(photo)
-            own = dict(changes.pop("own", ()))
-            self.enter(photo, self.form.checked(changes) | own)
+            self.enter(photo, self.form.checked(changes))
 
     def enter(self, photo: Photo, answers: Mapping[str, Value]) -> None:
         """Like `observe`, for answers that are known to be valid, such as those once stored."""

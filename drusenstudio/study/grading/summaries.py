@@ -48,11 +48,17 @@ class Summaries:
         self._store, self._photos, self._approvals = store, photos, approvals
         self._unstored: dict[tuple[int, str], Summary] = {}  # by approval and eye, when read-only
 
-    def standing(self, progress: Progress | None = None) -> list[Summary]:
-        """The summaries of all standing approvals. Those that have none yet are measured first."""
+    def standing(
+        self, progress: Progress | None = None, photo: Photo | None = None
+    ) -> list[Summary]:
+        """The summaries of the standing approvals, of all photographs or of one.
+
+        Approvals that have none yet are measured first.
+        """
+        chosen = f" AND photo = {photo.id:d}" if photo else ""
         found: dict[int, Summary] = {}
         due = set()
-        for row in self._store.rows(_STANDING):
+        for row in self._store.rows(_STANDING + chosen):
             summary = found.setdefault(row["id"], _without_extents(row))
             summary.extents[row["lesion"]] = Extent(row["area_mm2"], row["field_fraction"])
             if row["out_of_date"]:
