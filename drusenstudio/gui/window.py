@@ -86,6 +86,11 @@ class MainWindow(QMainWindow):
     def busy(self) -> bool:
         return self.chores.busy or bool(self.workspace and self.workspace.busy)
 
+    @property
+    def ready(self) -> bool:
+        """Whether the grader has nothing to wait for. Learning may go on in the background."""
+        return not self.chores.busy and (self.workspace is None or self.workspace.ready)
+
     def report(self, error: Exception) -> None:
         """Show an error that the user can act on. Any other is raised, for the crash reporter."""
         if not isinstance(error, DrusenStudioError):

@@ -129,6 +129,7 @@ class Intake:
 
         Raises UnclearMasksError, and adds nothing, if the masks' meaning is in doubt.
         """
+        study.graders.require_identity("import photographs")
         added = Added()
         if self.masks:
             self.masks.require_settled()
@@ -306,11 +307,13 @@ def add_same_details(
     study: Study, photos: list[Photo], details: dict[str, Any], progress: Progress | None = None
 ) -> Added:
     """Give several of a study's photographs the same details. Those that refuse them are named."""
+    study.graders.require_identity("edit details")
     return _describe_all(study, photos, lambda _: details, [], progress)
 
 
 def sources(study: Study) -> list[Path]:
     """The paths from which a study's photographs were added."""
+    study.graders.require_identity("read the photographs' names")
     return [Path(photo.source) for photo in study.photos]
 
 

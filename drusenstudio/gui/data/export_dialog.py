@@ -15,7 +15,7 @@ class ExportDialog(QDialog):
         self.setWindowTitle("Export")
         self._graders = [None, *graders]
         self.format = choice(FORMATS.values())
-        self.grader = choice(["The settled or newest approval", *graders])
+        self.grader = choice(["The grading that decides", *graders])
         self.unapproved = QCheckBox("Add unapproved predictions, marked as such")
         self.identified = QCheckBox("Keep file names, subjects, dates and any text in the pictures")
         self.split = QCheckBox(

@@ -37,21 +37,19 @@ class DataMenu(QMenu):
         super().__init__("&Data", parent)
         self._session, self._study, self._owner = session, session.study, parent
         self._chores, self._start, self._tell = chores, chores.start, session.tell
-        for text, keys, run in (
-            ("Add photographs…", "Ctrl+I", self._ask_photos),
-            ("Add a folder…", "Ctrl+Shift+I", self._ask_folder),
-            ("Add a folder with its masks…", "Ctrl+Alt+I", self._ask_masks),
-        ):
-            add_action(self, text, keys, run).setEnabled(not self._study.read_only)
-        self._describing = [
-            add_action(self, "Read subjects and visits from names…", "Ctrl+Alt+T", self._ask_names),
-            add_action(
-                self, "Read subjects and dates from a table…", "Ctrl+Shift+T", self._ask_details
-            ),
+        self._importing = [
+            add_action(self, text, keys, run)
+            for text, keys, run in (
+                ("Add photographs…", "Ctrl+I", self._ask_photos),
+                ("Add a folder…", "Ctrl+Shift+I", self._ask_folder),
+                ("Add a folder with its masks…", "Ctrl+Alt+I", self._ask_masks),
+                ("Read subjects and visits from names…", "Ctrl+Alt+T", self._ask_names),
+                ("Read subjects and dates from a table…", "Ctrl+Shift+T", self._ask_details),
+                ("Merge gradings from a copy…", "Ctrl+J", self._ask_copy),
+            )
         ]
         self.addSeparator()
         for text, keys, run in (
-            ("Merge gradings from a copy…", "Ctrl+J", self._ask_copy),
             ("Save a knowledge pack…", "Ctrl+Alt+S", self._ask_pack_out),
             ("Merge a knowledge pack…", "Ctrl+Alt+J", self._ask_pack_in),
         ):
@@ -59,18 +57,22 @@ class DataMenu(QMenu):
         self._undo = add_action(self, "Undo the last pack", "Ctrl+Alt+Z", self._undo_pack)
         self.addSeparator()
         self._report = add_action(self, "Report on this eye…", "Ctrl+P", self._ask_report)
-        add_action(self, "Export…", "Ctrl+E", self._ask_export)
-        self._key = add_action(self, "Save the key to exported codes…", "Ctrl+Alt+K", self._ask_key)
+        self._exporting = [
+            add_action(self, "Export…", "Ctrl+E", self._ask_export),
+            add_action(self, "Save the key to exported codes…", "Ctrl+Alt+K", self._ask_key),
+        ]
         session.study_changed.connect(self._update)
         session.photo_changed.connect(self._update)
 
     def _update(self) -> None:
-        self._undo.setEnabled(self._study.packs.can_undo and not self._study.read_only)
-        self._report.setEnabled(self._session.photo is not None)
-        may_identify = not self._study.masking.identity
-        self._key.setEnabled(may_identify)
-        for action in self._describing:
-            action.setEnabled(may_identify and not self._study.read_only)
+        """Enable what can be done. Files name their subjects, so a masked grader gets none."""
+        writable, unmasked = not self._study.read_only, not self._study.masking.identity
+        self._undo.setEnabled(writable and self._study.packs.can_undo)
+        self._report.setEnabled(unmasked and self._session.photo is not None)
+        for action in self._importing:
+            action.setEnabled(unmasked and writable)
+        for action in self._exporting:
+            action.setEnabled(unmasked)
 
     def _saying(self, words: str) -> Callable[[object], None]:
         return lambda _: self._tell(words)
@@ -80,8 +82,9 @@ class DataMenu(QMenu):
         meanings = Meanings(known=tuple(self._study.lesions.ever_used()))
 
         def look(progress: Progress) -> tuple[Intake, str]:
+            self._study.graders.require_identity("import photographs")
             intake = Intake(self._study.folder, paths, masks, None, meanings, progress)
-            return intake, "" if self._study.masking.identity else guess_pattern(intake.files)
+            return intake, guess_pattern(intake.files)
 
         title = "Reading the masks" if masks else "Finding photographs"
         self._start(title, look, lambda found: self._confirm_names(*found))

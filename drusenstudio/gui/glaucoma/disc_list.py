@@ -1,5 +1,7 @@
 """The study's discs, with the highest risk first and referrals marked."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractItemView
 
@@ -14,8 +16,9 @@ _RISK_COLUMN = 0
 class DiscList(Table):
     """A sortable table of every photograph's risk, ratio and verdict."""
 
-    def __init__(self) -> None:
+    def __init__(self, title: Callable[[Photo], str]) -> None:
         super().__init__("Risk, %", "Refer", "Ratio", "Photograph", "Verdict")
+        self._title = title
         self.photos: list[Photo] = []
         self.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # Space belongs to the picture
@@ -30,11 +33,11 @@ class DiscList(Table):
         if photos[: len(self.photos)] != self.photos:  # the rows have moved
             self.fill([])
         self.photos = photos
-        self.fill([_cells(one, findings.get(one.id), readings.get(one.id)) for one in photos])
+        self.fill([_cells(self._title(x), findings.get(x.id), readings.get(x.id)) for x in photos])
 
     def show_one(self, photo: Photo, finding: Finding, reading: Reading) -> None:
         if photo in self.photos:
-            self.refill(self.photos.index(photo), _cells(photo, finding, reading))
+            self.refill(self.photos.index(photo), _cells(self._title(photo), finding, reading))
 
     def chosen(self) -> list[Photo]:
         return [self.photos[place] for place in self.selected()]
@@ -48,13 +51,13 @@ class DiscList(Table):
         return next((one for one in others if not readings.get(one.id, Reading()).approved), None)
 
 
-def _cells(photo: Photo, finding: Finding | None, reading: Reading | None) -> tuple[object, ...]:
+def _cells(title: str, finding: Finding | None, reading: Reading | None) -> tuple[object, ...]:
     read = ""
     if reading and reading.verdict:
         read = f"{reading.verdict} ✓" if reading.approved else str(reading.verdict)
     if finding is None:
-        return None, "", None, photo.name, read or "not scored"
+        return None, "", None, title, read or "not scored"
     if finding.risk is None or finding.vertical_cdr is None:
-        return None, "", None, photo.name, read or "risk withheld"
+        return None, "", None, title, read or "risk withheld"
     refer = "▲ refer" if finding.above_threshold else ""
-    return round(100 * finding.risk, 1), refer, round(finding.vertical_cdr, 2), photo.name, read
+    return round(100 * finding.risk, 1), refer, round(finding.vertical_cdr, 2), title, read

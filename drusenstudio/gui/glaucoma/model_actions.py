@@ -28,7 +28,7 @@ class ModelActions(QObject):
         self.export = add_action(
             menu, "Export to CSV…", "Ctrl+Shift+G", lambda: self._export(identified=False)
         )
-        add_action(
+        self._export_named = add_action(
             menu, "Export with file names…", "Ctrl+Alt+G", lambda: self._export(identified=True)
         )
         menu.addSeparator()
@@ -39,6 +39,11 @@ class ModelActions(QObject):
         add_action(menu, "Save the model…", "Ctrl+Shift+M", self._save_model)
         for action in (self.score, self.calibrate, self.train, load, shipped):
             action.setEnabled(not self._session.study.read_only)
+        session.study_changed.connect(self._follow_masking)
+
+    def _follow_masking(self) -> None:
+        for action in (self.export, self._export_named):
+            action.setEnabled(not self._session.study.masking.identity)
 
     def _score_all(self) -> None:
         photos = self._session.study.photos

@@ -9,6 +9,7 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QDialog, QDoubleSpinBox, QHBoxLayout, QMenu, QVBoxLayout, QWidget
 
 from drusenstudio.analysis.discs import DiscInContext, disc_in_context
+from drusenstudio.analysis.overview import Viewer
 from drusenstudio.errors import DrusenStudioError
 from drusenstudio.fundus.outlines import Outlines
 from drusenstudio.glaucoma.model import Finding
@@ -39,11 +40,12 @@ class GlaucomaTab(QWidget):
         self._lanes = self._examining, self._listing = Lane(self), Lane(self)
         for lane in self._lanes:
             lane.failed.connect(session.failed)
+        self._viewer = Viewer.of(session.study)
         self._shown: DiscInContext | None = None
         self._pixels: dict[Photo, np.ndarray] = {}  # of the photographs on screen
         self._found: dict[int, Finding] = {}  # since the list was last asked for
         self.eyes, self.panel, self.measures = Eyes(), RiskPanel(), MeasuresPanel()
-        self.disc, self.list = self.eyes.disc, DiscList()
+        self.disc, self.list = self.eyes.disc, DiscList(session.study.title)
         self.hint, self.about = theme.label(role="note"), theme.label(role="note")
         self.prevalence = QDoubleSpinBox(
             prefix="Prevalence ", suffix=" %", decimals=1, minimum=0.1, maximum=99.0
@@ -143,11 +145,16 @@ class GlaucomaTab(QWidget):
         self._examine()
 
     def _reload(self) -> None:
+        def listed() -> tuple[list[Photo], dict[int, Finding]]:
+            return [row.photo for row in study.library.listing()], self._discs.known_findings()
+
+        study = self._session.study
+        if self._viewer != (viewer := Viewer.of(study)):
+            self._viewer = viewer
+            self.list.show_all([], {}, {})  # at once, since the next grader may be masked
         if self.isVisible():
             self._found.clear()
-            self._listing.submit(
-                lambda: (self._session.study.photos, self._discs.known_findings()), self._show_list
-            )
+            self._listing.submit(listed, self._show_list)
             self._examine()
 
     def _show_list(self, listed: tuple[list[Photo], dict[int, Finding]]) -> None:

@@ -11,10 +11,10 @@ from drusenstudio.gui import theme
 from drusenstudio.gui.chores import Chores
 from drusenstudio.gui.learning.controls import LearningControls
 from drusenstudio.gui.learning.progress_panel import ProgressPanel
-from drusenstudio.gui.photo_list import PhotoModel
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.widgets.actions import action_button, add_action
 from drusenstudio.gui.widgets.lesion_choice import LesionChoice
+from drusenstudio.gui.widgets.photo_model import PhotoModel
 from drusenstudio.gui.widgets.plots import plot
 from drusenstudio.gui.widgets.tables import Table
 from drusenstudio.learning.assessment import THETAS
@@ -93,7 +93,7 @@ class LearningTab(QWidget):
         )
         gallery.setModel(self.members)
         gallery.setIconSize(QSize(72, 56))
-        gallery.setGridSize(QSize(135, 100))
+        gallery.setGridSize(QSize(150, 118))
         gallery.setUniformItemSizes(True)
         gallery.setMovement(QListView.Movement.Static)
         gallery.setTextElideMode(Qt.TextElideMode.ElideMiddle)
