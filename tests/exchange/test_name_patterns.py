@@ -34,7 +34,7 @@ def test_a_name_gives_its_details(pattern, path, expected):
 
 @pytest.mark.parametrize("pattern", ["{subject}_{visit}", "{subject}_*", "*{subject}"])
 def test_a_name_that_could_be_two_subjects_is_not_guessed(pattern):
-    with pytest.raises(InputError, match="the subject could be .* more than one way"):
+    with pytest.raises(InputError, match=r"the subject could be .* more than one way"):
         NamePattern(pattern).read(Path("A_1_2.jpg"))
 
 

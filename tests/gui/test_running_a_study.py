@@ -42,6 +42,8 @@ def test_a_new_study_takes_a_name_and_reads_visits_from_file_names(window, tmp_p
     wait_for(window)
     assert "P7\nRight eye · visit 2\n○ New" in texts(window.workspace.photos.photos)
 
+    window.activateWindow()
+    wait_for(window)
     press(window, "Shift+F1")
     manual = window.findChild(Manual)
     manual.follow(QUrl("importing.md#matching"))

@@ -29,10 +29,8 @@ def _status(row: Listing) -> str:
     others = ", ".join(row.others)
     if row.status == "new":
         return f"○ Read by {others}" if others else "○ New"
-    if row.status == "painted":
-        own = "◐ Painted"
-    else:
-        own = "● Approved" if row.finished else "◕ Part graded"
+    approved = "● Approved" if row.finished else "◕ Part graded"
+    own = "◐ Painted" if row.status == "painted" else approved
     return _joined(own, others and f"also {others}")
 
 
