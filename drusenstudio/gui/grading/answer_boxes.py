@@ -65,9 +65,11 @@ class ChoiceBox(AnswerBox):
 
 class FlagBox(AnswerBox):
     def __init__(self, question: Question) -> None:
-        self.field = QCheckBox("someone should check this photograph")
+        self.field = QCheckBox("Query")
         super().__init__(question, self.field)
         self.field.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.field.setToolTip("Flag this photograph for someone to check (Alt+B)")
+        self.field.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.field.clicked.connect(self.answered)
 
     def value(self) -> Value:

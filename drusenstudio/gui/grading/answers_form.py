@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QGridLayout, QMenu, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QMenu, QPushButton, QVBoxLayout, QWidget
 
 from drusenstudio.grading.observations import Observations
 from drusenstudio.grading.questions import BUILT_IN_BY_NAME, Question
@@ -24,7 +24,27 @@ _KEYS = {
     "drusen_type": "Alt+X",
     "late_amd": "Alt+J",
 }
-_LAST = ("query", "comment")
+_LOCKED = "#c3c8cf"  # approved answers must still be easy to read
+_PAIRS = (("gradable", "pigment"), ("drusen_size", "reticular"))
+
+
+def _laid_out(boxes: dict[str, AnswerBox]) -> FormGrid:
+    """Short answers share a row, so that the grid below stays in view on a small screen."""
+    rest = {
+        name: (box.question.label + ("*" if box.question.required else ""), box)
+        for name, box in boxes.items()
+    }
+    (comment_label, comment), (_, query) = rest.pop("comment"), rest.pop("query")
+    grid, last_row = FormGrid(), QHBoxLayout(remarks := QWidget())
+    for left, right in _PAIRS:
+        grid.add_pair(rest.pop(left), rest.pop(right))
+    for label, box in rest.values():
+        grid.add(label, box)
+    last_row.setContentsMargins(0, 0, 0, 0)
+    last_row.addWidget(comment, 1)
+    last_row.addWidget(query)
+    grid.add(comment_label, remarks)
+    return grid
 
 
 class AnswersForm(QWidget):
@@ -44,6 +64,7 @@ class AnswersForm(QWidget):
         self.amend = QPushButton("Change the answers")
         self.amend.setToolTip("Each change approves the same outlines again, with the new answer")
         self.amend.clicked.connect(self._unlock)
+        self.setStyleSheet(f"QComboBox:disabled, QLineEdit:disabled {{ color: {_LOCKED}; }}")
         self._lay_out()
         session.measured.connect(self._show_proposal)
         session.photo_leaving.connect(self._finish_typing)
@@ -71,12 +92,12 @@ class AnswersForm(QWidget):
         if questions == self._questions:
             return
         self._finish_typing()
-        self._questions, self.boxes, old, self._grid = questions, {}, self._grid, FormGrid()
-        for question in sorted(questions, key=lambda one: one.name in _LAST):
-            self.boxes[question.name] = box = answer_box(question)
+        self._questions = questions
+        self.boxes = {question.name: answer_box(question) for question in questions}
+        for name, box in self.boxes.items():
             box.answered.connect(partial(self._store, box))
-            box.setToolTip(f"Next answer: {_KEYS[question.name]}" if question.name in _KEYS else "")
-            self._grid.add(question.label + (" *" if question.required else ""), box)
+            box.setToolTip(f"Next answer: {_KEYS[name]}" if name in _KEYS else "")
+        old, self._grid = self._grid, _laid_out(self.boxes)
         self._layout.replaceWidget(old, self._grid)
         old.hide()
         old.deleteLater()

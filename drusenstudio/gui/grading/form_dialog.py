@@ -59,7 +59,7 @@ class FormDialog(QDialog):
         editor, row, layout = QFormLayout(), QHBoxLayout(), QVBoxLayout(self)
         editor.addRow("Name", self.name)
         editor.addRow("Kind", self.kind)
-        editor.addRow("Answers, with ; between", self.answers)
+        editor.addRow("Answers, parted by ;", self.answers)
         close = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         close.rejected.connect(self.reject)
         for widget in (self.add, self.retire, close):
@@ -82,6 +82,7 @@ class FormDialog(QDialog):
             item.setCheckState(
                 0, Qt.CheckState.Checked if question.required else Qt.CheckState.Unchecked
             )
+            item.setToolTip(1, theme.plain_tip(answers))
             self.listed.addTopLevelItem(item)
         self._show_chosen()
 

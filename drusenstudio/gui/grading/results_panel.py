@@ -51,10 +51,10 @@ class ResultsPanel(QScrollArea):
         super().__init__(widgetResizable=True)
         self._session = session
         self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setFixedWidth(365)
+        self.setFixedWidth(466)
         self.form, self.status, self._chart = DetailsForm(session), theme.label(), _BullsEye()
         self.answers = AnswersForm(session)
-        self._chart.setFixedHeight(230)
+        self._chart.setFixedHeight(215)
         self.table = Table("", "Seen", "mm²", "%", "S", "M", "L", "µm")
         self.table.setToolTip(" · ".join(TALLY_HEADINGS))
         self.table.setStyleSheet("font-size: 8pt")
@@ -105,8 +105,10 @@ class ResultsPanel(QScrollArea):
             texts |= stages(drusen, sheet.score)
         for name in ("Drusen", "Largest"):
             self._lines.setRowVisible(self.lines[name], lesion == DRUSEN)
-        for name in ("AREDS 2024", "AREDS 2005"):  # they would tell of the subject's other eye
-            self._lines.setRowVisible(self.lines[name], not self._session.study.masking.identity)
+        # The scores join both eyes, which cannot be matched while identity is masked.
+        scored = bool(sheet and sheet.approval) and not self._session.study.masking.identity
+        for name in ("AREDS 2024", "AREDS 2005"):
+            self._lines.setRowVisible(self.lines[name], scored)
         for column in range(self.table.columnCount()):
             self.table.setColumnHidden(column, column >= tally_columns(lesion))
         self.status.setText(self._status(result))
