@@ -6,7 +6,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from drusenstudio.exchange.importing.adding import add_details, add_photos
+from drusenstudio.exchange.importing.adding import add_photos
+from drusenstudio.exchange.importing.describing import add_details
 from drusenstudio.exchange.inputs import find_photos, unique_stems
 from tests.helpers import MASKS, SAMPLES, planted
 

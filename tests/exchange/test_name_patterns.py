@@ -5,7 +5,7 @@ import pytest
 
 from drusenstudio import Study, add_photos
 from drusenstudio.errors import InputError
-from drusenstudio.exchange.importing.adding import add_named_details
+from drusenstudio.exchange.importing.describing import add_named_details
 from drusenstudio.exchange.importing.name_guessing import guess_pattern
 from drusenstudio.exchange.importing.name_patterns import NamePattern
 from tests.helpers import SAMPLES, run

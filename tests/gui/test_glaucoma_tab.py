@@ -79,7 +79,7 @@ def test_a_reading_is_approved_by_keys_and_only_in_its_own_tab(window):
     press(window, "F6", "F8")
     drag_cup_down(window, 12)
     assert (discs.reading(first).verdict, discs.corrected(first)) == ("suspect", None)
-    press(window, "R", "F8")
+    press(window, "Ctrl+Shift+R", "F8")
     assert "glaucoma" in [tab.list.item(row, 4).text() for row in range(3)]
 
 

@@ -1,75 +1,29 @@
-"""Adds a batch of photographs, masks or details to a study. One bad file does not stop the rest."""
+"""Adds photographs to a study, with their details and masks. A bad file does not stop the rest."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from drusenstudio.errors import ApprovedError, InputError, NotRedFreeError, OtherKindError
-from drusenstudio.exchange.choices import Choices, questions, refusal, uncertain_scales
+from drusenstudio.exchange.choices import Choices, refusal
+from drusenstudio.exchange.importing.added import Added
 from drusenstudio.exchange.importing.details import DetailsTable
 from drusenstudio.exchange.importing.masks.mask_set import MaskSet
 from drusenstudio.exchange.importing.masks.meanings import Meanings
 from drusenstudio.exchange.importing.masks.model import Graded
-from drusenstudio.exchange.importing.matching import all_named
 from drusenstudio.exchange.importing.name_patterns import NamePattern, Names
 from drusenstudio.exchange.inputs import find_photos
 from drusenstudio.grading.details import TEXTS, Details
 from drusenstudio.grading.geometry import revised
-from drusenstudio.names import listed, subject_key
+from drusenstudio.names import subject_key
 from drusenstudio.parallel import Progress, ahead, counted, or_refusal, refusing_if_too_large
 from drusenstudio.study import Arrival, Origin, Photo, Study
 
 Location = str | os.PathLike[str]
-
-
-@dataclass
-class Added:
-    """What an import did.
-
-    `photos` are the new ones, and `mapping` says how the masks were read.
-    `notes` tell of what was passed over, and `failures` of refusals. `grey` has the files,
-    with their refusals, that would be added if the user said that they are red-free.
-    """
-
-    photos: list[Photo] = field(default_factory=list)
-    duplicates: list[Path] = field(default_factory=list)
-    masks: int = 0
-    without_mask: list[Path] = field(default_factory=list)
-    described: int = 0
-    mapping: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    failures: list[str] = field(default_factory=list)
-    grey: dict[Path, str] = field(default_factory=dict)
-    passed_over: int = 0
-    uncertain: list[Path] = field(default_factory=list)
-    tags_overruled: list[Path] = field(default_factory=list)
-
-    def __str__(self) -> str:
-        counts = {
-            "added": len(self.photos),
-            "already in the study": len(self.duplicates),
-            "with a mask": self.masks,
-            "without a mask": len(self.without_mask),
-            "with details": self.described,
-            "passed over": self.passed_over,
-            "refused": len(self.failures),
-        }
-        return (
-            f"Photographs: {', '.join(f'{n} {what}' for what, n in counts.items() if n) or 'none'}"
-        )
-
-    @contextmanager
-    def noting_failure(self) -> Iterator[None]:
-        """Within it, a refused photograph is added to `failures` and ends nothing else."""
-        try:
-            yield
-        except (InputError, ApprovedError) as error:
-            self.failures.append(refusal(error))
 
 
 class Intake:
@@ -134,6 +88,23 @@ class Intake:
         if self.masks:
             self.masks.require_settled()
             added = Added(mapping=self.masks.mapping_used(), failures=list(self.masks.failures))
+        # An eye's visits share a scale, so a subject's photographs wait until all have arrived.
+        for file, photo in counted(self._add_all(study, added, progress), progress):
+            with added.noting_failure(), refusing_if_too_large(file):
+                graded = self.masks.read(file, photo.shape) if self.masks else None
+                self._finish(study, added, file, photo, graded)
+        study.learning.regroup()
+        added.notes += self._table.notes if self._table else []
+        added.notes += self._names.notes if self._names else []
+        added.sum_up()
+        added.notes += self.masks.notes() if self.masks else []
+        return added
+
+    def _add_all(
+        self, study: Study, added: Added, progress: Progress | None
+    ) -> list[tuple[Path, Photo]]:
+        """Add and describe every file. Those with a subject are returned, still to be finished."""
+        unfinished = []
         arrivals = ahead(or_refusal(self._read), self.files, progress)
         for file, found in zip(self.files, arrivals, strict=True):
             if isinstance(found, OtherKindError) and file not in self._named:
@@ -145,19 +116,13 @@ class Intake:
             with added.noting_failure(), refusing_if_too_large(file):
                 if isinstance(found, InputError):
                     raise found
-                self._add(study, added, *found)
-        study.learning.regroup()
-        added.notes += self._table.notes if self._table else []
-        added.notes += _unmatched(self._names) if self._names else []
-        added.notes += all_named(
-            "The name gives another subject, eye or date than the DICOM tags, and was used",
-            added.tags_overruled,
-        )
-        added.notes += uncertain_scales(added.uncertain)
-        added.notes += listed("Already in the study", added.duplicates)
-        added.notes += all_named("Added without a mask", added.without_mask)
-        added.notes += self.masks.notes() if self.masks else []
-        return added
+                arrival, graded, details = found
+                photo = self._add(study, added, arrival, graded, details)
+                if study.library.details(photo).subject:
+                    unfinished.append((file, photo))
+                else:
+                    self._finish(study, added, file, photo, graded)
+        return unfinished
 
     def _add(
         self,
@@ -166,7 +131,7 @@ class Intake:
         arrival: Arrival,
         graded: Graded | None,
         details: dict[str, Any],
-    ) -> None:
+    ) -> Photo:
         if known := study.library.find(arrival.pixels_sha256):
             _check_same_visit(study, known, arrival, details)
             added.duplicates.append(arrival.path)
@@ -179,21 +144,23 @@ class Intake:
             added.notes.append(arrival.note)
         if self._names and _overrules_tags(self._names.of(arrival.path), arrival.details):
             added.tags_overruled.append(arrival.path)
-        # Details come before the mask, whose approval freezes the scale.
         if details:
             _describe(study, photo, details, graded)
             added.described += 1
+        return photo
+
+    def _finish(
+        self, study: Study, added: Added, file: Path, photo: Photo, graded: Graded | None
+    ) -> None:
+        """Settle a photograph's scale, then approve its masks, which freezes that scale."""
         if chosen := self._choices.settling(study.grading.geometry(photo)):
             _describe(study, photo, chosen, graded)
-        geometry = study.grading.geometry(photo)
-        added.notes += questions(arrival.path, geometry)
-        if geometry.scale_uncertain:
-            added.uncertain.append(arrival.path)
+        added.note_geometry(study, photo, file)
         if graded is not None:
             _import_masks(study, photo, graded)
             added.masks += 1
         elif self.masks:
-            added.without_mask.append(arrival.path)
+            added.without_mask.append(file)
 
 
 def _describe(study: Study, photo: Photo, details: dict[str, Any], graded: Graded | None) -> None:
@@ -218,10 +185,6 @@ def _first_difference(first: Details, second: Details) -> str:
 
 def _overrules_tags(named: dict[str, str], tagged: Details) -> bool:
     return bool(_first_difference(Details.checked(**named), replace(tagged, eye=tagged.dicom_eye)))
-
-
-def _unmatched(names: Names) -> list[str]:
-    return all_named(f"Names that do not match {names.pattern.text}", names.unmatched)
 
 
 def _check_same_visit(
@@ -288,46 +251,3 @@ def add_photos(
         names,
     )
     return intake.add_to(study, progress)
-
-
-def add_details(study: Study, file: Path, progress: Progress | None = None) -> Added:
-    """Apply a table to the photographs already in a study."""
-    table = DetailsTable(file, sources(study))
-    return _describe_all(study, study.photos, table.of, table.notes, progress)
-
-
-def add_named_details(study: Study, pattern: str, progress: Progress | None = None) -> Added:
-    """Apply a pattern to the paths from which a study's photographs were added."""
-    names = Names(NamePattern(pattern), sources(study))
-    names.require_some()
-    return _describe_all(study, study.photos, names.of, _unmatched(names), progress)
-
-
-def add_same_details(
-    study: Study, photos: list[Photo], details: dict[str, Any], progress: Progress | None = None
-) -> Added:
-    """Give several of a study's photographs the same details. Those that refuse them are named."""
-    study.graders.require_identity("edit details")
-    return _describe_all(study, photos, lambda _: details, [], progress)
-
-
-def sources(study: Study) -> list[Path]:
-    """The paths from which a study's photographs were added."""
-    study.graders.require_identity("read the photographs' names")
-    return [Path(photo.source) for photo in study.photos]
-
-
-def _describe_all(
-    study: Study,
-    photos: list[Photo],
-    details_of: Callable[[Path], dict[str, Any]],
-    notes: list[str],
-    progress: Progress | None,
-) -> Added:
-    added = Added(notes=notes)
-    for photo in counted(photos, progress):
-        with added.noting_failure():
-            if details := details_of(Path(photo.source)):
-                study.describe(photo, **details)
-                added.described += 1
-    return added

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from drusenstudio.errors import InputError
-from drusenstudio.exchange.importing.matching import without_suffix
+from drusenstudio.exchange.importing.matching import all_named, without_suffix
 from drusenstudio.grading.details import TEXTS, Details
 
 EXAMPLE = "{subject}_{eye}_visit{visit}"
@@ -155,6 +155,11 @@ class Names:
                 self.found[photo] = details
             else:
                 self.unmatched.append(photo)
+
+    @property
+    def notes(self) -> list[str]:
+        """A line with every name that did not match, if any."""
+        return all_named(f"Names that do not match {self.pattern.text}", self.unmatched)
 
     def require_some(self) -> None:
         """Raise InputError if no name could be read, since the pattern is then mistaken."""

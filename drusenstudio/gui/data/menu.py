@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
 from drusenstudio.exchange.exporting.export import write_key
 from drusenstudio.exchange.exporting.formats.pdf import write_report
-from drusenstudio.exchange.importing.adding import (
-    Added,
-    Intake,
+from drusenstudio.exchange.importing.added import Added
+from drusenstudio.exchange.importing.adding import Intake
+from drusenstudio.exchange.importing.describing import (
     add_details,
     add_named_details,
     sources,

@@ -22,6 +22,7 @@ from drusenstudio.gui.glaucoma.model_actions import ModelActions
 from drusenstudio.gui.glaucoma.reading_bar import ReadingBar
 from drusenstudio.gui.glaucoma.risk_panel import MeasuresPanel, RiskPanel
 from drusenstudio.gui.grading.canvas import NO_PHOTOGRAPHS
+from drusenstudio.gui.grading.typing_guard import TypingGuard
 from drusenstudio.gui.jobs import Lane
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.widgets.actions import action_button, add_action
@@ -29,6 +30,7 @@ from drusenstudio.render.glaucoma import MOVED, interval_explained
 from drusenstudio.study import Photo
 
 _HINT = "Drag an outline to correct it: with Shift for a notch, Ctrl to resize. Hold Space to hide both."
+_TYPED = "That looked like typing, so nothing was approved. Press Return again to approve."
 
 
 class GlaucomaTab(QWidget):
@@ -53,6 +55,8 @@ class GlaucomaTab(QWidget):
         self.prevalence.setKeyboardTracking(False)
         self.prevalence.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.prevalence.setEnabled(not session.study.read_only)
+        self._guard = TypingGuard(self)
+        self._guard.held_back.connect(lambda: session.tell(_TYPED))
         self._add_actions(chores)
         self._lay_out()
         self._show(None)
@@ -81,7 +85,9 @@ class GlaucomaTab(QWidget):
         self.redo = add_action(
             own, "Redo", "Ctrl+Shift+Z; Ctrl+Y", partial(self._step, True), "redo"
         )
-        self.reopen = add_action(own, "Reopen", "R", partial(self._change, self._discs.reopen))
+        self.reopen = add_action(
+            own, "Reopen", "Ctrl+Shift+R", partial(self._change, self._discs.reopen)
+        )
         self.approve = add_action(own, "Approve", "Return; Enter", self._approve, tick)
         self.approve.setAutoRepeat(False)
         self.addActions(own.actions())
@@ -126,6 +132,7 @@ class GlaucomaTab(QWidget):
             lane.close()
 
     def showEvent(self, event: QShowEvent) -> None:
+        self._guard.watch()
         self.disc.setFocus()
         self._reload()
         if self._discs.moved_to_new_model:

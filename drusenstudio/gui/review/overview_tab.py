@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
 )
 
 from drusenstudio.analysis.overview import Done, Filter, Overview, Status, Viewer
-from drusenstudio.exchange.importing.adding import add_same_details
+from drusenstudio.exchange.importing.describing import add_same_details
 from drusenstudio.gui import theme
 from drusenstudio.gui.chores import Chores
 from drusenstudio.gui.jobs import CancelledError, Lane
@@ -204,7 +204,7 @@ class OverviewTab(QWidget):
             self._chores.start(
                 "Editing details",
                 partial(add_same_details, self._study, photos, dialog.changes()),
-                lambda added: self._session.tell(added, added.failures),
+                lambda added: self._session.tell(added, added.failures + added.notes),
             )
 
         rows = [entry.listed for entry in self.table.chosen()]
