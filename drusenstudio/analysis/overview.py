@@ -86,7 +86,7 @@ class Overview:
     """A snapshot of a study, as its present grader may see it. No photograph or mask is read.
 
     Methods that take a `grader` answer for that grader's share and approvals. Without one, they
-    answer for every photograph and the approval that decides.
+    answer for every photograph and the approval that decides. `progress` is by grader.
     """
 
     def __init__(self, study: Study, progress: Progress | None = None) -> None:
@@ -100,7 +100,8 @@ class Overview:
             for row in study.library.listing()
             if row.photo.id in readings  # or it was added a moment ago
         ]
-        self._shares = {grader: self._share(grader) for grader in self.graders}
+        self._shares: dict[str, list[Entry]] = {}
+        self.progress = {grader: self._done_by(grader) for grader in self.graders}
 
     def _has_finished(self, readings: PhotoReadings, grader: str) -> bool:
         """Whether the grader's approval covers every lesion that is turned on."""
@@ -125,18 +126,27 @@ class Overview:
         statuses = tuple(status for status in Status if holds.get(status))
         return Entry(listed, readings, grading, statuses, awaited, queries)
 
-    def _share(self, grader: str) -> list[Entry]:
-        """The photographs on a grader's worklist or that they have worked on. Without worklists, all."""
-        return [
-            self._entry(one.listed, one.readings, grader)
-            for one in self.entries
-            if not self._has_worklists
-            or grader in one.queries
-            or grader in (*one.readings.assigned, *one.readings.approved, *one.readings.painted)
-        ]
+    def _done_by(self, grader: str) -> Done:
+        """A grader's progress. For one who has a worklist, only that worklist counts."""
+        everything = [one.readings for one in self.entries]
+        worklist = [one for one in everything if grader in one.assigned]
+        counted = worklist or everything
+        finished = sum(self._has_finished(one, grader) for one in counted)
+        return Done(finished, len(counted) if worklist or not self._has_worklists else None)
 
     def _of(self, grader: str | None) -> list[Entry]:
-        return self._shares.get(grader, []) if grader else self.entries
+        """A grader's share: their worklist and whatever they have worked on. Without worklists, all."""
+        if grader is None:
+            return self.entries
+        if grader not in self._shares:
+            self._shares[grader] = [
+                self._entry(one.listed, one.readings, grader)
+                for one in self.entries
+                if not self._has_worklists
+                or grader in one.queries
+                or grader in (*one.readings.assigned, *one.readings.approved, *one.readings.painted)
+            ]
+        return self._shares[grader]
 
     def matching(self, chosen: Filter) -> list[Entry]:
         """The rows that pass every part of a filter."""
@@ -147,17 +157,6 @@ class Overview:
             and (chosen.status is None or chosen.status in one.statuses)
             and (not chosen.words or one.listed.matches(chosen.words))
         ]
-
-    def progress(self) -> dict[str, Done]:
-        """Each grader's progress. For one who has a worklist, only that worklist counts."""
-        progress = {}
-        for grader, share in self._shares.items():
-            worklist = [one for one in share if grader in one.readings.assigned]
-            counted = worklist or share
-            finished = sum(Status.WAITING not in one.statuses for one in counted)
-            due = len(counted) if worklist or not self._has_worklists else None
-            progress[grader] = Done(finished, due)
-        return progress
 
     def stages(self, grader: str | None = None) -> dict[Range, int]:
         """How many photographs have each stage, from the mildest.

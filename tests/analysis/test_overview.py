@@ -29,7 +29,7 @@ def test_the_overview_counts_what_each_grader_may_see(study):
         (Status.QUERIED, Status.WAITING),
     ]
     assert [one.awaited for one in overview.entries[:2]] == [(), ("Bea",)]
-    assert overview.progress() == {"Ann": (2, 3), "Bea": (1, 3), "Lead": (0, None)}
+    assert overview.progress == {"Ann": (2, 3), "Bea": (1, 3), "Lead": (0, None)}
     late = Range(4, 4)
     assert {stage: n for stage, n in overview.stages().items() if n} == {late: 1}
     assert overview.stages("Bea")[late] == 0
@@ -39,5 +39,5 @@ def test_the_overview_counts_what_each_grader_may_see(study):
     study.grader = "Ann"
     study.masking = Masking(graders=True)
     masked = Overview(study)
-    assert list(masked.progress()) == ["Ann"]
+    assert list(masked.progress) == ["Ann"]
     assert masked.statuses()[Status.DISPUTED] == masked.statuses()[Status.QUERIED] == 0

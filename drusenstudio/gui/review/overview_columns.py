@@ -55,6 +55,4 @@ COLUMNS: list[Column[Entry]] = [
     Column("Waiting for", lambda entry: ", ".join(entry.awaited)),
     Column("Remarks", _remarks),
 ]
-IDENTIFYING = [
-    place for place, column in enumerate(COLUMNS) if column.heading in ("Subject", "Visit", "Date")
-]
+HIDDEN_WHILE_EMPTY = "Subject", "Visit", "Date", "Waiting for"

@@ -19,7 +19,7 @@ from drusenstudio.gui import theme
 from drusenstudio.gui.chores import Chores
 from drusenstudio.gui.jobs import CancelledError, Lane
 from drusenstudio.gui.review.details_dialog import DetailsDialog
-from drusenstudio.gui.review.overview_columns import COLUMNS, IDENTIFYING, STATUS_COLOURS
+from drusenstudio.gui.review.overview_columns import COLUMNS, HIDDEN_WHILE_EMPTY, STATUS_COLOURS
 from drusenstudio.gui.session import Session
 from drusenstudio.gui.widgets.actions import action_button, add_action
 from drusenstudio.gui.widgets.bars import Bar, Bars
@@ -129,8 +129,9 @@ class OverviewTab(QWidget):
         self._overview = overview
         self.grader.offer({name: name for name in overview.graders} if overview else {})
         self.status.offer({one: one.capitalize() for one in Status})
-        for column in IDENTIFYING:
-            self.table.setColumnHidden(column, self._study.masking.identity)
+        for place, column in enumerate(COLUMNS):
+            if overview and column.heading in HIDDEN_WHILE_EMPTY:
+                self.table.setColumnHidden(place, not any(map(column.text, overview.entries)))
         self._show()
         self.table.fit_columns()
 
@@ -157,7 +158,7 @@ class OverviewTab(QWidget):
 
     def _show_charts(self, overview: Overview, chosen: Filter) -> None:
         self.graders.show_bars(
-            [_progress_bar(name, done) for name, done in overview.progress().items()],
+            [_progress_bar(name, done) for name, done in overview.progress.items()],
             chosen.grader,
         )
         stages = overview.stages(chosen.grader)

@@ -113,10 +113,12 @@ class RowsView(QTableView, Generic[Row]):
         self.verticalScrollBar().setValue(scrolled)
 
     def fit_columns(self) -> None:
-        """Make each column as wide as the rows in view need."""
-        self.resizeColumnsToContents()
+        """Make each column as wide as the rows in view need. The last takes what is left."""
         for column in range(self._model.columnCount() - 1):
-            self.setColumnWidth(column, min(self.columnWidth(column) + 8, _WIDEST_COLUMN_PX))
+            if not self.isColumnHidden(column):
+                needed = self.sizeHintForColumn(column) + 8
+                heading = self.horizontalHeader().sectionSizeHint(column)
+                self.setColumnWidth(column, min(max(needed, heading), _WIDEST_COLUMN_PX))
 
     def chosen(self) -> list[Row]:
         """The selected rows, from the top down."""
