@@ -1,23 +1,19 @@
 """The commands that take data out of a study, or bring it in from another."""
 
-from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
+from argparse import Namespace
 from pathlib import Path
 
-from drusenstudio.cli.console import Commands, add_command, check_output_file, finish, progress_bar
+from drusenstudio.cli import double_reading
+from drusenstudio.cli.console import Commands, check_output_file, finish, progress_bar
 from drusenstudio.cli.display import start_offscreen
+from drusenstudio.cli.double_reading import on_a_study
 from drusenstudio.errors import InputError
 from drusenstudio.exchange.exporting.formats import FORMATS
 
 
-def _on_a_study(commands: Commands, name: str, run: Callable[[Namespace], int]) -> ArgumentParser:
-    parser = add_command(commands, name, run)
-    parser.add_argument("study", type=Path, metavar="STUDY")
-    return parser
-
-
 def add_commands(commands: Commands) -> None:
-    parser = _on_a_study(commands, "export", export)
+    """Add these commands, and those of double reading, to the parser."""
+    parser = on_a_study(commands, "export", export)
     parser.add_argument("--format", required=True, choices=FORMATS)
     parser.add_argument(
         "--out", type=Path, required=True, metavar="DIR", help="a new or empty folder"
@@ -43,21 +39,19 @@ def add_commands(commands: Commands) -> None:
         )
 
     for name, run in (("key", key), ("history", history)):
-        _on_a_study(commands, name, run).add_argument(
+        on_a_study(commands, name, run).add_argument(
             "--out", type=Path, required=True, metavar="FILE.csv"
         )
-    _on_a_study(commands, "merge", merge).add_argument("copy", type=Path, metavar="COPY")
-    parser = _on_a_study(commands, "agreement", agreement)
-    parser.add_argument("graders", nargs=2, metavar="GRADER")
-    parser.add_argument("--lesion", default="drusen", metavar="NAME", help="drusen by default")
+    on_a_study(commands, "merge", merge).add_argument("copy", type=Path, metavar="COPY")
+    double_reading.add_commands(commands)
 
     group = commands.add_parser("pack", help="Share what a study has learnt with another site.")
     packs = group.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    _on_a_study(packs, "export", export_pack).add_argument(
+    on_a_study(packs, "export", export_pack).add_argument(
         "--out", type=Path, required=True, metavar="FILE"
     )
-    _on_a_study(packs, "merge", merge_pack).add_argument("pack", type=Path, metavar="FILE")
-    _on_a_study(packs, "undo", undo_pack)
+    on_a_study(packs, "merge", merge_pack).add_argument("pack", type=Path, metavar="FILE")
+    on_a_study(packs, "undo", undo_pack)
 
 
 def export(arguments: Namespace) -> int:
@@ -117,23 +111,13 @@ def merge(arguments: Namespace) -> int:
     """Bring in the photographs and gradings from a copy of the study."""
     from drusenstudio import Study
 
-    with Study.open(arguments.study) as study, progress_bar("Merging") as progress:
+    with (
+        Study.open(arguments.study) as study,
+        study.graders.unmasked(),
+        progress_bar("Merging") as progress,
+    ):
         merged = study.merge(arguments.copy, progress)
     return finish(str(merged), notes=merged.notes)
-
-
-def agreement(arguments: Namespace) -> int:
-    """Compare two graders on the photographs that both approved."""
-    from drusenstudio import Study
-    from drusenstudio.analysis.agreement import compare_graders
-    from drusenstudio.render.wording import agreement_rows
-
-    with (
-        Study.oversee(arguments.study) as study,
-        progress_bar("Comparing") as progress,
-    ):
-        found = compare_graders(study, tuple(arguments.graders), progress, arguments.lesion)
-    return finish("\n".join(map(": ".join, agreement_rows(found))))
 
 
 def export_pack(arguments: Namespace) -> int:

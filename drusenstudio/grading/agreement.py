@@ -1,4 +1,4 @@
-"""How far two graders agree."""
+"""The statistics of how far two graders agree."""
 
 from dataclasses import dataclass
 
@@ -47,7 +47,7 @@ class Limits:
 
 
 def limits_of_agreement(pairs: np.ndarray) -> Limits | None:
-    """Of first less second, for (photographs, 2)."""
+    """The limits of the first grader's values less the second's, given as (photographs, 2)."""
     if len(pairs) < 3:
         return None
     differences = pairs[:, 0] - pairs[:, 1]
@@ -55,9 +55,14 @@ def limits_of_agreement(pairs: np.ndarray) -> Limits | None:
     return Limits(bias, bias - reach, bias + reach)
 
 
-def weighted_kappa(pairs: np.ndarray) -> float | None:
-    """Cohen's kappa with linear weights, for (photographs, 2) ordered grades."""
+def kappa(pairs: np.ndarray, categories: int, ordered: bool) -> float | None:
+    """Cohen's kappa for (photographs, 2) category numbers, with linear weights if they are ordered.
+
+    It is undefined for fewer than three photographs, and where every answer is the same.
+    """
+    from sklearn.metrics import cohen_kappa_score  # slow to import, and seldom needed
+
     if len(pairs) < 3 or np.ptp(pairs) == 0:
         return None
-    first, second = pairs.T
-    return float(1 - np.abs(first - second).mean() / np.abs(first[:, None] - second).mean())
+    weights = "linear" if ordered else None
+    return float(cohen_kappa_score(*pairs.T, labels=np.arange(categories), weights=weights))

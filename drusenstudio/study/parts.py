@@ -44,7 +44,7 @@ class Parts:
         self.approvals = approvals = Approvals(store, graders, events, changes)
         self.records = records = Records(store, graders, events, changes, photos, approvals)
 
-        labelling = Labelling(store, photos, strokes, approvals, records)
+        self.labelling = labelling = Labelling(store, photos, strokes, approvals, records)
         samples, trims = (
             Samples(store, photos, labelling),
             Trims(store, graders, events, lesions, photos),

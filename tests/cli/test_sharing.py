@@ -28,6 +28,7 @@ def test_history_says_who_did_what(graded, tmp_path):
         ("Ann", "approve", "drusen: imported"),
         ("Bo", "approve", "drusen: imported"),
         ("Bo", "observe", "pigment: True"),
+        ("Bo", "approve", "amended: pigment"),
     ]
 
 
@@ -42,4 +43,4 @@ def test_an_output_never_replaces_the_study_or_a_photograph(graded, command):
 def test_segment_does_not_replace_an_exports_table(graded, tmp_path):
     assert run("export", graded, "--format", "csv", "--out", tmp_path / "out") == 0
     assert run("segment", graded / "photos", "--out", tmp_path / "out") == 1
-    assert table(tmp_path / "out/measurements.csv")[0]["grader"] == "Bo"
+    assert table(tmp_path / "out/measurements.csv")[0]["grader"] == "Ann"

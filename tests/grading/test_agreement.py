@@ -1,11 +1,8 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from skimage.measure import label
-from sklearn.metrics import cohen_kappa_score
 
-from drusenstudio.grading.agreement import icc, limits_of_agreement, matched_drusen, weighted_kappa
+from drusenstudio.grading.agreement import icc, kappa, limits_of_agreement, matched_drusen
 from tests.helpers import spot
 
 
@@ -23,12 +20,11 @@ def test_limits_match_bland_and_altman_1986():
     )
 
 
-@given(st.integers(0, 999))
-def test_kappa_matches_scikit_learn(seed):
-    pairs = np.random.default_rng(seed).choice([0, 1, 3, 4], (15, 2))
-    assert weighted_kappa(pairs) == pytest.approx(
-        cohen_kappa_score(*pairs.T, labels=range(5), weights="linear")
-    )
+def test_kappa_weighs_a_near_miss_by_its_distance_on_the_whole_scale():
+    pairs = np.array([[0, 0], [0, 1], [4, 4], [4, 1]])
+    assert kappa(pairs, 5, ordered=True) == pytest.approx(1 - 1 / 2)
+    assert kappa(pairs, 5, ordered=False) == pytest.approx((0.5 - 0.25) / 0.75)
+    assert kappa(np.ones((9, 2), int), 5, ordered=True) is None
 
 
 def test_drusen_pair_off_one_to_one():

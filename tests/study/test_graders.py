@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from drusenstudio.analysis.agreement import compare_graders
-from drusenstudio.analysis.subjects import visits_of
+from drusenstudio.analysis.progression import Choice, progression_of
 from drusenstudio.errors import StudyError
 from tests.helpers import SAMPLES, dice, planted, spot
 
@@ -94,7 +94,8 @@ def test_a_blinded_graders_visits_are_only_those_that_they_approved(study, photo
     for one in (photo, study.add_photo(SAMPLES["healthy"])):
         study.describe(one, subject="7")
     study.grading.import_mask(photo, planted(photo))
-    assert [row.photo for row in visits_of(study, photo)[0]] == [photo]
+    compared = progression_of(study, photo, Choice(unapproved=True)).compared
+    assert [one.listed.photo for one in compared] == [photo]
 
 
 def test_an_unknown_way_to_settle_approves_nothing(study, photo):

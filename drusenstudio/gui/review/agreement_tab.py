@@ -1,140 +1,215 @@
-"""The Agreement tab: two graders compared, and their differences settled."""
+"""The Agreement tab: the queue of disagreements, and any two graders compared."""
 
+from collections import Counter
 from functools import partial
+from itertools import combinations
+from typing import NamedTuple
 
-import numpy as np
-import pyqtgraph as pg
-from PySide6.QtCore import QEvent, Qt
-from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QMenu, QVBoxLayout, QWidget
+from PySide6.QtCore import QEvent, QSignalBlocker, Qt
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QMenu, QTabWidget, QVBoxLayout, QWidget
 
-from drusenstudio.analysis.agreement import Agreement, compare_graders
+from drusenstudio.analysis.agreement import Agreement, compare_graders, read_by_both
 from drusenstudio.errors import DrusenStudioError
-from drusenstudio.grading.settlement import Keep
 from drusenstudio.gui import theme
 from drusenstudio.gui.chores import Chores
 from drusenstudio.gui.jobs import Lane
+from drusenstudio.gui.review.figures_panel import FiguresPanel
+from drusenstudio.gui.review.pair_view import PairView
 from drusenstudio.gui.session import Session
-from drusenstudio.gui.widgets.actions import action_button, add_action
 from drusenstudio.gui.widgets.fields import choice
 from drusenstudio.gui.widgets.lesion_choice import LesionChoice
-from drusenstudio.gui.widgets.pane import Pane
-from drusenstudio.gui.widgets.plots import plot
+from drusenstudio.gui.widgets.rows import Column, RowsView
 from drusenstudio.gui.widgets.tables import Table
 from drusenstudio.parallel import Progress
-from drusenstudio.render.overlay import draw_difference
-from drusenstudio.render.wording import agreement_rows
-from drusenstudio.study import Photo
+from drusenstudio.study import Disagreement, Photo, PhotoReadings
 
-_SETTLEMENTS: dict[Keep, str] = {
-    "first": "Keep the first's",
-    "second": "Keep the second's",
-    "both": "Keep what both marked",
-    "either": "Keep what either marked",
-}
+_MASKED = "You are blinded to other graders' work, so it is hidden."
+_TOO_FEW = "Agreement needs two graders. Choose Graders, Work as, or merge a copy of this study."
+_NO_QUEUE = "Nothing waits to be settled."
 
 
-_KEY = "Outlined: both. Green: only the first. Magenta: only the second."
+class _Waiting(NamedTuple):
+    """One row of the queue."""
+
+    photo: Photo
+    title: str
+    disagreement: Disagreement
+
+
+_QUEUE_COLUMNS = (
+    Column[_Waiting]("Photograph", lambda row: row.title),
+    Column[_Waiting]("Graders", lambda row: ", ".join(row.disagreement.graders)),
+    Column[_Waiting]("Differ on", lambda row: ", ".join(row.disagreement.about)),
+)
 
 
 class AgreementTab(QWidget):
+    """The queue needs no masks, so it follows the study. The figures wait until they are looked at."""
+
     def __init__(self, session: Session, chores: Chores, menu: QMenu) -> None:
         super().__init__()
         self._session, self._study, self._chores = session, session.study, chores
         self._lane = Lane(self)
-        self._agreement = Agreement([])
-        self._shown: Photo | None = None
-        self._compared: tuple[str, int] | None = None  # by whom, and at which revision
-        self._settling = False
+        self._readings: list[PhotoReadings] = []
+        self._agreement: Agreement | None = None
+        self._why_none = ""
+        self._read_at: object = None  # the state of the study that the queue shows
+        self._compared: object = None  # the graders and approvals that the figures are of
+        self._viewer: object = None  # for whom, and under what masking, the tab was filled
+        self._wanted: Photo | None = None
+        self._just_opened = False
         self.graders = choice([]), choice([])
         self.lesion = LesionChoice(session, self)
-        self.pane, self.note = Pane(), theme.label(role="note")
-        self.figures, self.pairs = Table("Measure", "Value"), Table("Photograph", "Dice", "F1")
-        self.history = Table("When (UTC)", "Who", "What", "")
-        self.plot = plot(bottom="Mean area, mm²", left="First − second")
+        self.queue = RowsView(_QUEUE_COLUMNS, lambda row: row.photo, _NO_QUEUE)
+        self.panel, self.view = FiguresPanel(), PairView(session, chores, menu)
+        self.figures, self.pane = self.panel.table, self.view.pane
+        self.pairs = Table("Photograph", "Dice", "F1")
         self.pairs.sortByColumn(1, Qt.SortOrder.AscendingOrder)  # the worst first
         self.pairs.setSortingEnabled(True)
-        menu.addSeparator()
-        self.settlements = [
-            add_action(menu, text, f"Alt+{number}", partial(self._settle, keep))
-            for number, (keep, text) in enumerate(_SETTLEMENTS.items(), 1)
-        ]
-        self._show_pair(None)
+        self.pages, self._names_row = QTabWidget(documentMode=True), QWidget()
         self._lay_out()
         self._lane.failed.connect(session.failed)
         for box in self.graders:
-            box.activated.connect(self._compare)
-        self.pairs.itemSelectionChanged.connect(self._open_pair)
+            box.activated.connect(self._show_page)
+        self.pages.currentChanged.connect(self._show_page)
+        self.queue.selectionModel().selectionChanged.connect(self._open_chosen)
+        self.pairs.itemSelectionChanged.connect(self._open_chosen)
         session.study_changed.connect(self._follow_study)
-        session.lesions_changed.connect(self._follow_lesion)
+        session.lesions_changed.connect(self._show_page)
 
     def _lay_out(self) -> None:
-        left, names, right, buttons = QVBoxLayout(), QHBoxLayout(), QVBoxLayout(), QGridLayout()
-        for box in self.graders:
-            names.addWidget(box)
+        names = QHBoxLayout(self._names_row)
+        names.setContentsMargins(0, 0, 0, 0)
+        for box, word in zip(self.graders, ("Compare", "with"), strict=True):
+            box.setSizeAdjustPolicy(
+                QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+            )
+            names.addWidget(theme.label(word, "note", wrap=False))
+            names.addWidget(box, 1)
+        self.pages.tabBar().setDrawBase(False)
+        self.pages.addTab(self.queue, "To settle")
+        self.pages.addTab(self.panel, "Figures")
+        self.pages.addTab(self.pairs, "Photographs")
+        left = QVBoxLayout()
         left.addWidget(self.lesion)
-        left.addLayout(names)
-        for widget in (self.figures, self.plot, self.pairs):
-            left.addWidget(widget, 1)
-        for place, action in enumerate(self.settlements):
-            buttons.addWidget(action_button(action), 0, place)
-        right.addWidget(self.pane, 4)
-        right.addWidget(self.note)
-        right.addLayout(buttons)
-        right.addWidget(self.history, 1)
+        left.addWidget(self.pages, 1)
+        left.addWidget(self._names_row)
         layout = QHBoxLayout(self)
-        layout.addLayout(left, 2)
-        layout.addLayout(right, 3)
+        layout.addLayout(left, 4)
+        layout.addWidget(self.view, 5)
 
     @property
     def busy(self) -> bool:
-        return self._lane.busy
+        return self._lane.busy or self.view.lane.busy
 
     def shut(self) -> None:
         self._lane.close()
+        self.view.lane.close()
 
-    def _follow_study(self) -> None:
-        """Settling changes neither grader's work, so the list stays where it is."""
-        before, self._compared = self._compared, (self._study.grader, self._study.revision)
-        settling, self._settling = self._settling, False
-        if self.isVisible() and self._compared != before and not settling:
-            self._list_graders()
-
-    def _follow_lesion(self) -> None:
-        if self.isVisible():
-            self._list_graders()
+    def open_disagreement(self, photo: Photo) -> None:
+        """Select a photograph in the queue. Make this tab the current one first."""
+        self._wanted, self._read_at = photo, None
+        self._follow_study()
 
     def showEvent(self, event: QEvent) -> None:
-        self._list_graders()
+        self._just_opened, self._read_at = True, None
+        if self._agreement is None:  # the last comparison may have been cancelled
+            self._compared = None
+        self._follow_study()
 
     def hideEvent(self, event: QEvent) -> None:
         self._lane.forget()
-        self._show_pair(None)
+        self.view.clear()
+
+    def _follow_study(self) -> None:
+        study = self._study
+        if (viewer := (study.grader, study.masking)) != self._viewer:
+            self._viewer, self._compared = viewer, None
+            self._lane.forget()
+            self._forget_all()
+        if self.isVisible() and (state := (viewer, study.revision)) != self._read_at:
+            self._read_at = state
+            self._lane.submit(study.readings.all, self._take_readings)
+
+    def _forget_all(self) -> None:
+        """Empty the tab, which may hold what the grader now at work is not to see."""
+        self._readings = []
+        self._fill_queue()
+        self._list_graders()
+        self._show_agreement(None)
+        self.view.clear()
+
+    def _take_readings(self, readings: list[PhotoReadings]) -> None:
+        self._readings = readings
+        self._fill_queue()
+        self._list_graders()
+        with QSignalBlocker(self.pages):
+            if self._wanted or (self._just_opened and self.queue.rows):
+                self.pages.setCurrentWidget(self.queue)
+            elif self._just_opened and self._on_queue:
+                self.pages.setCurrentWidget(self.panel)
+        self._wanted, self._just_opened = None, False
+        self._show_page()
+
+    def _fill_queue(self) -> None:
+        """List what waits. When the selected photograph has been settled, the next is selected."""
+        queue, title = self.queue, self._study.title
+        place = max(queue.currentIndex().row(), 0)
+        wanted = self._wanted or next((row.photo for row in queue.chosen()), None)
+        rows = [
+            _Waiting(one.photo, title(one.photo), one.disagreement)
+            for one in self._readings
+            if one.disagreement
+        ]
+        if self._study.masking.identity:  # the order of adding would show which are of one subject
+            rows.sort(key=lambda row: row.title)
+        with QSignalBlocker(queue.selectionModel()):
+            queue.fill(rows)
+            places = {row.photo: place for place, row in enumerate(queue.rows)}
+            queue.selectRow(places[wanted] if wanted in places else min(place, len(rows) - 1))
+        queue.fit_columns()
+        queue.viewport().update()
+        self.pages.setTabText(0, f"To settle ({len(rows):,})")
 
     def _list_graders(self) -> None:
-        me = self._study.grader
-        self._compared = me, self._study.revision
-        names = [] if self._study.masking.graders else sorted(self._study.graders, key=me.__eq__)
-        chosen = self._names if len(set(self._names) & set(names)) == 2 else [*names, me, me][:2]
+        """Offer those who have approved anything: at first, the two who share most readings."""
+        names = sorted({name for one in self._readings for name in one.approved})
+        readers = (sorted(one.approved.keys() - {one.settler}) for one in self._readings)
+        shared = Counter(pair for some in readers for pair in combinations(some, 2))
+        chosen: tuple[str, ...] = self._names
+        if len(set(chosen) & set(names)) < 2:
+            chosen = max(shared, key=shared.__getitem__, default=(*names, "", "")[:2])
         for box, name in zip(self.graders, chosen, strict=True):
             box.clear()
             box.addItems(names)
             box.setCurrentText(name)
-        self._compare()
 
     @property
     def _names(self) -> tuple[str, str]:
         return self.graders[0].currentText(), self.graders[1].currentText()
 
-    def _compare(self) -> None:
-        self.pane.notice = ""
-        self._show(Agreement([]))
+    @property
+    def _on_queue(self) -> bool:
+        return self.pages.currentWidget() is self.queue
+
+    def _show_page(self) -> None:
+        self._names_row.setVisible(not self._on_queue)
+        if self.isVisible():
+            if not self._on_queue:
+                self._compare_if_due()
+            self._open_chosen()
+
+    def _compare_if_due(self) -> None:
+        """Compare the two graders, unless their approvals are those that were last compared."""
         names, lesion = self._names, self._session.lesion
-        if self._study.masking.graders or names[0] == names[1]:
-            self._explain(
-                "You are blinded, so other graders' work is hidden."
-                if self._study.masking.graders
-                else "Agreement needs two graders. Choose Graders, Work as, or merge a copy of this study."
-            )
+        shared = read_by_both(self._readings, names, lesion)
+        due = names, lesion, [(x.approved[names[0]], x.approved[names[1]]) for x in shared]
+        if due == self._compared:
+            return
+        self._compared = due
+        self._show_agreement(None)
+        if names[0] == names[1]:
+            self._why_none = _TOO_FEW
             return
 
         def work(progress: Progress) -> Agreement | str:
@@ -143,100 +218,38 @@ class AgreementTab(QWidget):
             except DrusenStudioError as error:
                 return str(error)
 
-        self._chores.start(
-            "Comparing graders",
-            work,
-            partial(self._take, names, lesion),
-        )
+        self._chores.start("Comparing graders", work, partial(self._take_comparison, due))
 
-    def _take(self, names: tuple[str, str], lesion: str, found: Agreement | str) -> None:
-        if not self.isVisible() or (names, lesion) != (self._names, self._session.lesion):
+    def _take_comparison(self, compared: object, found: Agreement | str) -> None:
+        if compared is not self._compared:
             return
         if isinstance(found, str):
-            self._explain(found)
+            self._why_none = found
         else:
-            self._show(found)
+            self._show_agreement(found)
+        self._open_chosen()
 
-    def _explain(self, why_empty: str) -> None:
-        self.pane.notice = why_empty
-        self._show_pair(None)
+    def _show_agreement(self, agreement: Agreement | None) -> None:
+        self._agreement, self._why_none = agreement, ""
+        self.panel.show_agreement(agreement)
+        rows = [
+            (self._study.title(one.photo), _rounded(one.pixels.dice), _rounded(one.regions.dice))
+            for one in (agreement.pairs if agreement else [])
+        ]
+        self.pairs.fill(rows, current=0)
 
-    def _show(self, agreement: Agreement) -> None:
-        self._agreement = agreement = Agreement([]) if self._study.masking.graders else agreement
-        self._lane.forget()
-        self._show_pair(None)
-        self.pairs.fill([])
-        self.figures.fill(agreement_rows(agreement) if agreement.pairs else [])
-        self.pairs.fill(
-            [
-                (one.photo.name, *(x and round(x, 3) for x in (one.pixels.dice, one.regions.dice)))
-                for one in agreement.pairs
-            ]
-        )
-        areas = agreement.areas_mm2
-        self.plot.clear()
-        self.plot.plot(
-            areas.mean(axis=1),
-            areas[:, 0] - areas[:, 1],
-            pen=None,
-            symbol="o",
-            symbolSize=7,
-            symbolBrush=theme.ACCENT,
-        )
-        for name, level in vars(agreement.limits).items() if agreement.limits else ():
-            self.plot.addLine(
-                y=level, pen=pg.mkPen(theme.MUTED, dash=None if name == "bias" else [4, 4])
-            )
-        self.pairs.selectRow(0)
+    def _open_chosen(self) -> None:
+        """Show the photograph that is selected on the page in view."""
+        if not self.isVisible():
+            return
+        self.view.clear(_MASKED if self._study.masking.graders else self._why_none)
+        if self._on_queue:
+            for row in self.queue.chosen():
+                self.view.open(row.photo, row.disagreement.graders, self._session.lesion)
+        elif agreement := self._agreement:
+            for place in self.pairs.selected():
+                self.view.open(agreement.pairs[place].photo, agreement.graders, agreement.lesion)
 
-    def _open_pair(self) -> None:
-        self._show_pair(None)
-        names, lesion = self._names, self._agreement.lesion
 
-        def work(photo: Photo) -> tuple[Photo, np.ndarray]:
-            study, field = self._study, self._study.library.field(photo)
-            first, second = (
-                field.labels_to_working(study.answer(photo, grader=name, lesion=lesion).mask)
-                for name in names
-            )
-            return photo, draw_difference(
-                field.to_working(study.library.pixels(photo)), first, second
-            )
-
-        for row in self.pairs.selected():
-            self._session.show(self._agreement.pairs[row].photo)
-            self._lane.submit(partial(work, self._agreement.pairs[row].photo), self._show_pair)
-
-    def _show_pair(self, found: tuple[Photo, np.ndarray] | None) -> None:
-        self._shown = found[0] if found else None
-        self.pane.draw(found[1] if found else None)
-        self.pane.view.autoRange(padding=0)
-        key = f"{_KEY} Settling covers every lesion." if len(self._session.lesions) > 1 else _KEY
-        self.note.setText(key if found else "")
-        self._show_history()
-        for action in self.settlements:
-            action.setEnabled(bool(found) and not self._study.read_only)
-
-    def _show_history(self) -> None:
-        events = self._study.history(self._shown) if self._shown else []
-        self.history.fill(
-            [
-                (one.time[:19].replace("T", " "), one.grader, one.action, one.detail)
-                for one in reversed(events)
-            ]
-        )
-
-    def _settle(self, keep: Keep) -> None:
-        names = self._names
-        if photo := self._shown:
-            self._settling = True
-            self._chores.start(
-                "Settling",
-                lambda _: self._study.settle(photo, names, keep),
-                lambda _: self._settled(photo),
-            )
-
-    def _settled(self, photo: Photo) -> None:
-        self._show_history()
-        if photo == self._shown:
-            self.note.setText(f"{photo.name} is settled. Reopen it in Grading to refine it.")
+def _rounded(score: float | None) -> float | None:
+    return None if score is None else round(score, 3)

@@ -72,6 +72,7 @@ def merge_copy(ours: Parts, theirs: Parts, progress: Progress | None) -> Merged:
         ours.events.catch_up(theirs.events.clock())
         merged.conflicts += merge_protocol(ours, theirs, spelling)
         _take_lesions(ours, theirs)
+        ours.photos.cameras.take_from(theirs.photos.cameras)
         ours.records.form.take_from(theirs.records.form)
         Sources(ours).take_withdrawals(theirs)
     digests = theirs.photos.digests()

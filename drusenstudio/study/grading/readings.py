@@ -139,7 +139,7 @@ class Readings:
 
     def _read(self, only: Photo | None, progress: Progress | None) -> list[PhotoReadings]:
         store, me, masked = self._store, self._graders.present, self._graders.masking.graders
-        summaries = self._records.summaries.standing(progress)  # which may write
+        summaries = self._records.summaries.standing(progress, only)  # which may write
         with store.transaction(write=False):
             standing, ranked = self._standing(only, summaries), rankings(store, only)
             painting, assigned = self._painting(only), self._worklists.assigned(only)

@@ -2,7 +2,6 @@
 
 import secrets
 from collections.abc import Iterable
-from dataclasses import replace
 
 from drusenstudio.grading.worklists import ReadingPlan
 from drusenstudio.names import folded
@@ -46,18 +45,21 @@ class Worklists:
         have approved it. Without a `seed`, the study keeps the one that it has, or draws one.
         """
         with self._store.transaction():
-            if seed is None:
-                seed = before.seed if (before := self.plan) else secrets.randbelow(10**9)
+            seed = self.seed() if seed is None else seed
             firsts = self._enrolled(first)
             seconds = firsts if second is None else self._enrolled(second)
             plan = ReadingPlan(firsts, seconds, twice_percent, seed)
             stored = vars(plan) | {"dealt": plan.deal(self._already_read())}
             self._protocol.choose(WORKLISTS, stored, f"{plan}; seed {seed}")
 
+    def seed(self) -> int:
+        """The seed of the present plan, or a new random one if there is none."""
+        return plan.seed if (plan := self.plan) else secrets.randbelow(10**9)
+
     def preview(self, plan: ReadingPlan) -> dict[str, int]:
         """How many photographs each reader would have under a plan. Nothing is stored."""
-        plan = replace(plan, seed=before.seed) if (before := self.plan) else plan
-        teams = plan.deal(self._already_read()).values()
+        dealt = self.assigned() if plan == self.plan else plan.deal(self._already_read())
+        teams = dealt.values()
         return {reader: sum(reader in team for team in teams) for reader in plan.readers}
 
     def clear(self) -> None:
