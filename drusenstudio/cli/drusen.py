@@ -143,7 +143,8 @@ def add(arguments: Namespace) -> int:
         if intake.masks:
             intake.masks.require_settled()
         study = study or stack.enter_context(Study.create(folder, arguments.grader))
-        added = intake.add_to(study, progress)
+        with study.graders.unmasked():  # masking is for the window
+            added = intake.add_to(study, progress)
     return finish("\n".join([*added.mapping, str(added)]), added.failures, added.notes)
 
 

@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QSizePolicy, QVBoxLayout, QWidget
 
+from drusenstudio.analysis.overview import Viewer
 from drusenstudio.errors import DrusenStudioError, StudyNotWritableError
 from drusenstudio.exchange.demo import demo_folder, demo_study
 from drusenstudio.gui import theme
@@ -45,6 +46,7 @@ class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self.workspace: Workspace | None = None
+        self._viewer: Viewer | None = None
         self.banner, self.chores, self.status = Banner(), Chores(), theme.label(wrap=False)
         self.chores.failed.connect(self.report)
         self.chores.said.connect(self.status.setText)
@@ -135,9 +137,19 @@ class MainWindow(QMainWindow):
             self.workspace.session.failed.connect(self.report)
             self.workspace.session.said.connect(self.status.setText)
             self.workspace.session.warned.connect(self.banner.say)
+            self._viewer = Viewer.of(self.workspace.session.study)
+            self.workspace.session.study_changed.connect(self._clear_for_masked_grader)
             self._pages.addWidget(self.workspace, 1)
             for menu in self.workspace.menus:
                 self.menuBar().insertMenu(self._help.menuAction(), menu)
+
+    def _clear_for_masked_grader(self) -> None:
+        """Clear earlier messages when a masked grader sits down, since they may name subjects."""
+        assert self.workspace
+        before, self._viewer = self._viewer, Viewer.of(self.workspace.session.study)
+        if self._viewer != before and self._viewer.masking.identity:
+            self.banner.dismiss()
+            self.status.clear()
 
     def _ask_new(self) -> None:
         if folder := ask_new(self, "Name a folder for the new study", "New study"):

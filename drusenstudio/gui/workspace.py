@@ -155,6 +155,7 @@ class Workspace(QSplitter):
     def _settle(self, photo: Photo) -> None:
         self.session.show(photo)
         self.tabs.setCurrentWidget(self.agreement)
+        self.agreement.open_disagreement(photo)
 
     def _focus_tab(self) -> None:
         """Take the keyboard from the list's filter, and give it to the picture that is shown."""
