@@ -67,7 +67,7 @@ def disc_in_context(study: Study, photo: Photo) -> DiscInContext:
     """
     (this,) = study.library.listing(photo)
     disc = disc_of(study, this)
-    if study.masking.identity or not (this.subject and this.eye):
+    if not (this.subject and this.eye):
         return DiscInContext(disc, None, [disc])
     times = timeline(study, this)
     visits, fellows = [], []

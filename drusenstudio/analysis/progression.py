@@ -54,19 +54,13 @@ class Progression:
         return [entry for entry in self.entries if entry.visit.area_mm2 is not None]
 
 
-def _require_identity(study: Study) -> None:
-    if study.masking.identity:
-        raise StudyError(
-            f"{study.grader} is masked to subjects and dates, so an eye's other visits are hidden"
-        )
-
-
 def photos_of_eye(study: Study, photo: Photo) -> dict[Listing, When]:
     """The photographs of this one's eye, earliest first, with any whose side is still unknown."""
-    _require_identity(study)
-    aligned = study.library.placement(photo).moves  # first, since it may give photographs a side
+    study.graders.require_identity("compare visits")
+    aligned = study.library.placement(photo).moves
     (this,) = study.library.listing(photo)
-    if not (this.subject and this.eye):
+    side = _side_of(study, this)
+    if not (this.subject and side):
         raise StudyError(
             f"{photo.name}: enter its subject and eye, so that its other visits can be found"
         )
@@ -79,7 +73,7 @@ def photos_of_eye(study: Study, photo: Photo) -> dict[Listing, When]:
     return {
         row: when
         for row, when in times.items()
-        if row.photo.id in aligned or _side_of(study, row) in (this.eye, "")
+        if row.photo.id in aligned or _side_of(study, row) in (side, "")
     }
 
 

@@ -1,11 +1,12 @@
 """A subject's visits, and the scores that join both eyes at one of them."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 
 from drusenstudio.grading.result import Answer, Result, SubjectScore
 from drusenstudio.grading.timeline import When, place_in_time
 from drusenstudio.labels import DRUSEN
-from drusenstudio.names import natural_key
+from drusenstudio.names import natural_key, subject_key
 from drusenstudio.study import Listing, Photo, Study
 
 
@@ -15,8 +16,20 @@ def timeline(study: Study, this: Listing) -> dict[Listing, When]:
     `this` is among them. With no subject, it is the only one.
     """
     fellows = study.library.listing(subject=this.subject) if this.subject else []
-    rows = [this, *(row for row in fellows if row.photo != this.photo)]
-    rows.sort(key=lambda row: (natural_key(row.photo.name), row.photo.file))
+    return _in_order([this, *(row for row in fellows if row.photo != this.photo)])
+
+
+def times_of(rows: Iterable[Listing]) -> dict[Photo, When]:
+    """The place in time of each photograph that has a subject, from all of those subjects' rows."""
+    subjects = defaultdict(list)
+    for row in rows:
+        if row.subject:
+            subjects[subject_key(row.subject)].append(row)
+    return {row.photo: when for own in subjects.values() for row, when in _in_order(own).items()}
+
+
+def _in_order(rows: list[Listing]) -> dict[Listing, When]:
+    rows = sorted(rows, key=lambda row: (natural_key(row.photo.name), row.photo.file))
     times = zip(rows, place_in_time(rows), strict=True)
     return dict(sorted(times, key=lambda pair: pair[1].order))
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from drusenstudio.fundus.field import Field
 from drusenstudio.grading.geometry import Geometry
-from drusenstudio.grading.observations import SIZES
 from drusenstudio.grading.outlining import Patch
+from drusenstudio.grading.questions import SIZES
 from drusenstudio.grading.splitting import Split, split_mask
 
 RADII_UM = (500.0, 1500.0, 3000.0)
@@ -27,7 +27,7 @@ _DIRECTIONS = np.array(
 
 @dataclass(frozen=True)
 class Druse:
-    """An outline, or a part of one. `diameter_um` is its shortest, and `subfield` holds its centre."""
+    """One druse as it is counted. `diameter_um` is its shortest, and `subfield` holds its centre."""
 
     row: float
     col: float
@@ -37,7 +37,11 @@ class Druse:
 
     @property
     def size(self) -> str:
-        return SIZES[1 + (self.diameter_um >= MEDIUM_UM) + (self.diameter_um >= LARGE_UM)]
+        """Its size class: small, medium or large."""
+        _, small, medium, large = SIZES
+        if self.diameter_um >= LARGE_UM:
+            return large
+        return medium if self.diameter_um >= MEDIUM_UM else small
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,8 @@ class Tally:
 
 @dataclass(frozen=True)
 class Grid:
+    """A lesion's measurements in each subfield and in all of them. `drusen` includes any outside."""
+
     subfields: dict[str, Tally]
     total: Tally
     drusen: list[Druse]
@@ -74,7 +80,7 @@ class Grid:
 
 
 def subfield_at(rows: np.ndarray, cols: np.ndarray, geometry: Geometry) -> np.ndarray:
-    """Indices into SUBFIELDS, or OUTSIDE."""
+    """The subfield of each point, as an index into SUBFIELDS, or OUTSIDE."""
     assert geometry.fovea
     assert geometry.um_per_px
     down, nasal = rows - geometry.fovea[0], (cols - geometry.fovea[1]) * geometry.nasal
@@ -135,8 +141,9 @@ def measure_grid(
     sized: bool = True,
     pieces: Sequence[Patch] | None = None,
 ) -> Grid:
-    """Area goes to the subfield of each pixel, and a druse's count to that of its centre.
+    """Measure a bool mask in each subfield of the grid.
 
+    Area goes to the subfield of each pixel, and a druse's count to that of its centre.
     Leave `sized` off for a lesion other than drusen, which has areas but no size classes.
     `pieces` are the drusen to count. By default, the mask is split at its necks.
     """

@@ -1,5 +1,7 @@
 """An eye's growth in words and table cells, for the Visits tab and the report alike."""
 
+from typing import NamedTuple
+
 from drusenstudio.analysis.progression import Entry, Progression
 from drusenstudio.grading.result import status
 from drusenstudio.grading.timeline import safe_label
@@ -8,6 +10,26 @@ from drusenstudio.grading.visits import GRID, PARTS, Growth
 VISIT_HEADINGS = "Visit", "Day", "Area, mm²", "Change", "Per year", "New", "Vanished", "Grading"
 SUBFIELD_HEADINGS = "Subfield", "Before, mm²", "Now, mm²", "Change", "Per year"
 _NONE = "–"
+
+
+class Point(NamedTuple):
+    """One visit on the chart of area against time. `label` goes under it."""
+
+    time: int
+    area_mm2: float
+    label: str
+
+
+def curve(progression: Progression) -> list[Point]:
+    """A point for each compared visit: at its day, or at its place in order if a day is missing."""
+    compared = progression.compared
+    timed = all(entry.when.day is not None for entry in compared)
+    points = []
+    for entry in compared:
+        time = (entry.when.day or 0) if timed else entry.when.order
+        label = f"day {time}" if timed else f"no. {time}"
+        points.append(Point(time, entry.visit.area_mm2 or 0.0, label))
+    return points
 
 
 def _area(mm2: float | None) -> str:

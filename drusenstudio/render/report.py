@@ -1,24 +1,26 @@
-"""The PDF report of an eye: its drusen, its other lesions, then its disc. Qt must be running."""
+"""The PDF report of an eye: its drusen, other lesions, growth and disc. Qt must be running."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 import numpy as np
 from PySide6.QtCore import QBuffer, QMarginsF, QRectF, Qt
 from PySide6.QtGui import QColor, QPageLayout, QPageSize, QPainter, QPdfWriter, QPen
 
 from drusenstudio import __version__
+from drusenstudio.analysis.progression import Progression
 from drusenstudio.grading.etdrs import LARGE_UM, MEDIUM_UM
 from drusenstudio.grading.proposals import proposals
+from drusenstudio.grading.questions import BUILT_IN_BY_NAME, Question
 from drusenstudio.grading.result import NOT_GRADED, Answer, Result, SubjectScore
 from drusenstudio.labels import DRUSEN, Mark
 from drusenstudio.render.disc_page import DiscPage, draw_disc_page
 from drusenstudio.render.glaucoma import risk_in_words
 from drusenstudio.render.grid import draw_bulls_eye, grid_path
+from drusenstudio.render.growth_page import draw_growth
 from drusenstudio.render.overlay import GRID, Colour, Style, draw_lesions, outline_colour
 from drusenstudio.render.page import GAP, HEIGHT, INK, MUTED, PICTURE, WARNING, WIDTH, Page
 from drusenstudio.render.wording import (
-    ANSWERS,
-    LATE_ANSWERS,
     TALLY_HEADINGS,
     capitalised,
     proposal_in_words,
@@ -31,13 +33,19 @@ from drusenstudio.render.wording import (
 )
 
 _LESION_BLOCK = 385
+_TALLY_WIDTHS = 130, 70, 95, 75, 65, 80, 70, 110
+_WITH_THE_STAGE = "pigment", "late_amd", "reticular", "drusen_size", "drusen_type"
+_REMARKS_AT, _SIGNATURE_AT = 1334, 1478
 
 
 @dataclass(frozen=True, eq=False)
 class Report:
-    """`heading` names the photograph, subject, date and grader, as far as they may be shown.
+    """All that a report shows.
 
+    `heading` names the photograph, subject, visit and grader, as far as they may be shown.
     `result` is that of drusen. In `lesions`, None stands for a lesion that was not graded.
+    `approved_at` is an ISO time, or "". `cautions` are what the reader must be warned of, and
+    `questions` those whose answers may be shown. `growth` has each lesion that can be followed.
     """
 
     heading: dict[str, str]
@@ -48,6 +56,11 @@ class Report:
     lesions: dict[str, Result | None]
     colours: dict[str, Colour]
     disc: DiscPage
+    approved_at: str
+    cautions: list[str]
+    questions: list[Question]
+    growth: list[Progression]
+    identified: bool
 
     def outline_colour(self, lesion: str) -> Colour:
         return outline_colour(lesion, self.colours[lesion], self.answers[lesion].approved)
@@ -83,6 +96,7 @@ class _Page(Page):
         self.painter.restore()
 
     def numbers(self, y: float, result: Result) -> None:
+        """The bull's-eye chart and the table of subfields, or why there are none."""
         if result.grid is None:
             self.text(
                 (0, y + 130, WIDTH, 60),
@@ -100,22 +114,13 @@ class _Page(Page):
             INK,
             QColor("white"),
         )
-        rows = [list(TALLY_HEADINGS), *tally_rows(result.grid)]
-        edges = np.cumsum([345, 125, 75, 95, 75, 65, 80, 70, 110]).tolist()
-        columns = tally_columns(result.lesion)
-        for line, row in enumerate(rows):
-            bold = line in (0, len(rows) - 1)
-            if line % 2:
-                self.painter.fillRect(
-                    QRectF(edges[0] - 5, y + 28 * line - 5, edges[columns] - edges[0] + 10, 28),
-                    QColor(243, 244, 246),
-                )
-            for column, cell in enumerate(row[:columns]):
-                box = edges[column], y + 28 * line, edges[column + 1] - edges[column], 22
-                self.text(box, cell, 14, bold=bold, right=column > 0)
+        rows = tally_rows(result.grid)
+        widths = _TALLY_WIDTHS[: tally_columns(result.lesion)]
+        self.table(345, y, widths, TALLY_HEADINGS, rows, bold={len(rows) - 1})
 
 
 def report_pdf(report: Report) -> bytes:
+    """Draw a report on A4 pages, and return the file's content."""
     stored = QBuffer()
     stored.open(QBuffer.OpenModeFlag.WriteOnly)
     writer = QPdfWriter(stored)
@@ -127,8 +132,12 @@ def report_pdf(report: Report) -> bytes:
     try:
         page = _Page(painter, writer)
         _draw_drusen(page, report)
+        _draw_remarks(page, report)
         if len(report.lesions) > 1:
             _draw_other_lesions(page, report)
+        heading, photo = " · ".join(report.heading.values()), report.disc.context.disc.listed.photo
+        for progression in report.growth:
+            draw_growth(page, heading, progression, photo, report.identified)
         draw_disc_page(page, report.heading, report.disc)
     finally:
         painter.end()
@@ -136,7 +145,7 @@ def report_pdf(report: Report) -> bytes:
 
 
 def _draw_drusen(page: _Page, report: Report) -> None:
-    result, observed = report.result, report.result.observed
+    result = report.result
     eye = f"{result.geometry.eye} eye" if result.geometry.eye else "side unknown"
     page.text((0, 0, 640, 44), f"Drusen report: {eye}", 32, bold=True)
     status = "Approved grading" if result.approved else "UNAPPROVED PREDICTION"
@@ -148,43 +157,77 @@ def _draw_drusen(page: _Page, report: Report) -> None:
         bold=True,
         right=True,
     )
-    page.pairs(0, 62, 510, report.heading)
+    page.pairs(0, 62, 430, report.heading)
     method = {
+        "Approved": _time_in_words(report.approved_at) if result.approved else "not yet",
         "Scale": scale_in_words(result.geometry),
         "Model": result.model,
         "Program": f"DrusenStudio {__version__}",
     }
-    page.pairs(530, 62, 510, method)
+    page.pairs(440, 62, 600, method)
     page.pictures(186, report, [DRUSEN])
     graded = result.status if report.lesions[DRUSEN] else NOT_GRADED
     page.text((0, 716, WIDTH, 28), f"Drusen on the ETDRS grid ({graded})", 20, bold=True)
     if len(report.lesions) > 1:
-        page.text((640, 720, 400, 24), "Other lesions are on the next page.", 14, MUTED, right=True)
+        page.text((640, 720, 400, 24), "Other lesions are on a later page.", 14, MUTED, right=True)
     page.numbers(758, result)
     page.text((0, 1080, WIDTH, 28), "Totals and stage", 20, bold=True)
     page.pairs(0, 1116, 700, totals(result) | stages(result, report.score))
-    entered = {
-        "Pigment change": ANSWERS[observed.pigment],
-        "Late AMD": LATE_ANSWERS[observed.late_amd],
-        "Pseudodrusen": ANSWERS[observed.reticular],
-        "Size class": observed.drusen_size or "as measured",
-    }
-    page.pairs(705, 1116, 335, entered)
-    graded_lesions = {lesion: one for lesion, one in report.lesions.items() if one}
-    if proposed := proposal_in_words(proposals(graded_lesions, observed)):
-        words = f"{proposed} The grader has not confirmed this, so the stage leaves it out."
-        page.text((705, 1230, 335, 90), words, 14, WARNING)
-    page.text((0, 1298, WIDTH, 28), "Glaucoma", 20, bold=True)
+    asked = (BUILT_IN_BY_NAME[name] for name in _WITH_THE_STAGE)
+    page.text((705, 1080, 335, 28), "The grader's answers", 20, bold=True)
+    page.pairs(705, 1116, 335, {x.label: x.in_words(result.observed.get(x.name)) for x in asked})
     risk = risk_in_words(report.disc.context.disc.finding)
-    page.text((0, 1334, WIDTH, 50), f"{risk}. The last page shows the disc.")
+    page.pairs(0, 1298, WIDTH, {"Glaucoma": f"{risk}. The last page shows the disc."})
+    if result.approved:
+        for x, width, name in ((0, 620, "Signature"), (660, 380, "Date")):
+            page.painter.fillRect(QRectF(x, _SIGNATURE_AT, width, 1), INK)
+            page.text((x, _SIGNATURE_AT + 4, width, 22), name, 14, MUTED)
     page.text(
-        (0, 1490, WIDTH, 50),
+        (0, HEIGHT - 40, WIDTH, 40),
         f"Sizes are shortest diameters: small under {MEDIUM_UM:g} µm, large from {LARGE_UM:g} µm. "
         "N is nasal and T temporal. A range means that an input is unknown. "
         "For research use, not a diagnosis.",
         14,
         MUTED,
     )
+
+
+def _time_in_words(iso_time: str) -> str:
+    return f"{datetime.fromisoformat(iso_time).astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def _remarks(report: Report) -> list[tuple[str, QColor]]:
+    """The warnings, then the answers that have no place of their own, each with its colour."""
+    observed, warnings = report.result.observed, list(map(sentence, report.cautions))
+    graded = {lesion: one for lesion, one in report.lesions.items() if one}
+    if proposed := proposal_in_words(proposals(graded, observed)):
+        warnings.append(
+            f"{proposed} The grader has not confirmed this, so the stage leaves it out."
+        )
+    if observed.query:
+        warnings.append("The grader has raised a query.")
+    answers = [
+        f"{question.label}: {question.in_words(value)}"
+        for question in report.questions
+        if (question.own or question.free_text)
+        and (value := observed.get(question.name)) is not None
+    ]
+    return [(words, WARNING) for words in warnings] + [(words, INK) for words in answers]
+
+
+def _draw_remarks(page: _Page, report: Report) -> None:
+    """Write them above the signature, or on a page of their own if they do not fit there."""
+    remarks, y = _remarks(report), float(_REMARKS_AT)
+    if y + sum(page.height_of(words, WIDTH, 15) + 6 for words, _ in remarks) > _SIGNATURE_AT - 40:
+        page.paragraph(y, "Read the remarks on the next page.", 17, WARNING)
+        y = page.room_for(HEIGHT, HEIGHT)
+        page.text((0, y, 300, 44), "Remarks", 32, bold=True)
+        page.text(
+            (300, y + 14, 740, 26), " · ".join(report.heading.values()), 14, MUTED, right=True
+        )
+        y += 64
+    for words, colour in remarks:
+        y = page.paragraph(y, words, 15, colour)
 
 
 def _draw_other_lesions(page: _Page, report: Report) -> None:

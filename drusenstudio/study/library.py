@@ -1,6 +1,7 @@
 """A study's photographs as other packages see them: adding, listing and reading."""
 
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -38,10 +39,10 @@ class Library:
         return photo
 
     def listing(self, photo: Photo | None = None, subject: str | None = None) -> list[Listing]:
-        """Status, cluster, subject, eye and date: of all, of one photograph or of one subject's."""
+        """The list's rows: for every photograph, for one, or for those of one subject."""
         if photo:
             self._photos.require(photo)
-        return list_photos(self._store, self._graders.present, photo, subject)
+        return list_photos(self._store, self._graders, photo, subject)
 
     def find(self, pixels_sha256: str) -> Photo | None:
         """The photograph whose pixels have this digest, if the study has it."""
@@ -51,7 +52,7 @@ class Library:
         return frozenset(self._photos.digests())
 
     def pixels(self, photo: Photo) -> np.ndarray:
-        """Read-only RGB uint8, (rows, cols, 3)."""
+        """The upright photograph, as read-only RGB uint8 of (rows, cols, 3)."""
         self._photos.require(photo)
         return self._photos.pixels(photo)
 
@@ -68,8 +69,11 @@ class Library:
         return self._photos.field(photo)
 
     def details(self, photo: Photo) -> Details:
-        """What people or the file's tags have said of the photograph."""
-        return self._photos.details(photo)
+        """What people or the file's tags have said of it, less what is masked from the grader."""
+        details = self._photos.details(photo)
+        if self._graders.masking.identity:
+            return replace(details, subject="", date="", visit="")
+        return details
 
     def placement(self, photo: Photo) -> Placement:
         """How a photograph lies among the others of its eye, and the geometry that they share.

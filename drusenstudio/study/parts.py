@@ -39,7 +39,7 @@ class Parts:
         self.changes = changes = Changes(store)
         self.protocol = protocol = Protocol(store, graders, events, changes)
         self.lesions = lesions = Lesions(store, events)
-        self.photos = photos = Photos(store, events, changes, codes)
+        self.photos = photos = Photos(store, events, changes, codes, graders)
         self.strokes = strokes = Strokes(store, graders, events, changes)
         self.approvals = approvals = Approvals(store, graders, events, changes)
         self.records = records = Records(store, graders, events, changes, photos, approvals)

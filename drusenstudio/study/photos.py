@@ -32,6 +32,7 @@ from drusenstudio.study.changes import Changes
 from drusenstudio.study.codes import Codes
 from drusenstudio.study.events import Events
 from drusenstudio.study.eyes import Eyes, Placement, without_waiting
+from drusenstudio.study.graders import Graders
 from drusenstudio.study.storage.store import Store
 
 _THUMBNAIL_PX = 112
@@ -105,7 +106,10 @@ def _as_text(path: Path | str) -> str:
 class Photos:
     """Stores the photographs and their details, and says what geometry each has."""
 
-    def __init__(self, store: Store, events: Events, changes: Changes, codes: Codes) -> None:
+    def __init__(
+        self, store: Store, events: Events, changes: Changes, codes: Codes, graders: Graders
+    ) -> None:
+        self._graders = graders
         self._store, self._events, self._changes, self._codes = store, events, changes, codes
         # Enough for the photograph on screen, the next one, and the fellow eye.
         self.pixels = lru_cache(2)(self._read)
@@ -125,7 +129,7 @@ class Photos:
     def require(self, photo: Photo) -> None:
         query = "SELECT 1 FROM photos WHERE id = ? AND file = ?"
         if not self._store.value(query, photo.id, photo.file):
-            raise StudyError(f"{photo.name}: not in the study {self._store.folder}")
+            raise StudyError(f"{self._graders.title(photo)}: not in the study {self._store.folder}")
 
     def with_pixels(self, digest: str) -> Photo | None:
         row = self._store.row("SELECT * FROM photos WHERE pixels_sha256 = ?", digest)
@@ -272,7 +276,9 @@ class Photos:
 
     def set_camera_scale(self, photo: Photo, um_per_px: float | None) -> None:
         """Give every photograph of this one's size a scale, or with None take it away."""
-        checked = revised(photo.name, Details(), {"um_per_px": um_per_px}, self.field(photo))
+        checked = revised(
+            self._graders.title(photo), Details(), {"um_per_px": um_per_px}, self.field(photo)
+        )
         with self._store.transaction():
             size = "{1}x{0}".format(*photo.shape)
             self._events.record("camera scale", photo.id, size=size, um_per_px=checked.um_per_px)
@@ -366,7 +372,7 @@ class Photos:
         content = _content(path) if path.is_file() else b""
         if hashlib.sha256(content).hexdigest() != path.stem:
             raise DamagedCopyError(
-                f"{path}: the study's copy of {photo.name} is missing or damaged. "
+                f"{path}: the study's copy of {self._graders.title(photo)} is missing or damaged. "
                 "Add the original file again to mend it."
             )
         return content

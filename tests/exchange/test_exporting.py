@@ -78,13 +78,14 @@ def test_pycocotools_decodes_one_instance_a_druse(study, graded, tmp_path):
 def test_tables_have_every_druse_and_every_column_explained(study, graded, tmp_path):
     study.describe(graded, subject="=1+1")
     export(study, "csv", tmp_path / "out", Options(identified=True))
-    (row,), drusen, (lesion,), columns = (
-        table(tmp_path / f"out/{name}.csv")
-        for name in ("measurements", "drusen", "lesions", "columns")
+    (row,), drusen, columns = (
+        table(tmp_path / f"out/{name}.csv") for name in ("measurements", "drusen", "columns")
     )
     assert row["subject"] == "'=1+1"
     assert sum(int(one["area_px"]) for one in drusen) == study.approval(graded).mask().sum()
-    assert [one["column"] for one in columns] == [*row, *drusen[0], *lesion]
+    for file in set((tmp_path / "out").iterdir()) - {tmp_path / "out/columns.csv"}:
+        explained = [one["column"] for one in columns if one["table"] == file.name]
+        assert file.read_text("utf-8").splitlines()[0].split(",") == explained
 
 
 def test_a_flagged_photograph_never_leaves_as_background(study, graded, tmp_path):

@@ -1,22 +1,27 @@
 """One export: which photographs go out, with whose grading, and under which names."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
-from drusenstudio.analysis.subjects import is_blank, subject_score
+from drusenstudio.analysis.progression import Choice, Progression, progression_of
+from drusenstudio.analysis.subjects import is_blank, subject_score, times_of
 from drusenstudio.errors import DamagedCopyError, DrusenStudioError, InputError, StudyError
 from drusenstudio.exchange.exporting.screening import HeldBackError, Screening
 from drusenstudio.exchange.exporting.splitting import split_by_subject
 from drusenstudio.exchange.inputs import unique_stems
 from drusenstudio.fundus.text import mask_of
+from drusenstudio.grading.one_eye import MOST_PHOTOS
 from drusenstudio.grading.result import Answer, Result, SubjectScore, status
 from drusenstudio.labels import DRUSEN, Mark
+from drusenstudio.names import natural_key, subject_key
 from drusenstudio.parallel import Progress, ahead, or_refusal
 from drusenstudio.parallel import Result as Made
-from drusenstudio.study import Approval, Listing, Photo, Study
+from drusenstudio.study import Approval, Listing, Photo, PhotoReadings, Study
 
 
 class NothingExportedError(DrusenStudioError):
@@ -59,10 +64,11 @@ class Item:
     answers: dict[str, Answer]
     outlined: list[str]
     approval: Approval | None
+    readings: PhotoReadings
 
     @property
     def status(self) -> str:
-        """It is approved only if every lesion that goes out is."""
+        """Either approved or unapproved. It is approved only if every lesion that goes out is."""
         return status(not self.unapproved)
 
     @property
@@ -71,12 +77,12 @@ class Item:
         return [lesion for lesion, answer in self.answers.items() if not answer.approved]
 
     def mask(self, lesion: str) -> np.ndarray:
-        """Bool: a lesion that goes out."""
+        """The bool mask of a lesion that goes out."""
         return self.answers[lesion].mask & ~self.answers[lesion].ungradable
 
     @property
     def cannot_grade(self) -> np.ndarray:
-        """Bool: where nothing is known. An ungradable photograph has no background at all."""
+        """The bool mask of where nothing is known. An ungradable photograph has no background."""
         answers = self.answers.values()
         unknown = np.logical_or.reduce([answer.ungradable for answer in answers])
         if any(answer.problem for answer in answers):
@@ -94,7 +100,8 @@ class Dataset:
     """The approved photographs, each with the grading that the learner uses, unless `options` differ.
 
     Where `pictures` leave de-identified, text in them is blanked and counts as cannot grade.
-    `skipped` gathers the photographs that `each` had to pass over, with the reasons.
+    `skipped` gathers the photographs that `each` had to pass over, with the reasons. `times`
+    has the place in time of each that has a subject, and `questions` those whose answers may go out.
     """
 
     def __init__(
@@ -104,6 +111,7 @@ class Dataset:
         listed: list[Listing] | None = None,
         pictures: bool = True,
     ) -> None:
+        study.graders.require_identity("export")
         if options.unapproved and study.masking.model:
             raise StudyError(f"{study.grader} is blinded, so predictions cannot be exported")
         self.study, self.options = study, options
@@ -116,7 +124,11 @@ class Dataset:
             raise InputError(
                 f"{study.folder}: no grader is named {self._only}. Its graders: {', '.join(study.graders)}"
             )
-        listed = study.library.listing() if listed is None else listed
+        everything = study.library.listing()
+        listed = everything if listed is None else listed
+        self._photos = {row.photo.id: row.photo for row in everything}
+        self.times = times_of(everything)
+        self._counts = Counter(subject_key(row.subject) for row in everything)
         self.listed = [row for row in listed if self._goes_out(row.photo)]
         self.left_out = len(listed) - len(self.listed)
         if not self.listed:
@@ -124,9 +136,28 @@ class Dataset:
             raise DrusenStudioError(
                 f"{study.folder}: nothing to export, as no photograph is approved{by}"
             )
-        if not options.identified:  # the order of adding can tell who is who
-            self.listed.sort(key=lambda row: study.codes.of("photo", row.photo.file))
+        stems = unique_stems([Path(row.photo.source) for row in self.listed])
+        self._stems = {row.photo: stem for row, stem in zip(self.listed, stems, strict=True)}
+        self.listed.sort(key=self._place_in_tables)
+        asked = study.grading.form.questions(retired=True)
+        self.questions = [one for one in asked if options.identified or not one.free_text]
+        self._result = lru_cache(32)(self._measure)  # a visit's score needs each of its results
+        self._progression = lru_cache(4)(self._follow)  # each of an eye's reports shows it
         self.splits = split_by_subject(study, self.listed, options.split) if options.split else {}
+
+    def _place_in_tables(self, row: Listing) -> tuple[object, ...]:
+        """Orders rows by subject, eye and visit. De-identified, only codes break the ties."""
+        study, when = self.study, self.times.get(row.photo)
+        subject: object
+        last: object
+        if self.options.identified:
+            subject, last = natural_key(subject_key(row.subject)), row.photo.id
+        else:  # the order of adding can tell who is who
+            last, subject = codes_for(study, row)
+        if when is None:
+            return False, last
+        eye = row.eye or study.library.placement(row.photo).geometry.eye
+        return True, subject, eye, when.order, last
 
     def _grader(self, photo: Photo) -> str | None:
         return self._only or self.study.grading.deciding_grader(photo)
@@ -135,10 +166,10 @@ class Dataset:
         return self.options.unapproved or bool(self.study.approval(photo, self._grader(photo)))
 
     def _answers(
-        self, photo: Photo, grader: str | None, approval: Approval | None
+        self, photo: Photo, grader: str | None, approval: Approval | None, unapproved: bool
     ) -> dict[str, Answer]:
         """The approved lesions, and with `unapproved` also the others that are turned on."""
-        study, unapproved = self.study, self.options.unapproved
+        study = self.study
         wanted = {*(approval.lesions if approval else ()), *(study.lesions if unapproved else ())}
         answers = {
             lesion: study.answer(photo, grader=grader, lesion=lesion)
@@ -160,6 +191,33 @@ class Dataset:
             for lesion, one in answers.items()
         }
 
+    def _item(
+        self, row: Listing, grader: str | None, readings: PhotoReadings, unapproved: bool
+    ) -> Item:
+        study, photo = self.study, row.photo
+        name, subject, date = self._stems[photo], row.subject, row.date
+        if not self.options.identified:
+            (name, subject), date = codes_for(study, row), ""
+        approval = study.approval(photo, grader)
+        answers = self._without_text(photo, self._answers(photo, grader, approval, unapproved))
+        outlined = [
+            lesion
+            for lesion, answer in answers.items()
+            if lesion == DRUSEN or not is_blank(study, photo, answer)
+        ]
+        drusen = _of_drusen(answers)
+        return Item(row, name, subject, date, grader, drusen, answers, outlined, approval, readings)
+
+    def by_each_grader(self, item: Item) -> list[Item]:
+        """The photograph as each grader who has approved it graded it, in order of name."""
+        return [
+            item
+            if grader == item.grader and not item.unapproved
+            else self._item(item.listed, grader, item.readings, unapproved=False)
+            for grader in sorted(item.readings.approved)
+            if self._only in (None, "", grader)
+        ]
+
     def held_back(self, progress: Progress | None = None) -> list[Photo]:
         """Look at every picture now, and list those that the user must decide on."""
         photos = [row.photo for row in self.listed] if self._screened else []
@@ -173,27 +231,14 @@ class Dataset:
 
         A photograph that is missing, damaged or held back goes to `skipped`, and the rest go on.
         """
-        study, stems = self.study, unique_stems([Path(row.photo.source) for row in self.listed])
+        readings = {one.photo: one for one in self.study.readings.all()}
 
-        def prepare(place: int) -> tuple[Item, Made]:
-            row = self.listed[place]
-            name, subject, date = stems[place], row.subject, row.date
-            if not self.options.identified:
-                (name, subject), date = codes_for(study, row), ""
-            grader = self._grader(row.photo)
-            approval = study.approval(row.photo, grader)
-            answers = self._without_text(row.photo, self._answers(row.photo, grader, approval))
-            outlined = [
-                lesion
-                for lesion, answer in answers.items()
-                if lesion == DRUSEN or not is_blank(study, row.photo, answer)
-            ]
-            item = Item(
-                row, name, subject, date, grader, _of_drusen(answers), answers, outlined, approval
-            )
+        def prepare(row: Listing) -> tuple[Item, Made]:
+            grader = self._grader(row.photo)  # this raises if it has been removed meanwhile
+            item = self._item(row, grader, readings[row.photo], self.options.unapproved)
             return item, make(item)
 
-        outcomes = ahead(or_refusal(prepare), range(len(stems)), progress)
+        outcomes = ahead(or_refusal(prepare), self.listed, progress)
         for outcome, row in zip(outcomes, self.listed, strict=True):
             if isinstance(outcome, DamagedCopyError | HeldBackError):
                 self.skipped[row.photo] = outcome
@@ -211,21 +256,38 @@ class Dataset:
             return self.study.library.pixels(photo)
         return self.screening.blanked(photo)
 
-    def measured(self, item: Item) -> tuple[Result, SubjectScore]:
-        """Its numbers, and its visit's score from the gradings that this export would give."""
+    def _measure(self, photo: Photo, grader: str | None) -> Result | None:
+        """A grader's approved drusen, or None if they have not approved them."""
+        approval = self.study.approval(photo, grader)
+        if approval is None or DRUSEN not in approval.lesions:
+            return None
+        return Result.of(self.study.answer(photo, grader=grader))
+
+    def measured(self, item: Item, own_score: bool = False) -> tuple[Result, SubjectScore]:
+        """An item's drusen, and its visit's score from the gradings that this export would give.
+
+        With `own_score`, the visit's other photographs count only as this item's grader read them.
+        """
 
         def measure(photo: Photo) -> Result | None:
-            if not self._goes_out(photo):
-                return None
-            grader = self._grader(photo)
-            try:
-                answer = self.study.answer(photo, grader=grader)
-            except DamagedCopyError:  # it is reported when its own turn comes
-                return None
-            return Result.of(answer) if answer.approved or self.options.unapproved else None
+            return self._result(photo, item.grader if own_score else self._grader(photo))
 
-        result = Result.of(item.answer)
-        return result, subject_score(self.study, item.listed.photo, result, measure)
+        photo = item.listed.photo
+        as_approved = item.answer.approved and photo not in self.blanked
+        result = (as_approved and self._result(photo, item.grader)) or Result.of(item.answer)
+        return result, subject_score(self.study, photo, result, measure)
+
+    def progression(self, photo: Photo, lesion: str = DRUSEN) -> Progression | None:
+        """A photograph's eye over time, from this export's gradings. None if the eye is not known."""
+        (row,) = self.study.library.listing(photo)
+        too_many = self._counts[subject_key(row.subject)] > MOST_PHOTOS
+        if not row.subject or too_many or not self.study.library.placement(photo).geometry.eye:
+            return None
+        return self._progression(min(self.study.library.placement(photo).moves), lesion)
+
+    def _follow(self, photo_id: int, lesion: str) -> Progression:
+        choice = Choice(lesion, self._only or None, self.options.unapproved)
+        return progression_of(self.study, self._photos[photo_id], choice)
 
 
 def _of_drusen(answers: dict[str, Answer]) -> Answer:

@@ -77,9 +77,10 @@ def write_previews(dataset: Dataset, folder: Path, progress: Progress | None = N
 
 def write_key(study: Study, file: Path) -> str:
     """Write the table that leads from codes back to files and subjects, and say so."""
-    columns = "photo_code", "subject_code", "photo", "subject", "date"
+    study.graders.require_identity("write the key")
+    columns = "photo_code", "subject_code", "photo", "subject", "date", "visit_label"
     rows = (
-        (*codes_for(study, row), row.photo.source, row.subject, row.date)
+        (*codes_for(study, row), row.photo.source, row.subject, row.date, row.visit)
         for row in study.library.listing()
     )
     write_table(file, columns, (dict(zip(columns, row, strict=True)) for row in rows))

@@ -5,33 +5,10 @@ from pathlib import Path
 from typing import Self
 
 from drusenstudio.exchange.exporting.dataset import Dataset, Item
+from drusenstudio.exchange.exporting.readings import grading_row
 from drusenstudio.files import write_whole
 from drusenstudio.render.wording import ANSWERS
 from drusenstudio.tables import Row, write_table
-
-GRADING_COLUMNS = {
-    "subject": "The subject, or a code for them",
-    "date": "The photograph's date; empty when de-identified",
-    "split": "train, validation or test, if a split was asked for",
-    "grader": "Whose grading it is",
-    "time": "When it was approved, in UTC",
-    "assisted": "Whether the grader saw the model's prediction",
-    "cluster": "The photograph's cluster",
-}
-
-
-def grading_row(dataset: Dataset, item: Item) -> Row:
-    approval = item.approval
-    return {
-        "subject": item.subject,
-        "date": item.date,
-        "split": dataset.splits.get(item.listed.photo),
-        "grader": item.grader,
-        "time": approval and approval.time[:19],
-        "assisted": approval and ANSWERS[approval.assisted],
-        "cluster": item.listed.cluster,
-    }
-
 
 Files = dict[str, tuple[str, bytes]]
 """For each of the manifest's columns, a file's name and content. Other columns stay empty."""
@@ -55,6 +32,7 @@ class Manifest:
             )
 
     def add(self, item: Item, files: Files) -> None:
+        """Write a photograph's files now, and keep its row for the manifest."""
         row: dict[str, object] = {}
         for column, (name, content) in files.items():
             write_whole(self._folder / name, content)

@@ -34,10 +34,10 @@ PHOTO_COLUMNS = {
         for axis in ("row", "col")
     },
     "um_per_px": "The scale",
-    "scale_method": "entered, DICOM spacing, disc-to-fovea distance or field angle",
+    "scale_method": "entered, camera's scale, DICOM spacing, disc-to-fovea distance or field angle",
     "field_drusen_fraction": "Drusen as a share of the gradable camera field, from 0 to 1",
     "beckman_stage": "Empty until it is approved, and a range where an input is unknown",
-    "pigment": "Pigment change, as the grader entered it",
+    "pigment": "Pigment change, as the grader entered it: yes, no, questionable or unknown",
     "late_amd": "Late AMD of any kind, as the grader entered it",
     "reticular": "Reticular pseudodrusen, as the grader entered it",
     "drusen_size": "The grader's size class, where it overrides the measured one",
@@ -96,9 +96,12 @@ class Measured(NamedTuple):
     lesions: dict[str, Result | None]
 
 
-def measure(dataset: Dataset, item: Item) -> Measured:
-    """Measure every lesion that is turned on, or that this photograph's approval graded."""
-    study, (drusen, score) = dataset.study, dataset.measured(item)
+def measure(dataset: Dataset, item: Item, own_score: bool = False) -> Measured:
+    """Measure every lesion that is turned on, or that this photograph's approval graded.
+
+    With `own_score`, the visit's score rests on the gradings of this item's grader alone.
+    """
+    study, (drusen, score) = dataset.study, dataset.measured(item, own_score)
     lesions: dict[str, Result | None] = dict.fromkeys(study.lesions)
     for lesion, answer in item.answers.items():
         if not is_blank(study, item.listed.photo, answer):
@@ -107,6 +110,7 @@ def measure(dataset: Dataset, item: Item) -> Measured:
 
 
 def photo_row(photo: str, result: Result) -> dict[str, object]:
+    """One photograph's drusen under PHOTO_COLUMNS."""
     geometry, observed = result.geometry, result.observed
     row: dict[str, object] = {
         "photo": photo,
@@ -156,6 +160,7 @@ def lesion_row(photo: str, lesion: str, result: Result | None) -> Row:
 
 
 def score_row(found: SubjectScore) -> Row:
+    """A visit's scores under SCORE_COLUMNS. Those that are withheld are left out."""
     row: dict[str, object] = {}
     for prefix, score in (("areds", found.score), ("areds_2024", found.score_2024)):
         if score:
@@ -167,6 +172,7 @@ def score_row(found: SubjectScore) -> Row:
 
 
 def druse_rows(photo: str, result: Result) -> list[Row]:
+    """A row under DRUSE_COLUMNS for each druse, or none if there is no grid."""
     pixel_mm2 = ((result.geometry.um_per_px or 0) / 1000) ** 2
     return [
         {

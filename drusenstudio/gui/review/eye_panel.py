@@ -78,6 +78,6 @@ class EyePanel(QWidget):
             lambda photo: grading.start_from(photo, carried.mask, carried.saw, carried.lesion)
         ):
             self._session.tell(
-                f"The outlines are now those of {carried.source.photo.name}. "
+                f"The outlines are now those of {carried.source.title}. "
                 "Correct them with the usual tools, or undo."
             )

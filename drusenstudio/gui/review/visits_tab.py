@@ -30,6 +30,7 @@ from drusenstudio.render.grid import grid_path
 from drusenstudio.render.growth import (
     SUBFIELD_HEADINGS,
     VISIT_HEADINGS,
+    curve,
     growth_notes,
     subfield_rows,
     visit_name,
@@ -141,7 +142,7 @@ class VisitsTab(QWidget):
         try:
             return progression_for_viewing(self._session.study, photo, lesion, unapproved, progress)
         except DrusenStudioError as error:
-            return f"{error}."
+            return str(error).removesuffix(".") + "."
 
     def _compared(self, request: int, found: Progression | str) -> None:
         if request != self._request:
@@ -178,13 +179,11 @@ class VisitsTab(QWidget):
 
     def _plot(self) -> None:
         compared = self._shown.compared
-        timed = all(entry.when.day is not None for entry in compared)
-        times = [(entry.when.day or 0) if timed else entry.when.order for entry in compared]
-        areas = [entry.visit.area_mm2 or 0.0 for entry in compared]
+        points = curve(self._shown)
+        times, areas = [one.time for one in points], [one.area_mm2 for one in points]
         colours = [theme.ACCENT if entry.visit.approved else theme.WARNING for entry in compared]
         self.curve.setData(times, areas, symbolBrush=colours)
-        ticks = [(time, f"day {time}" if timed else f"no. {time}") for time in times]
-        self.plot.getAxis("bottom").setTicks([ticks])
+        self.plot.getAxis("bottom").setTicks([[(one.time, one.label) for one in points]])
         self.plot.setRange(
             xRange=(min(times, default=0) - 0.1, max(times, default=0) + 0.1),
             yRange=(0, max([*areas, 0.01])),

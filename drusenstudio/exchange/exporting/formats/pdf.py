@@ -6,9 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from drusenstudio.analysis.discs import disc_in_context
+from drusenstudio.analysis.progression import Progression, eye_notes
 from drusenstudio.exchange.exporting.dataset import Dataset, Item, Options
 from drusenstudio.exchange.exporting.measurements import measure
 from drusenstudio.files import write_whole
+from drusenstudio.grading.timeline import safe_label
 from drusenstudio.parallel import Progress
 from drusenstudio.render.colours import lesion_colours
 from drusenstudio.render.disc_page import DiscPage
@@ -17,14 +19,41 @@ from drusenstudio.study import Photo, Study
 
 
 def _disc_page(dataset: Dataset, item: Item, pixels: np.ndarray) -> DiscPage:
-    """The disc as the item's grader read it. A grader's blinding does not hide it from others."""
+    """The disc as the item's grader read it."""
     study, photo = dataset.study, item.listed.photo
     with study.graders.seeing_as(item.grader):
-        reading = study.glaucoma.reading(photo)
-        context = None if study.masking.model else disc_in_context(study, photo)
-    context = context or disc_in_context(study, photo)
+        reading, context = study.glaucoma.reading(photo), disc_in_context(study, photo)
     model, dated = study.glaucoma.model, dataset.options.identified
     return DiscPage.of(context, reading, model, pixels, dated)
+
+
+def _visit_in_words(dataset: Dataset, item: Item) -> str:
+    """Its label and date. De-identified, it has only a safe label or its place, and its day."""
+    row, when = item.listed, dataset.times.get(item.listed.photo)
+    if dataset.options.identified:
+        return ", ".join(filter(None, (row.visit, row.date)))
+    if when is None or not (row.visit or row.date):
+        return safe_label(row.visit)
+    label = safe_label(row.visit) or f"no. {when.order}"
+    return label if when.day is None else f"{label}, day {when.day}"
+
+
+def _cautions(dataset: Dataset, item: Item) -> list[str]:
+    geometry, cautions = item.answer.geometry, []
+    if dispute := item.readings.disagreement:
+        graders, about = " and ".join(dispute.graders), "; ".join(dispute.about)
+        cautions.append(f"{graders} disagree, and it is not yet settled ({about})")
+    cautions += filter(None, [geometry.scale_caveat])
+    return cautions + eye_notes(dataset.study, item.listed.photo, geometry, bool(item.approval))
+
+
+def _growth(dataset: Dataset, item: Item) -> list[Progression]:
+    """The eye over time, for each lesion that was compared between two or more of its visits."""
+    photo = item.listed.photo
+    if len(dataset.study.library.placement(photo).moves) == 1:
+        return []
+    found = (dataset.progression(photo, lesion) for lesion in item.outlined)
+    return [one for one in found if one and any(entry.visit.growth for entry in one.compared)]
 
 
 def _report(dataset: Dataset, item: Item) -> Report:
@@ -32,7 +61,7 @@ def _report(dataset: Dataset, item: Item) -> Report:
     heading = {
         "Photograph": item.name,
         "Subject": item.subject,
-        "Date": item.date,
+        "Visit": _visit_in_words(dataset, item),
         "Grader": item.grader,
     }
     return Report(
@@ -42,6 +71,11 @@ def _report(dataset: Dataset, item: Item) -> Report:
         *measure(dataset, item),
         colours=lesion_colours(dataset.study.lesions.ever_used()),
         disc=_disc_page(dataset, item, pixels),
+        approved_at=item.approval.time if item.approval else "",
+        cautions=_cautions(dataset, item),
+        questions=dataset.questions,
+        growth=_growth(dataset, item),
+        identified=dataset.options.identified,
     )
 
 
@@ -51,7 +85,7 @@ def write(dataset: Dataset, folder: Path, progress: Progress | None) -> None:
 
 
 def write_report(study: Study, photo: Photo, file: Path) -> None:
-    """One eye's report for its own record: named, and marked if it is unapproved."""
+    """Write one eye's report for its own record. It is named, and marked if it is unapproved."""
     predicted = not (study.masking.model or study.approval(photo))
     options = Options(unapproved=predicted, identified=True, grader=study.grader)
     dataset = Dataset(study, options, study.library.listing(photo))
