@@ -18,6 +18,7 @@ _LEAST_SEEN = 0.02  # a brush rarely reaches all of the field's rim
 
 
 def status(approved: bool) -> str:
+    """The word for a result's status in tables."""
     return "approved" if approved else "unapproved"
 
 

@@ -53,6 +53,7 @@ class Range:
 
     @classmethod
     def over(cls, values: Iterable[int]) -> "Range":
+        """The range from the least of some values to the greatest."""
         known = sorted(values)
         return cls(known[0], known[-1])
 

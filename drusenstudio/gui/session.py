@@ -1,24 +1,21 @@
 """The open study and the photograph on screen. Every widget reads this, and hears its signals."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from functools import partial
+from contextlib import contextmanager
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from drusenstudio.analysis.subjects import subject_score
 from drusenstudio.errors import DrusenStudioError
 from drusenstudio.grading.questions import Value
-from drusenstudio.grading.result import Result, SubjectScore
-from drusenstudio.grading.splitting import Edit, numbered
+from drusenstudio.grading.splitting import Edit
 from drusenstudio.gui.backlog import Backlog
 from drusenstudio.gui.jobs import Lane
 from drusenstudio.gui.look_ahead import LookAhead
-from drusenstudio.gui.sheet import Layer, Sheet
+from drusenstudio.gui.refreshing import Refresher
+from drusenstudio.gui.sheet import Sheet
 from drusenstudio.gui.shift_watch import ShiftWatch
 from drusenstudio.labels import BRUSHES, DRUSEN, Mark
-from drusenstudio.learning.knowledge import Prediction
 from drusenstudio.render.colours import lesion_colours
 from drusenstudio.render.viewport import pyramid
 from drusenstudio.study import Photo, Region, Retraining, Study
@@ -45,7 +42,6 @@ class Session(QObject):
         super().__init__(parent)  # which frees it, and with it whatever its signals hold
         self.study = study
         self.photo: Photo | None = None
-        self.sheet: Sheet | None = None
         self.lesions, self.lesion = list(study.lesions), DRUSEN
         self.colours = lesion_colours(study.lesions.ever_used())
         self._ticks: dict[Photo, dict[str, bool]] = {}
@@ -53,12 +49,14 @@ class Session(QObject):
         self._closing, self._refusals = False, 0
         self.upcoming: Callable[[], Photo | None] = lambda: None
         self._lanes: list[Lane] = []
-        self._reading, self._learning, self._measuring = Lane(self), Lane(self), Lane(self)
-        self._scoring = Lane(self)
+        self._reading, self._refresher = Lane(self), Refresher(study, self._retrain, self)
+        self._refresher.predicted.connect(self.sheet_changed)
+        self._refresher.predicted.connect(self._look_ahead)
+        self._refresher.aligned.connect(self.sheet_changed)
+        self._refresher.measured.connect(self.measured)
         self._ahead = LookAhead(study, self._read, self)
         self.shifts = ShiftWatch(study, self)
-        own = self._reading, self._learning, self._measuring, self._scoring
-        for lane in (*own, self._ahead.lane, self.shifts.lane):
+        for lane in (self._reading, *self._refresher.lanes, self._ahead.lane, self.shifts.lane):
             self.adopt(lane)
         self.retrained.connect(self._after_retraining)
         self.backlog = Backlog(study, self)
@@ -68,11 +66,18 @@ class Session(QObject):
         self.backlog.failed.connect(self.failed)
 
     @property
+    def sheet(self) -> Sheet | None:
+        """What is on screen. It is None until the photograph has been read."""
+        return self._refresher.sheet
+
+    @property
     def busy(self) -> bool:
+        """Whether any background work for the screen is under way."""
         return any(lane.busy for lane in self._lanes)
 
     @property
     def can_paint(self) -> bool:
+        """Whether the chosen lesion of the photograph on screen is open to strokes."""
         return (
             self.sheet is not None and not self.sheet.chosen.approved and not self.study.read_only
         )
@@ -83,6 +88,7 @@ class Session(QObject):
         lane.failed.connect(self.failed)
 
     def close(self) -> None:
+        """Stop the background work, and close the study."""
         self._closing = True
         self.blockSignals(True)
         self.shifts.forget()
@@ -96,10 +102,10 @@ class Session(QObject):
         if photo == self.photo:
             return
         self.photo_leaving.emit()
-        self.photo, self.sheet = photo, None
+        self.photo = photo
+        self._reading.forget()
+        self._refresher.drop_sheet()
         self.photo_changed.emit()
-        for lane in (self._reading, self._measuring, self._scoring):
-            lane.forget()
         if ready := self._ahead.take(photo):
             self._take_sheet(ready)
         else:
@@ -164,75 +170,23 @@ class Session(QObject):
         self._follow_lesions()
         if list(sheet.layers) != self.lesions:
             sheet.read_grading(self.study)
-        self.sheet, sheet.lesion = sheet, self.lesion
+        self._refresher.sheet, sheet.lesion = sheet, self.lesion
         self.sheet_changed.emit()
         self.refresh()
 
     def refresh(self) -> None:
-        """Retrain whatever is due, then predict those lesions on screen that have changed."""
-        sheet = self.sheet
-        due = [one for one in sheet.layers.values() if one.prediction_due] if sheet else []
+        """Retrain whatever is due, then bring the outlines and figures on screen up to date."""
+        self._refresher.refresh()
 
-        def work() -> dict[Layer, tuple[Prediction, np.ndarray]]:
-            if not self.study.read_only:
-                with self._reporting():
-                    self.backlog.retrain()
-            found = {}
-            for layer in due:
-                if sheet and sheet is self.sheet:
-                    prediction = self.study.learning.prediction(sheet.photo, layer.lesion)
-                    found[layer] = prediction, prediction.mask()
-            return found
+    def _retrain(self) -> None:
+        if not self.study.read_only:
+            with self._reporting():
+                self.backlog.retrain()
 
-        def done(found: dict[Layer, tuple[Prediction, np.ndarray]]) -> None:
-            if sheet and sheet is self.sheet:
-                for layer, answer in found.items():
-                    layer.prediction, layer.predicted = answer
-                    layer.prediction_due, layer.result_due = False, True
-                self.sheet_changed.emit()
-                self._measure(sheet)
-                if not sheet.looked_ahead:
-                    sheet.looked_ahead = True
-                    self._ahead.prepare(sheet.photo if self.can_paint else None, self.upcoming())
-
-        self._learning.submit(work, done)
-
-    def _measure(self, sheet: Sheet) -> None:
-        """Measure the lesions that have changed. Then score the subject, and prepare to approve."""
-        due = [one for one in sheet.layers.values() if one.result_due and one.prediction]
-
-        def work() -> dict[Layer, tuple[Result, np.ndarray | None]]:
-            found = {}
-            for layer in due:
-                answer = self.study.answer(sheet.photo, layer.prediction, lesion=layer.lesion)
-                drusen = answer.pieces.drusen if layer.lesion == DRUSEN else None
-                numbers = numbered(drusen, sheet.photo.shape) if drusen else None
-                found[layer] = Result.of(answer), numbers
-            return found
-
-        def measured(found: dict[Layer, tuple[Result, np.ndarray | None]]) -> None:
-            for layer, (result, numbers) in found.items():
-                layer.result, layer.numbers, layer.result_due = result, numbers, False
-                if result.geometry != sheet.geometry:  # its eye's visits have just been aligned
-                    sheet.read_records(self.study)
-                    self.sheet_changed.emit()
-            self.measured.emit()
-            shown = [] if self.study.read_only else sheet.to_approve
-            self._scoring.submit(partial(afterwards, sheet.layers[DRUSEN].result, shown), scored)
-
-        def afterwards(drusen: Result | None, shown: list[Prediction]) -> SubjectScore | None:
-            with suppress(DrusenStudioError):  # approving will meet it again, and report it
-                for prediction in shown:
-                    if sheet is self.sheet:
-                        self.study.grading.get_ready(sheet.photo, prediction)
-            return drusen and subject_score(self.study, sheet.photo, drusen)
-
-        def scored(score: SubjectScore | None) -> None:
-            if score != sheet.score:
-                sheet.score = score
-                self.measured.emit()
-
-        self._measuring.submit(work, measured)
+    def _look_ahead(self) -> None:
+        if (sheet := self.sheet) and not sheet.looked_ahead:
+            sheet.looked_ahead = True
+            self._ahead.prepare(sheet.photo if self.can_paint else None, self.upcoming())
 
     def tell(self, summary: object, notes: Sequence[str] = ()) -> None:
         """Say how a task went. Notes stay on screen until they are dismissed."""
@@ -293,7 +247,7 @@ class Session(QObject):
             with self._editing(sheet.photo):
                 self.study.grading.edit_split(sheet.photo, patch, edit, origin)
             sheet.layers[DRUSEN].result_due = True
-            self._measure(sheet)
+            self._refresher.measure()
             self.sheet_changed.emit()
             self.graded.emit(self.photo)
 
@@ -323,7 +277,7 @@ class Session(QObject):
         else:  # no outline can have moved
             for layer in sheet.layers.values():
                 layer.result_due = True
-            self._measure(sheet)
+            self._refresher.measure()
             self.sheet_changed.emit()
             self.graded.emit(self.photo)
         return self._refusals == before

@@ -159,6 +159,7 @@ class Sheet:
 
     @property
     def graded(self) -> list[Layer]:
+        """The layers that are approved, or would be at the next approval."""
         return [layer for layer in self.layers.values() if self.grades(layer)]
 
     @property

@@ -26,6 +26,8 @@ MARK_COLOURS: dict[Mark, Colour] = {
 
 @dataclass(frozen=True)
 class Style:
+    """How overlays look. With `fill`, a mask is tinted as well as outlined."""
+
     fill: bool = False
     opacity: float = 0.9
     line_px: int = 1

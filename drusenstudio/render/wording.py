@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping
 from dataclasses import astuple
 
-from drusenstudio.analysis.agreement import Agreement
 from drusenstudio.grading.etdrs import Grid
 from drusenstudio.grading.geometry import Geometry
 from drusenstudio.grading.questions import (
@@ -203,13 +202,3 @@ def tally_rows(grid: Grid) -> list[list[str]]:
         ]
         for name, tally in (grid.subfields | {"whole grid": grid.total}).items()
     ]
-
-
-def agreement_rows(agreement: Agreement) -> list[tuple[str, str]]:
-    rows = [
-        (name, f"{'undefined' if x is None else f'{x:.3f}'} (n={n})")
-        for name, (x, n) in agreement.figures().items()
-    ]
-    limits = agreement.limits
-    difference = limits and f"{limits.bias:.2f} ({limits.low:.2f} to {limits.high:.2f})"
-    return [*rows, ("Area difference, mm²", difference or "undefined")]

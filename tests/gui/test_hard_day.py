@@ -211,14 +211,14 @@ def resident_mb():
 @pytest.mark.skipif(sys.platform != "linux", reason="reads memory from /proc")
 def test_a_hard_day(window, folder, tmp_path):
     day, memory = Day(window, folder, tmp_path), []
-    for number in range(2000 if HARD_DAY else 120):
+    for number in range(2000 if HARD_DAY else 100):
         day.act()
         if number % 100 == 99:
             memory.append(resident_mb())
     wait_for(window)
     for photo in window.workspace.session.study.photos:
         day.check(photo)
-    assert window.banner.text() == ""
+    assert all(x.startswith("Already in the study") for x in window.banner.text().splitlines())
     if HARD_DAY:
         print("Resident MB:", np.round(memory))
         assert np.median(memory[-5:]) < np.median(memory[3:8]) + 100

@@ -1,6 +1,8 @@
 """Frozen observations, a study's own questions, summaries, and undo in the model."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -10,7 +12,7 @@ from drusenstudio.errors import InputError
 from drusenstudio.grading.observations import Observations
 from drusenstudio.grading.staging import Range
 from drusenstudio.render.wording import stage_in_words, stages
-from tests.helpers import planted, spot
+from tests.helpers import FIXTURES, planted, spot
 
 
 @pytest.fixture
@@ -151,3 +153,23 @@ def test_a_prepared_approval_is_not_used_once_the_photograph_has_changed(study, 
     study.approve(photo, shown)
     assert study.approval(photo).observed == Observations(late_amd=True)
     assert study.grading.summaries()[0].stage == Range(4, 4)
+
+
+@pytest.mark.parametrize("read_only", [True, False])
+def test_an_upgraded_approval_keeps_its_answers_and_gains_a_summary(tmp_path, read_only):
+    folder = shutil.copytree(FIXTURES / "study", tmp_path / "old")
+    with closing(sqlite3.connect(folder / "study.sqlite")) as released, released:
+        released.execute(
+            "REPLACE INTO observations SELECT id, photo, grader, ? FROM approvals "
+            "WHERE reopened IS NULL",
+            ['{"late_amd": true}'],
+        )
+    with Study.open(folder, read_only=read_only) as study:
+        photo = study.photos[1]
+        (summary,) = (one for one in study.grading.summaries() if one.grader == study.grader)
+        assert (summary.stage, summary.area_mm2) == (Range(4, 4), pytest.approx(900 * 0.025**2))
+        if not read_only:
+            study.grading.summaries(lambda *_: pytest.fail("it was measured again"))
+            study.reopen(photo)
+            study.observe(photo, late_amd=False)
+        assert study.grading.approvals(photo)[-1].observed.late_amd is True

@@ -37,6 +37,8 @@ class AnswerBox(QWidget):
 
 
 class ChoiceBox(AnswerBox):
+    """A list of a question's answers, with no answer first."""
+
     def __init__(self, question: Question) -> None:
         self.field: QComboBox = choice([])
         super().__init__(question, self.field)
@@ -64,6 +66,8 @@ class ChoiceBox(AnswerBox):
 
 
 class FlagBox(AnswerBox):
+    """The tick box for the query flag."""
+
     def __init__(self, question: Question) -> None:
         self.field = QCheckBox("Query")
         super().__init__(question, self.field)

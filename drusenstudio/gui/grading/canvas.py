@@ -35,15 +35,19 @@ class Tool:
     edits = True
 
     def hover(self, point: QPointF | None) -> None:
+        """The pointer is here, or has left the canvas."""
         pass
 
     def press(self, point: QPointF) -> None:
+        """The left button has gone down."""
         self.drag(point)
 
     def drag(self, point: QPointF) -> None:
+        """The pointer has moved with the button down."""
         pass
 
     def release(self) -> None:
+        """The button has come up, or the stroke must end now."""
         pass
 
     def put_away(self) -> None:
@@ -110,6 +114,7 @@ class Canvas(Pane):
 
     @property
     def busy(self) -> bool:
+        """Whether a drawing is due."""
         return self._soon.isActive()
 
     def _draw(self) -> None:
@@ -214,6 +219,7 @@ class Canvas(Pane):
         return self._working is not None
 
     def finish_stroke(self) -> None:
+        """End the stroke that is under way, which stores it."""
         working, self._working = self._working, None
         if working:
             working.release()

@@ -18,6 +18,8 @@ SIZE_CIRCLES_UM = (MEDIUM_UM, LARGE_UM, 250.0)
 
 
 class Guides:
+    """Follows the canvas, and draws in its coordinates so that lines stay thin at any zoom."""
+
     def __init__(self, canvas: Canvas) -> None:
         self._canvas, self._geometry = canvas, Geometry()
         self.show_grid, self.show_sizes = True, False
@@ -33,10 +35,12 @@ class Guides:
         canvas.hovered.connect(self._follow)
 
     def refresh(self) -> None:
+        """Show the geometry of the sheet on screen."""
         sheet = self._canvas.session.sheet
         self._show(sheet.geometry if sheet else Geometry())
 
     def preview(self, landmark: str, at: Point) -> None:
+        """Show the grid with the fovea or the disc somewhere else, while it is being dragged."""
         self._show(
             replace(self._geometry, fovea=at)
             if landmark == "fovea"

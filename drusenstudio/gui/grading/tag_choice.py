@@ -35,6 +35,7 @@ class TagChoice(QWidget):
         return self._session.sheet.geometry if self._session.sheet else Geometry()
 
     def refresh(self) -> None:
+        """Show what is in doubt about the sheet on screen, or hide if nothing is."""
         geometry = self._geometry
         question = geometry.scale_question or geometry.side_question
         words = question or geometry.scale_caveat

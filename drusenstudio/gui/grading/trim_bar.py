@@ -64,6 +64,7 @@ class TrimBar(QWidget):
 
     @property
     def busy(self) -> bool:
+        """Whether a move of the slider is waiting to be stored."""
         return self._pause.isActive()
 
     def _nudge(self, steps: int) -> None:

@@ -71,10 +71,12 @@ class _Edit:
         return all(then[name] == now.get(name) for name in ("approval", *self.changed()))
 
     def reversed(self) -> "_Edit":
+        """The edit that undoes this one."""
         return replace(self, before=self.after, after=self.before)
 
     @property
     def what(self) -> str:
+        """One word for the edit, to tell the grader what was undone."""
         before, after = self.before, self.after
         if before.approval and not after.approval:
             return "reopening"
