@@ -25,7 +25,9 @@ QStatusBar {{ border-top: 1px solid {LINE}; }}
 QStatusBar::item {{ border: none; }}
 QPushButton {{ padding: 5px 12px; }}
 QPushButton:checked {{ background: #28465f; }}
-QCheckBox::indicator:unchecked {{ border: 1px solid {MUTED}; background: {BASE}; }}
+QCheckBox::indicator:unchecked, QAbstractItemView::indicator:unchecked {{
+    border: 1px solid {MUTED}; background: {BASE};
+}}
 QLabel[role="title"] {{ font-size: 20pt; }}
 QLabel[role="heading"] {{ font-weight: bold; padding-top: 4px; }}
 QLabel[role="note"] {{ color: {MUTED}; }}

@@ -144,10 +144,11 @@ class MainWindow(QMainWindow):
                 self.menuBar().insertMenu(self._help.menuAction(), menu)
 
     def _clear_for_masked_grader(self) -> None:
-        """Clear earlier messages when a masked grader sits down, since they may name subjects."""
+        """Clear earlier messages when a masked grader sits down, since they may tell too much."""
         assert self.workspace
         before, self._viewer = self._viewer, Viewer.of(self.workspace.session.study)
-        if self._viewer != before and self._viewer.masking.identity:
+        masking = self._viewer.masking
+        if self._viewer != before and (masking.identity or masking.graders):
             self.banner.dismiss()
             self.status.clear()
 

@@ -1,6 +1,8 @@
 """The Data menu: what comes into an open study from files, and what goes out."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -112,7 +114,7 @@ class DataMenu(QMenu):
 
     def _take(self, intake: Intake) -> None:
         def done(added: Added) -> None:
-            self._added(added)
+            self._added(added, intake.files)
             if added.grey:
                 self._ask_red_free(intake, list(added.grey))
 
@@ -133,10 +135,16 @@ class DataMenu(QMenu):
         else:  # if masks were given, adding says why none could be used
             self._take(intake)
 
-    def _added(self, added: Added) -> None:
+    def _added(self, added: Added, files: Sequence[Path] = ()) -> None:
+        """Tell how an import went, leaving out of its notes the folder that all `files` share."""
         asked = set(added.grey.values())  # a dialog tells of these
         failures = [one for one in added.failures if one not in asked]
-        self._tell(added, failures + added.mapping + added.notes)
+        notes = failures + added.mapping + added.notes
+        with suppress(ValueError):  # there are no files, or they are on several drives
+            shared = os.path.commonpath([file.parent for file in files]) + os.sep
+            if Path(shared).name:  # and not merely the root
+                notes = [note.replace(shared, "") for note in notes]
+        self._tell(added, notes)
 
     def _ask_photos(self) -> None:
         if files := QFileDialog.getOpenFileNames(self._owner, "Add photographs")[0]:

@@ -43,7 +43,6 @@ class RedFreeDialog(QDialog):
         self._files, self._lane = files, Lane(self)
         self.list = QListWidget()
         self.list.setMinimumWidth(380)
-        self.list.setStyleSheet(f"::indicator:unchecked {{ border: 1px solid {theme.MUTED}; }}")
         self._items = [QListWidgetItem(f"{one.parent.name}/{one.name}", self.list) for one in files]
         self._tick_all(Qt.CheckState.Unchecked)
         self.picture = theme.label()

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import (
     QDialog,
     QFrame,
@@ -15,7 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 BANNER_COLOUR = "#5c3a12"
-_MOST_LINES = 5
+_MOST_LINES, _BESIDE_TEXT_PX = 4, 160
 
 
 class Banner(QFrame):
@@ -42,9 +43,18 @@ class Banner(QFrame):
     def say(self, message: str) -> None:
         """Add a message, unless it is already shown."""
         if message not in self.text():
+            first_block = self._text.blockCount() if self.text() else 0
             self._text.appendPlainText(message)
-        lines = min(self._text.blockCount() + 1, _MOST_LINES)
-        self._text.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 10)
+            self._fit()
+            start = QTextCursor(self._text.document().findBlockByNumber(first_block))
+            self._text.setTextCursor(start)  # a long message is read from its beginning
+
+    def _fit(self) -> None:
+        """Show the banner, as tall as its wrapped text needs, up to a few lines."""
+        metrics, width = self.fontMetrics(), self.window().width() - _BESIDE_TEXT_PX
+        wrapped = metrics.boundingRect(0, 0, width, 0, Qt.TextFlag.TextWordWrap, self.text())
+        height = min(wrapped.height(), _MOST_LINES * metrics.lineSpacing())
+        self._text.setFixedHeight(height + metrics.lineSpacing())
         self.show()
 
     def dismiss(self) -> None:
