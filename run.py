@@ -18,19 +18,27 @@ LINTERS = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-im
 
 
 def install(extra: str) -> None:
-    """Do nothing if this extra was installed from the present pyproject.toml."""
+    """Install the project and an extra, unless that was done for the present pyproject.toml."""
     project, stamp = (ROOT / "pyproject.toml").read_bytes(), ENVIRONMENT / f"installed-{extra}"
     if stamp.exists() and stamp.read_bytes() == project:
         return
     print(f"Installing into {ENVIRONMENT}. This takes a minute or two, once.", flush=True)
     venv.create(ENVIRONMENT, with_pip=True)
-    target = f".[{extra}]" if extra else "."
-    pip = [str(PROGRAMS / "python"), "-m", "pip", "install", "--quiet", "--editable", target]
-    subprocess.run(pip, cwd=ROOT, check=True)
+    pip_install("--editable", f".[{extra}]" if extra else ".")
+    if sys.version_info >= (3, 14):
+        # highdicom requires pyjpegls, which has no wheel here. The DICOM export does not use it.
+        pip_install("--no-deps", "highdicom", "packaging", "typing-extensions")
     stamp.write_bytes(project)
 
 
+def pip_install(*arguments: str) -> None:
+    """Install into `.venv`, taking an older wheel rather than compiling a newer release."""
+    pip = [str(PROGRAMS / "python"), "-m", "pip", "install", "--quiet", "--prefer-binary"]
+    subprocess.run([*pip, *arguments], cwd=ROOT, check=True)
+
+
 def run(program: str, *arguments: str, cwd: "Path | None" = ROOT) -> int:
+    """Run one of the programs in `.venv`, and return its exit code."""
     return subprocess.call([str(PROGRAMS / program), *arguments], cwd=cwd)
 
 

@@ -96,7 +96,10 @@ def upright(file: File) -> Iterator[tuple[Image.Image, np.ndarray | None]]:
 
 
 def _deep_colour(file: File, high_bytes: Image.Image) -> np.ndarray:
-    values = cv2.imdecode(np.fromfile(file, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
+    """Read 16-bit colour with OpenCV, and check it against the top bytes that Pillow has read."""
+    # Asked for RGB directly, OpenCV 4.11 misreads 16-bit TIFFs.
+    bgr = cv2.imdecode(np.fromfile(file, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+    values = None if bgr is None else bgr[..., ::-1]
     expected = np.asarray(high_bytes.convert("RGB"))
     if (
         values is None

@@ -5,13 +5,13 @@ import warnings
 from datetime import datetime
 from pathlib import Path
 
-import highdicom as hd
 import numpy as np
 from pydicom import Dataset as Dicom
 from pydicom.sr.coding import Code
 
 from drusenstudio import __version__
 from drusenstudio.exchange.exporting.dataset import Dataset, Item
+from drusenstudio.exchange.exporting.formats.dicom_library import hd
 from drusenstudio.exchange.exporting.formats.dicom_source import (
     UNSEALED,
     as_value,

@@ -4,7 +4,6 @@ import hashlib
 import io
 from pathlib import Path
 
-import highdicom as hd
 import numpy as np
 import pydicom
 from PIL import Image, UnidentifiedImageError
@@ -12,6 +11,7 @@ from pydicom import Dataset as Dicom
 from pydicom import uid
 
 from drusenstudio.exchange.exporting.dataset import Dataset, Item
+from drusenstudio.exchange.exporting.formats.dicom_library import hd
 from drusenstudio.names import subject_key
 from drusenstudio.study import Study
 
