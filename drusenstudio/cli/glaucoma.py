@@ -148,7 +148,7 @@ def evaluate(arguments: Namespace) -> int:
     for row in (METHOD_HEADINGS, *method_rows(evaluation.table_1(outcomes))):
         print("".join(f"{cell:<20}" for cell in row).rstrip())
     return finish(
-        f"Photographs: {len(measured.sample.y)}. Table and curves: {arguments.out}",
+        f"Photographs: {len(measured.arrays.y)}. Table and curves: {arguments.out}",
         measured.failures,
     )
 

@@ -17,6 +17,7 @@ compiled = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_
 
 @compiled
 def _forward(factor: np.ndarray, values: np.ndarray, count: int) -> None:
+    """Solve L x = values in place, where L is the first `count` rows of the factor."""
     for i in range(count):
         row, total = factor[i], 0.0
         for j in range(i):
@@ -26,6 +27,7 @@ def _forward(factor: np.ndarray, values: np.ndarray, count: int) -> None:
 
 @compiled
 def _backward(factor: np.ndarray, values: np.ndarray, count: int) -> None:
+    """Solve L'x = values in place, where L is the first `count` rows of the factor."""
     for i in range(count - 1, -1, -1):
         row = factor[i]
         solved = values[i] = values[i] / row[i]
@@ -81,6 +83,7 @@ def _bind(factor: np.ndarray, solved: np.ndarray, free: np.ndarray, count: int, 
 
 @compiled
 def _add_rows(total: np.ndarray, q: np.ndarray, rows: np.ndarray, amounts: np.ndarray) -> None:
+    """Add the given rows of `q`, each times its amount, to `total`."""
     for k in range(len(rows)):
         row, amount = q[rows[k]], amounts[k]
         if amount != 0:

@@ -15,7 +15,10 @@ _EQUAL_WITHIN = 0.01  # of the disc's diameter: finer than any outline is drawn
 
 
 class Rim(NamedTuple):
-    """Mean widths over 30°, in disc diameters. Nasal and temporal are None if the side is unknown."""
+    """The rim's width on each side of a disc, as a mean over 30° in disc diameters.
+
+    Nasal and temporal are None if the side is unknown.
+    """
 
     inferior: float
     superior: float
@@ -24,13 +27,15 @@ class Rim(NamedTuple):
 
     @classmethod
     def of(cls, outlines: Outlines, temporal: int) -> Self:
-        """`temporal` is 1 if that side is to the right in the picture, -1 if left, 0 if unknown."""
-        right, below, left, above = (
-            float(
-                outlines.rim_px(_SECTOR + quarter * np.pi / 2).mean() / outlines.disc.radius_px / 2
-            )
-            for quarter in range(4)
-        )
+        """Measure the rim between these outlines.
+
+        `temporal` is 1 if that side is to the right in the picture, -1 if left, and 0 if unknown.
+        """
+        widths = []
+        for quarter in range(4):
+            rim_px = outlines.rim_px(_SECTOR + quarter * np.pi / 2).mean()
+            widths.append(float(rim_px / outlines.disc.radius_px / 2))
+        right, below, left, above = widths
         sides = {1: (left, right), -1: (right, left), 0: (None, None)}
         return cls(below, above, *sides[temporal])
 
@@ -52,11 +57,16 @@ class Rim(NamedTuple):
 
     @property
     def follows_isnt(self) -> bool | None:
-        return None if (breaks := self.isnt_breaks) is None else not breaks
+        """Whether inferior ≥ superior ≥ nasal ≥ temporal, or None if the side is unknown."""
+        breaks = self.isnt_breaks
+        return None if breaks is None else not breaks
 
 
 def disc_size(vertical_mm: float) -> Literal["small", "medium", "large"]:
-    """A large disc has a large cup even in health, and a small one can hide a lost rim."""
+    """Class a disc by its vertical diameter.
+
+    A large disc has a large cup even in health, and a small one can hide a lost rim.
+    """
     if vertical_mm < SMALL_DISC_MM:
         return "small"
     return "large" if vertical_mm > LARGE_DISC_MM else "medium"

@@ -33,7 +33,8 @@ def vessel_contrast(picture: np.ndarray) -> np.ndarray:
 
 def temporal_by_vessels(vessels: np.ndarray) -> int:
     """A guess at the temporal side, 1 for right and -1 for left: the vessels leave by the other."""
-    return int(-np.sign((vessels * _ACROSS)[_RADII < 1].sum())) or 1
+    lean_to_right = (vessels * _ACROSS)[_RADII < 1].sum()
+    return -1 if lean_to_right > 0 else 1
 
 
 def looks_like_disc(picture: np.ndarray) -> bool:
@@ -79,7 +80,11 @@ def nerve_fibre_signs(picture: np.ndarray, vessels: np.ndarray) -> np.ndarray:
 
 
 def colour_and_vessels(picture: np.ndarray, contrast: np.ndarray) -> np.ndarray:
-    """Pallor, the pale share, vessels on the disc and around it, and their nasal shift."""
+    """Five measures of a crop whose temporal side is on the right.
+
+    They are the pallor, the pale share of the disc, the vessels on the disc and around it, and
+    their nasal shift.
+    """
     green = standardise(picture)[1]
     disc, centre = _RADII < 1, _RADII < 0.5
     ring, around = disc & (_RADII > 0.75), (_RADII > 1.05) & (_RADII < CROP_RADII)
@@ -115,7 +120,10 @@ def whole_field_grid(photo: np.ndarray, field: Field) -> np.ndarray:
 
 
 def framing(field: Field) -> np.ndarray:
-    """Shape, fill and resolution, each in steps that one camera's photographs stay within."""
+    """Describe a camera by its pictures' shape, the share that the field fills, and its size.
+
+    Each is in units such that one camera's photographs stay within about 1 of each other.
+    """
     rows, cols = field.shape
     fill = field.area_px / (rows * cols)
     return np.array([np.log(cols / rows) / 0.04, fill / 0.05, np.log(max(field.box_shape)) / 0.15])

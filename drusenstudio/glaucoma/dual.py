@@ -14,12 +14,12 @@ from drusenstudio.glaucoma import active_set
 
 
 class NotConvergedError(DrusenStudioError):
-    """No solver reached the optimum, so there is no answer."""
+    """The solver did not reach the optimum, so there is no answer."""
 
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """The decision function is sum(alpha * y * kernel) + intercept."""
+    """An optimum of the dual. Its decision function is sum(alpha * y * kernel) + intercept."""
 
     alpha: np.ndarray
     intercept: float
@@ -27,37 +27,47 @@ class Solution:
 
 
 def class_weights(y: np.ndarray) -> np.ndarray:
-    """d: one over the size of each sample's class, for y of 1 and -1."""
+    """The paper's d: one over the size of each row's class, for y of 1 and -1."""
     return np.where(y > 0, 1 / np.sum(y > 0), 1 / np.sum(y < 0))
 
 
-def _centred(residuals: np.ndarray, d: np.ndarray) -> np.ndarray:
-    """Shifted so that r'd is zero. That changes nothing, since sum(alpha + beta - C d) is zero."""
+def centred_residuals(residuals: np.ndarray, d: np.ndarray) -> np.ndarray:
+    """Shift the residuals r so that r'd is zero.
+
+    The optimum stays the same, since sum(alpha + beta - C d) is zero.
+    """
     return residuals - d @ residuals / d.sum()
 
 
 def dual_objective(q: np.ndarray, alpha: np.ndarray, imbalance: float, lam: float) -> float:
-    """Equation (6). `imbalance` is r'(alpha + beta - C d), which is lam times the u of (4)."""
+    """The value of equation (6).
+
+    `imbalance` is r'(alpha + beta - C d), which is lam times the u of (4).
+    """
     return float(alpha @ q @ alpha / 2 - alpha.sum() + imbalance**2 / (2 * lam))
 
 
 class Dual:
-    """One training set's dual. Each solve starts from the one before, so walk a grid in order."""
+    """Solves one training set's dual at any C and lambda.
+
+    Each solve starts from the one before, so it is quickest to walk a grid from neighbour to
+    neighbour.
+    """
 
     def __init__(
         self, kernel: np.ndarray, y: np.ndarray, residuals: np.ndarray, theta: float
     ) -> None:
-        self._given = kernel, y, residuals
         self._theta, self._d = theta, class_weights(y)
         self._q = np.pad(kernel * np.outer(y, y), (0, 2))
         # The slack (4) is linear in r, so only the two extreme residuals can bind its sign.
-        centred = _centred(residuals, self._d)
+        centred = centred_residuals(residuals, self._d)
         self._span = max(float(np.abs(centred).max()), 1e-6)
         a = np.r_[centred, centred.min(), centred.max()] / self._span
         self._border = np.array([np.r_[y, 0, 0], np.ones(len(a)), a], float)
         self._restart()
 
     def _restart(self) -> None:
+        """Go back to a feasible point in which every alpha is zero."""
         size, y = len(self._q), self._border[0]
         self._factor, self._solved = np.zeros((size, size)), np.zeros((3, size))
         self._free, self._count = np.zeros(size, np.int64), 0
@@ -70,15 +80,26 @@ class Dual:
             self._count += 1
 
     def solve(self, c: float, lam: float) -> Solution:
-        """The optimum. If the active set cannot certify it, the reference solver takes over."""
-        for _ in ("warm", "cold"):
-            with suppress(np.linalg.LinAlgError):
-                if solution := self._improve(c, lam):
-                    return solution
-            self._restart()
-        return solve_reference(*self._given, c, lam, self._theta)
+        """Find the optimum at one C and lambda. Raises NotConvergedError if it is not certified."""
+        with suppress(np.linalg.LinAlgError):
+            if solution := self._improve(c, lam):
+                return solution
+        # A small lambda makes the penalty so steep that a long step loses precision. So start
+        # again where the penalty is gentle, and come down tenfold at a time.
+        self._restart()
+        steps = max(0, math.ceil(math.log10(self._span**2 / lam)))
+        with suppress(np.linalg.LinAlgError):
+            for power in range(steps, 0, -1):
+                self._improve(c, lam * 10.0**power)
+            if solution := self._improve(c, lam):
+                return solution
+        self._restart()
+        raise NotConvergedError(
+            f"SVM+ did not converge at C={c:g}, lambda={lam:g}, theta={self._theta:g}"
+        )
 
     def _improve(self, c: float, lam: float) -> Solution | None:
+        """Move from the last point to the optimum. Returns None if the result fails its checks."""
         upper = np.r_[self._theta * c * self._d, np.inf, np.inf]
         self._z = z = np.minimum(self._z * (c / self._c), upper)
         self._c, curvature = c, self._span**2 / lam
@@ -97,57 +118,10 @@ class Dual:
             self._count,
         )
         balance, total, imbalance = self._border @ z
-        if not (breach <= tolerance and max(abs(balance), abs(total - 2 * c)) <= 1e-7 * c):
+        feasible = max(abs(balance), abs(total - 2 * c)) <= 1e-7 * c
+        if not (feasible and breach <= tolerance):
             return None
         alpha = z[:-2].copy()
         return Solution(
             alpha, intercept, dual_objective(self._q[:-2, :-2], alpha, imbalance * self._span, lam)
         )
-
-
-def solve_reference(
-    kernel: np.ndarray,
-    y: np.ndarray,
-    residuals: np.ndarray,
-    c: float,
-    lam: float,
-    theta: float = math.inf,
-) -> Solution:
-    """Equation (6) as printed, in 2n variables, by cvxopt at tight tolerances."""
-    from cvxopt import matrix, solvers, spmatrix
-
-    n, d = len(y), class_weights(y)
-    r = np.tile(_centred(residuals, d), 2)
-    q = kernel * np.outer(y, y)
-    # The variables are (alpha, beta) / C, which keeps them of one size over the whole grid.
-    quadratic = c * (np.pad(q, (0, n)) + np.outer(r, r) / lam)
-    linear = -np.r_[np.ones(n), np.zeros(n)]
-    boxed = n if math.isfinite(theta) else 0
-    signs = spmatrix(
-        [-1.0] * 2 * n + [1.0] * boxed, range(2 * n + boxed), [*range(2 * n), *range(boxed)]
-    )
-    limits = np.r_[np.zeros(2 * n), theta * d[:boxed]]
-    equalities = np.array([np.r_[y, np.zeros(n)], np.ones(2 * n)], float)
-    result = solvers.qp(
-        *(
-            matrix(quadratic),
-            matrix(linear),
-            signs,
-            matrix(limits),
-            matrix(equalities),
-            matrix([0.0, 2.0]),
-        ),
-        options={
-            "show_progress": False,
-            "abstol": 0.0,
-            "reltol": 1e-7,
-            "feastol": 1e-6,
-            "maxiters": 60,
-        },
-    )
-    if result["status"] != "optimal":
-        raise NotConvergedError(
-            f"SVM+ did not converge at C={c:g}, lambda={lam:g}, theta={theta:g}"
-        )
-    z = c * np.array(result["x"]).ravel()
-    return Solution(z[:n], result["y"][0], dual_objective(q, z[:n], r @ z, lam))

@@ -12,7 +12,7 @@ from sklearn.metrics import roc_curve
 from drusenstudio.glaucoma.features import Weighting
 from drusenstudio.glaucoma.methods import METHODS, Search, auc, best_weighted
 from drusenstudio.glaucoma.model import screening_threshold
-from drusenstudio.glaucoma.problem import FOLDS, Sample
+from drusenstudio.glaucoma.problem import FOLDS, CohortArrays
 from drusenstudio.parallel import Progress
 
 ROUNDS = 10
@@ -31,6 +31,7 @@ class Figures:
 
     @classmethod
     def of(cls, y: np.ndarray, scores: np.ndarray, threshold: float) -> "Figures":
+        """Measure a test set's scores against its labels, referring those above `threshold`."""
         above = scores > threshold
         roc = np.interp(FALSE_POSITIVE_RATES, *roc_curve(y, scores)[:2])
         return cls(
@@ -45,7 +46,7 @@ class Figures:
 def ticker(
     progress: Progress | None, methods: Sequence[str], rounds: int = 1
 ) -> Callable[[], None]:
-    """Counts the fits of that many searches towards `progress`."""
+    """Make the function that a search calls after each fit, to advance `progress`."""
     total = rounds * FOLDS * sum(len(METHODS[name].settings) for name in methods)
     done, turn = count(1), threading.Lock()
 
@@ -58,35 +59,37 @@ def ticker(
 
 
 def evaluate(
-    sample: Sample,
+    cohort: CohortArrays,
     iop: np.ndarray | None = None,
     methods: Sequence[str] = TABLE_1,
     rounds: int = ROUNDS,
     progress: Progress | None = None,
     choices: Sequence[Weighting] = (),
 ) -> dict[str, list[Figures]]:
-    """Each method's outcome in each round. Without privileged data, the only method is the SVM.
+    """Run the experiment, and return each method's figures in each round.
 
-    Thresholds, and the weighting if there are `choices`, come from the training half alone.
+    Without privileged data, the only method is the SVM. Thresholds, and the weighting if there are
+    `choices`, come from the training half alone.
     """
-    methods = methods if sample.has_privileged else ("SVM",)
+    methods = methods if cohort.has_privileged else ("SVM",)
     outcomes, tick = defaultdict(list), ticker(progress, methods, rounds)
     for seed in range(rounds):
-        train, test = next(sample.splits(2, seed))
+        train, test = next(cohort.splits(2, seed))
         if iop is not None:
             known, unseen = (rows[np.isfinite(iop[rows])] for rows in (train, test))
-            if all(len(set(sample.y[rows])) == 2 for rows in (known, unseen)):
-                threshold = screening_threshold(iop[known][sample.y[known] < 0])
-                outcomes["IOP"].append(Figures.of(sample.y[unseen], iop[unseen], threshold))
-        search = Search(best_weighted(sample.take(train), choices), sample.features[test])
+            if all(len(set(cohort.y[rows])) == 2 for rows in (known, unseen)):
+                threshold = screening_threshold(iop[known][cohort.y[known] < 0])
+                outcomes["IOP"].append(Figures.of(cohort.y[unseen], iop[unseen], threshold))
+        search = Search(best_weighted(cohort.take(train), choices), cohort.features[test])
         for name in methods:
             tuned = search.tune(METHODS[name], tick)
-            threshold = screening_threshold(tuned.held_out[sample.y[train] < 0])
-            outcomes[name].append(Figures.of(sample.y[test], tuned.machine.scores, threshold))
+            threshold = screening_threshold(tuned.held_out[cohort.y[train] < 0])
+            outcomes[name].append(Figures.of(cohort.y[test], tuned.machine.scores, threshold))
     return dict(outcomes)
 
 
 def table_1(outcomes: dict[str, list[Figures]]) -> list[dict[str, str | float | None]]:
+    """One row for each method, with each figure's mean and standard deviation over the rounds."""
     rows = []
     for method, rounds in outcomes.items():
         row: dict[str, str | float | None] = {"method": method}

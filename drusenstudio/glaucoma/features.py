@@ -61,7 +61,10 @@ WIDE = Weighting("the wide features, with the paper's grid", _WEIGHTS[:, 1], 4.0
 
 
 class Anchors(NamedTuple):
-    """What is known before the examination: landmarks as (row, col), and "left", "right" or ""."""
+    """What is known of a photograph before its disc is examined.
+
+    The landmarks are (row, col), and `eye` is "left", "right" or "".
+    """
 
     disc: Point | None = None
     fovea: Point | None = None

@@ -11,10 +11,18 @@ import numpy as np
 from scipy.stats import rankdata
 from threadpoolctl import threadpool_limits
 
-from drusenstudio.glaucoma.dual import Dual, NotConvergedError
+from drusenstudio.glaucoma.dual import NotConvergedError
+from drusenstudio.glaucoma.estimator import SVMPlus
 from drusenstudio.glaucoma.features import Weighting
 from drusenstudio.glaucoma.kernels import default_gamma, rbf
-from drusenstudio.glaucoma.problem import FOLDS, GRID, Privileged, Problem, Sample, balanced_svm
+from drusenstudio.glaucoma.problem import (
+    FOLDS,
+    GRID,
+    CohortArrays,
+    Privileged,
+    Problem,
+    balanced_svm,
+)
 from drusenstudio.glaucoma.two_view import kcca_directions, svm_2k
 from drusenstudio.parallel import in_threads
 
@@ -23,6 +31,8 @@ _WORTH_A_LARGER_THETA = 0.01  # in AUC: less than this is within the noise of a 
 
 
 class Setting(NamedTuple):
+    """One point of the search. Methods other than SVM+ use only `c`."""
+
     c: float
     lam: float = math.nan
     theta: float = 0.0
@@ -30,7 +40,7 @@ class Setting(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Machine:
-    """Kernel weights and an intercept, with the scores that they give the new features."""
+    """A trained classifier: its kernel weights and intercept, and its scores for the new features."""
 
     weights: np.ndarray
     intercept: float
@@ -40,7 +50,7 @@ class Machine:
     def standardised(
         cls, weights: np.ndarray, y: np.ndarray, kernel: np.ndarray, new_kernel: np.ndarray
     ) -> "Machine":
-        """Rescaled so that the training classes average -1 and 1.
+        """Make a machine from `weights`, rescaled so that the training classes average -1 and 1.
 
         At small C the raw scores are tiny and their offset arbitrary, so no threshold would carry
         from the folds to the final model.
@@ -84,26 +94,30 @@ def _svm_plus(
 ) -> Iterator[Machine]:
     residuals = problem.privileged.residuals(problem.privileged_c(), cross_fitted)
     for theta, same_theta in groupby(settings, lambda setting: setting.theta):
-        dual = Dual(problem.kernel, problem.y, residuals, theta)
-        for setting in same_theta:
-            try:
-                weights = dual.solve(setting.c, setting.lam).alpha * problem.y
-            except NotConvergedError:  # passed over, as in SVM-2K
-                weights = np.full(len(problem.y), np.nan)
+        grid = [(setting.c, setting.lam) for setting in same_theta]
+        estimator = SVMPlus(theta=theta, gamma=problem.gamma)
+        for fitted in estimator.path(problem.x, problem.y, residuals, grid):
+            weights = np.zeros(len(problem.y))
+            if fitted is None:  # the search passes over a setting whose scores are NaN
+                weights[:] = np.nan
+            else:
+                weights[fitted.support_] = fitted.dual_coef_
             yield Machine.standardised(weights, problem.y, problem.kernel, problem.new_kernel)
 
 
 def snake(*thetas: float) -> list[Setting]:
-    """The 9 by 9 grid, in an order that keeps each point next to the one before."""
-    return [
-        Setting(c, lam, theta)
-        for theta in thetas
-        for i, c in enumerate(GRID)
-        for lam in GRID[:: (-1) ** (i + 1)]
-    ]
+    """The 9 by 9 grid for each theta, in an order that keeps each point next to the one before."""
+    settings = []
+    for theta in thetas:
+        for row, c in enumerate(GRID):
+            lams = GRID if row % 2 else reversed(GRID)
+            settings += [Setting(c, lam, theta) for lam in lams]
+    return settings
 
 
 class Method(NamedTuple):
+    """One row of Table 1. `path` trains it at each of some settings, and `settings` are searched."""
+
     path: Callable[[Problem, Sequence[Setting]], Iterator[Machine]]
     settings: list[Setting]
 
@@ -122,9 +136,9 @@ METHODS = {
 def auc(y: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """The area under the ROC curve, along the last axis of `scores`."""
     ill, healthy = np.sum(y > 0), np.sum(y < 0)
-    return (rankdata(scores, axis=-1)[..., y > 0].sum(axis=-1) - ill * (ill + 1) / 2) / (
-        ill * healthy
-    )
+    rank_sum = rankdata(scores, axis=-1)[..., y > 0].sum(axis=-1)
+    pairs_in_order = rank_sum - ill * (ill + 1) / 2  # the Mann-Whitney statistic
+    return pairs_in_order / (ill * healthy)
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,15 +157,19 @@ def _merit(aucs: np.ndarray, settings: Sequence[Setting]) -> np.ndarray:
     """
     means, thetas = aucs.mean(axis=0), np.array([setting.theta for setting in settings])
     larger = thetas > thetas.min()
-    gains = aucs - aucs[:, [np.argmax(np.where(larger, -1, np.nan_to_num(means)))]]
+    best_at_least_theta = np.argmax(np.where(larger, -1, np.nan_to_num(means)))
+    gains = aucs - aucs[:, [best_at_least_theta]]
     errors = gains.std(axis=0, ddof=1) / np.sqrt(len(aucs))
     return means - np.where(larger, np.maximum(_WORTH_A_LARGER_THETA, 2 * errors), 0)
 
 
 class Search:
-    """Five-fold selection on one training set. Every method sees the same folds."""
+    """Chooses a method's setting by five-fold cross-validation on one training set.
 
-    def __init__(self, train: Sample, new_features: np.ndarray) -> None:
+    Every method sees the same folds. The final machine scores `new_features`.
+    """
+
+    def __init__(self, train: CohortArrays, new_features: np.ndarray) -> None:
         c = cache(lambda: Privileged(train).best_c())  # only SVM+ asks for it
         self.whole = Problem(train, new_features, c)
         self._folds = [
@@ -160,7 +178,10 @@ class Search:
         ]
 
     def tune(self, method: Method, tick: Callable[[], None] = lambda: None) -> Tuned:
-        """`tick` is called after each of the FOLDS * len(settings) fits, and may raise to cancel."""
+        """Find the setting with the best held-out AUC, and refit it on the whole training set.
+
+        `tick` is called after each of the FOLDS * len(settings) fits, and may raise to cancel.
+        """
         y = self.whole.y
         held_out = np.empty((len(method.settings), len(y)))
 
@@ -173,21 +194,22 @@ class Search:
 
         with threadpool_limits(1):
             merit = _merit(np.array(in_threads(run, self._folds)), method.settings)
-        for best in np.argsort(-merit, kind="stable")[: np.isfinite(merit).sum()]:
+        best_first = np.argsort(-merit, kind="stable")  # those that did not converge come last
+        for best in best_first[: np.isfinite(merit).sum()]:
             (machine,) = method.path(self.whole, [method.settings[best]])
             if np.isfinite(machine.scores).all():
                 return Tuned(method.settings[best], held_out[best], machine)
         raise NotConvergedError("no setting of the method converged on this cohort")
 
 
-def best_weighted(sample: Sample, choices: Sequence[Weighting]) -> Sample:
-    """The sample with the weighting under which a plain SVM cross-validates best.
+def best_weighted(cohort: CohortArrays, choices: Sequence[Weighting]) -> CohortArrays:
+    """The cohort with the weighting under which a plain SVM cross-validates best.
 
-    The first choice wins a tie. With no choices, the sample keeps its own.
+    The first choice wins a tie. With no choices, the cohort keeps its own.
     """
 
-    def merit(weighted: Sample) -> float:
+    def merit(weighted: CohortArrays) -> float:
         tuned = Search(weighted, weighted.features[:1]).tune(METHODS["SVM"])
         return float(auc(weighted.y, tuned.held_out))
 
-    return max((replace(sample, weighting=one) for one in choices), key=merit, default=sample)
+    return max((replace(cohort, weighting=one) for one in choices), key=merit, default=cohort)

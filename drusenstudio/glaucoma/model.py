@@ -32,14 +32,16 @@ _FIRST_SHIPPED = "d7f53ba9af97b4be"  # the digest of its weights, which calibrat
 
 
 def screening_threshold(healthy_scores: np.ndarray) -> float:
+    """The score that 85% of these healthy eyes stay below."""
     return float(np.quantile(healthy_scores, SPECIFICITY))
 
 
 @dataclass(frozen=True)
 class Finding:
-    """`withheld` says why `risk` is None. `score` and the outlines are there if a disc is.
+    """A model's answer for one photograph.
 
-    `risk_low` and `risk_high` bound the risk's interval. A model of format 1 gives none.
+    `withheld` says why `risk` is None. `score` and `outlines` are given whenever a disc was found.
+    `risk_low` and `risk_high` bound the risk's interval, which a model of format 1 does not give.
     """
 
     withheld: str = ""
@@ -56,18 +58,18 @@ class Finding:
 
     @property
     def vertical_cdr(self) -> float | None:
-        """None for a disc that cannot be graded, whose outlines are only a guess."""
+        """The vertical cup-to-disc ratio, or None if the disc cannot be graded."""
         return self.outlines.vertical_cdr if self.outlines and not self.withheld else None
 
 
 @dataclass(frozen=True, eq=False)
 class GlaucomaModel:
-    """Holds image features and score distributions, and no genotype or subject id.
+    """Turns a disc's features into a glaucoma risk. It holds no genotype or subject id.
 
     `controls` and `cases` are held-out scores at PERCENTILES. `evidence` is the slope and intercept
     of their log likelihood ratio, and `doubt` the covariance of those two. Each row of `cameras`
-    describes a photograph from a calibration, and its entry in `shifts` brings that camera's
-    scores to the model's.
+    describes a photograph from a calibration, and its entry in `shifts` brings that camera's scores
+    to the model's.
     """
 
     about: dict[str, Any]
@@ -85,10 +87,12 @@ class GlaucomaModel:
 
     @classmethod
     def load(cls, file: Path = SHIPPED) -> "GlaucomaModel":
+        """Read a model file, by default the shipped one. Raises InputError for a bad file."""
         return read_archive(file, cls.from_bytes)
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> "GlaucomaModel":
+        """Read a model of any format. Raises ValueError if it is damaged or too new."""
         arrays, about = unpack(stored, "glaucoma model", FORMAT_VERSION)
         if "features" not in about:
             arrays["doubt"] = np.zeros((2, 2))
@@ -107,28 +111,39 @@ class GlaucomaModel:
         return model
 
     def _is_sound(self) -> bool:
-        """Raises for some kinds of damage, and is False for the others."""
+        """Whether the arrays fit together and give a finite score. Some damage raises instead."""
         features, camera_measures = SIZES[self.feature_set]
         support, known = len(self.weights), len(self.shifts)
-        shapes = (
-            *[(features,)] * 3,
-            *((support, features), (support,), PERCENTILES.shape, PERCENTILES.shape),
-            *((2,), (2, 2), (known, camera_measures), (known,)),
-        )
-        arrays = [getattr(self, one.name) for one in fields(self)[1:]]
+        shapes = {
+            "mean": (features,),
+            "spread": (features,),
+            "feature_weights": (features,),
+            "support": (support, features),
+            "weights": (support,),
+            "controls": PERCENTILES.shape,
+            "cases": PERCENTILES.shape,
+            "evidence": (2,),
+            "doubt": (2, 2),
+            "cameras": (known, camera_measures),
+            "shifts": (known,),
+        }
+        arrays = self._arrays()
         return (
-            tuple(one.shape for one in arrays) == shapes
-            and all(np.isfinite(one).all() for one in arrays)
+            {name: one.shape for name, one in arrays.items()} == shapes
+            and all(np.isfinite(one).all() for one in arrays.values())
             and bool(np.isfinite(self.scores(self.mean[None])).all())
             and bool(np.linalg.eigvalsh(self.doubt).min() >= 0)
             and 0 < self.prevalence < 1
             and "description" in self.about
         )
 
+    def _arrays(self) -> dict[str, np.ndarray]:
+        return {one.name: getattr(self, one.name) for one in fields(self) if one.name != "about"}
+
     def to_bytes(self) -> bytes:
-        arrays = {one.name: getattr(self, one.name) for one in fields(self)[1:]}
+        """The content of the model's file, in the present format."""
         about = self.about | {"features": self.feature_set}
-        return pack(arrays, about, "glaucoma model", FORMAT_VERSION)
+        return pack(self._arrays(), about, "glaucoma model", FORMAT_VERSION)
 
     def save(self, file: Path) -> None:
         write_whole(file, self.to_bytes())
@@ -149,10 +164,12 @@ class GlaucomaModel:
 
     @property
     def threshold(self) -> float:
+        """The score above which an eye is referred."""
         return float(self.controls[round(100 * SPECIFICITY)])
 
     @property
     def prevalence(self) -> float:
+        """The share with glaucoma in the population that the risks are for."""
         return float(self.about["prevalence"])
 
     def at_prevalence(self, prevalence: float) -> "GlaucomaModel":
@@ -160,16 +177,18 @@ class GlaucomaModel:
         return replace(self, about=self.about | {"prevalence": check_prevalence(prevalence)})
 
     def scores(self, features: np.ndarray) -> np.ndarray:
+        """The machine's score for each row of features, before any camera's calibration."""
         x = Scaler(self.mean, self.spread, self.feature_weights)(features)
         return rbf(x, self.support, self.about["gamma"]) @ self.weights + self.about["intercept"]
 
     def _shift(self, camera: np.ndarray) -> float:
-        """The newest calibration of this camera, or 0 if it has had none."""
+        """What the newest calibration of this camera adds to a score, or 0 if it has had none."""
         near = self.shifts[np.linalg.norm(self.cameras - camera, axis=1) < _SAME_CAMERA_WITHIN]
         counts = Counter(near[::-1].tolist())
         return next((shift for shift, count in counts.items() if count >= _NEIGHBOURS), 0.0)
 
     def _risk(self, level: float, deviations: float = 0.0) -> float:
+        """The risk at a calibrated score, with its log odds moved by some standard deviations."""
         point = np.array([level, 1])
         log_ratio = self.evidence @ point + deviations * np.sqrt(point @ self.doubt @ point)
         odds = np.exp(log_ratio) * self.prevalence / (1 - self.prevalence)
@@ -203,7 +222,8 @@ class GlaucomaModel:
         Copies of one picture count once.
         """
         gradable = [one for one in healthy if not one.problem]
-        usable = list({np.asarray(one.features).tobytes(): one for one in gradable}.values())
+        by_features = {np.asarray(one.features).tobytes(): one for one in gradable}
+        usable = list(by_features.values())
         if len(usable) < LEAST_HEALTHY_EYES:
             copies = len(gradable) - len(usable)
             raise InputError(

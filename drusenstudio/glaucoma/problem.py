@@ -18,8 +18,11 @@ FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
-    """One row a photograph. `y` is 1 or -1, and `privileged` is NaN where it is missing."""
+class CohortArrays:
+    """A cohort as the methods take it, with one row for each photograph.
+
+    `y` is 1 for glaucoma and -1 for none. `privileged` is NaN where it is missing.
+    """
 
     features: np.ndarray
     y: np.ndarray
@@ -31,7 +34,8 @@ class Sample:
     def has_privileged(self) -> bool:
         return self.privileged.shape[1] > 0
 
-    def take(self, rows: np.ndarray) -> "Sample":
+    def take(self, rows: np.ndarray) -> "CohortArrays":
+        """The cohort with only these rows."""
         columns = ("features", "y", "subjects", "privileged")
         return replace(self, **{name: getattr(self, name)[rows] for name in columns})
 
@@ -41,7 +45,7 @@ class Sample:
         return numbers, np.bincount(numbers, self.y > 0) > 0
 
     def splits(self, count: int, seed: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Stratified (training rows, test rows). A subject's photographs stay together."""
+        """Yield `count` stratified (training rows, test rows). A subject's rows stay together."""
         numbers, ill = self.subject_labels()
         for _, test in StratifiedKFold(count, shuffle=True, random_state=seed).split(ill, ill):
             held_out = np.isin(numbers, test)
@@ -49,7 +53,10 @@ class Sample:
 
 
 def balanced_svm(kernel: np.ndarray, y: np.ndarray, c: float) -> tuple[np.ndarray, float]:
-    """Equations (1) and (2), by LIBSVM: a weight for each column of the kernel, and the intercept."""
+    """Fit the SVM of equations (1) and (2), with LIBSVM.
+
+    Returns a weight for each column of the kernel, and the intercept.
+    """
     svm = SVC(C=c, kernel="precomputed", tol=1e-4 * min(c, 1)).fit(kernel, y, class_weights(y))
     weights = np.zeros(len(y))
     weights[svm.support_] = svm.dual_coef_[0]
@@ -57,11 +64,12 @@ def balanced_svm(kernel: np.ndarray, y: np.ndarray, c: float) -> tuple[np.ndarra
 
 
 def residual(y: np.ndarray, decision: np.ndarray) -> np.ndarray:
-    """Equation (3)."""
+    """Equation (3): how far each row's decision falls short of the margin."""
     return 1 - y * decision
 
 
 def _own_kernel(x: np.ndarray) -> np.ndarray:
+    """The RBF kernel of standardised rows, at the paper's width."""
     x = Scaler.fit(x)(x)
     return rbf(x, x, default_gamma(x))
 
@@ -69,18 +77,18 @@ def _own_kernel(x: np.ndarray) -> np.ndarray:
 class Privileged:
     """The SVM on privileged data. It sees each subject's record once, however many photographs."""
 
-    def __init__(self, sample: Sample) -> None:
-        self._y, self._known = sample.y, np.isfinite(sample.privileged).any(axis=1)
-        known = sample.take(np.flatnonzero(self._known))
-        keys = np.c_[
-            known.subject_labels()[0], known.y, np.nan_to_num(known.privileged, nan=np.inf)
-        ]
+    def __init__(self, cohort: CohortArrays) -> None:
+        self._y, self._known = cohort.y, np.isfinite(cohort.privileged).any(axis=1)
+        known = cohort.take(np.flatnonzero(self._known))
+        # Rows with the same subject, label and values are one record. NaN would never equal NaN.
+        subjects, values = known.subject_labels()[0], np.nan_to_num(known.privileged, nan=np.inf)
+        keys = np.c_[subjects, known.y, values]
         _, first, self._record = np.unique(keys, axis=0, return_index=True, return_inverse=True)
         self._records = known.take(first)
-
         self._kernel = _own_kernel(self._records.privileged)
 
     def held_out_decisions(self, c: float) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield each fold's test records, with the decisions of an SVM trained on the others."""
         fewest = int(np.bincount(self._records.subject_labels()[1]).min())
         for train, test in self._records.splits(min(FOLDS, fewest), 0):
             weights, intercept = balanced_svm(
@@ -89,19 +97,26 @@ class Privileged:
             yield test, self._kernel[np.ix_(test, train)] @ weights + intercept
 
     def auc(self, c: float) -> float:
-        """By cross-validation, from the privileged data alone."""
+        """The cross-validated AUC of the privileged data alone, at this C."""
         folds = self.held_out_decisions(c)
         return float(
             np.mean([roc_auc_score(self._records.y[test], found) for test, found in folds])
         )
 
     def best_c(self) -> float:
-        """The largest C that is about as good as any. Far smaller ones give every residual as 1."""
+        """The largest C whose AUC is within 0.002 of the best.
+
+        A far smaller C may rank as well, but would give every residual as 1.
+        """
         aucs = np.array([self.auc(c) for c in GRID])
         return GRID[np.flatnonzero(aucs >= aucs.max() - 0.002)[-1]]
 
     def residuals(self, c: float, cross_fitted: bool) -> np.ndarray:
-        """One a photograph. A subject with no privileged data gets the mean of their class."""
+        """Each photograph's residual under the SVM on privileged data.
+
+        With `cross_fitted`, it comes from folds that did not train on that subject. A subject with
+        no privileged data gets the mean of their class.
+        """
         decisions = np.empty(len(self._kernel))
         if cross_fitted:
             for test, found in self.held_out_decisions(c):
@@ -118,10 +133,14 @@ class Privileged:
 
 
 class Problem:
-    """A training set, with everything derived from it alone, and the features to be scored."""
+    """A training set made ready for the methods: its scaling, its kernel and its privileged SVM.
+
+    All of those come from the training set alone. `new_kernel` compares the features to be scored
+    with it.
+    """
 
     def __init__(
-        self, train: Sample, new_features: np.ndarray, privileged_c: Callable[[], float]
+        self, train: CohortArrays, new_features: np.ndarray, privileged_c: Callable[[], float]
     ) -> None:
         self.train, self.y, self.privileged_c = train, train.y, privileged_c
         self.scaler = Scaler.fit(train.features, train.weighting.weights)
@@ -137,3 +156,6 @@ class Problem:
     @cached_property
     def privileged_kernel(self) -> np.ndarray:
         return _own_kernel(self.train.privileged)
+
+
+Sample = CohortArrays  # until training/ and benchmarks/ use the new name

@@ -11,6 +11,8 @@ SIGNS = ("notch", "haemorrhage", "nerve_fibre_defect")
 
 
 class Verdict(StrEnum):
+    """A clinician's overall judgement of a disc."""
+
     NORMAL = "normal"
     SUSPECT = "suspect"
     GLAUCOMA = "glaucoma"
@@ -31,6 +33,7 @@ class Reading:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
+        """The inverse of `dataclasses.asdict`."""
         outlines = stored["outlines"] and Outlines.from_json(stored["outlines"])
         verdict = stored["verdict"] and Verdict(stored["verdict"])
         return replace(cls(**stored), verdict=verdict, outlines=outlines)
@@ -43,13 +46,15 @@ class Reading:
 
 def checked_answers(answers: dict[str, Any]) -> dict[str, Any]:
     """A verdict and signs as a Reading holds them. Raises InputError for anything else."""
+    checked: dict[str, Any] = {}
     for name, value in answers.items():
         if name not in ("verdict", *SIGNS):
             raise InputError(f"{name} is not part of a reading. Give verdict, {', '.join(SIGNS)}.")
         allowed = (*Verdict, None) if name == "verdict" else (True, False)
         if value not in allowed:
             raise InputError(f"{name} cannot be {value!r}. Use {', '.join(map(str, allowed))}.")
-    return {
-        name: (value and Verdict(value)) if name == "verdict" else bool(value)
-        for name, value in answers.items()
-    }
+        if name == "verdict":
+            checked[name] = None if value is None else Verdict(value)
+        else:
+            checked[name] = bool(value)
+    return checked

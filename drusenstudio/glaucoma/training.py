@@ -12,49 +12,49 @@ from drusenstudio.glaucoma.evaluation import ticker
 from drusenstudio.glaucoma.features import FEATURE_SET, SIZES, Weighting
 from drusenstudio.glaucoma.methods import METHODS, Search, auc, best_weighted
 from drusenstudio.glaucoma.model import PERCENTILES, GlaucomaModel
-from drusenstudio.glaucoma.problem import Sample
+from drusenstudio.glaucoma.problem import CohortArrays
 from drusenstudio.parallel import Progress
 
 _LEAST_AUC = 0.55
 
 
 def train_model(
-    sample: Sample,
+    cohort: CohortArrays,
     privileged: str,
     prevalence: float = PREVALENCE,
     progress: Progress | None = None,
     choices: Sequence[Weighting] = (),
     sources: np.ndarray | None = None,
 ) -> GlaucomaModel:
-    """An SVM+ whose threshold and risk come from held-out folds, or a plain SVM.
+    """Train an SVM+, or a plain SVM if there is no privileged data.
 
-    `privileged` names the privileged data, and is "" if there is none. Cross-validation picks the
-    weighting from `choices`, if any are given. With each row's source in `sources`, the risk's
-    interval takes in how they differ.
+    The threshold and the risk come from held-out folds. `privileged` names the privileged data, and
+    is "" if there is none. Cross-validation picks the weighting from `choices`, if any are given.
+    With each row's source in `sources`, the risk's interval takes in how they differ.
     """
     check_prevalence(prevalence)
-    sample, method = best_weighted(sample, choices), "SVM+" if privileged else "SVM"
-    search = Search(sample, sample.features[:1])
+    cohort, method = best_weighted(cohort, choices), "SVM+" if privileged else "SVM"
+    search = Search(cohort, cohort.features[:1])
     tuned = search.tune(METHODS[method], ticker(progress, [method]))
-    held_out, ill = tuned.held_out, sample.y > 0
-    if (area := float(auc(sample.y, held_out))) < _LEAST_AUC:
+    held_out, ill = tuned.held_out, cohort.y > 0
+    if (area := float(auc(cohort.y, held_out))) < _LEAST_AUC:
         raise InputError(
             f"the photographs do not tell this cohort's cases from its controls (AUC {area:.2f}), "
             "so no model was made. Check the labels."
         )
     evidence = fit_evidence(held_out, ill)
-    doubt = _sampling_doubt(held_out, sample, evidence)
+    doubt = _sampling_doubt(held_out, cohort, evidence)
     if sources is not None:
         groups = [sources == name for name in np.unique(sources)]
         doubt += np.cov([fit_evidence(held_out[rows], ill[rows]) for rows in groups], rowvar=False)
     problem, used = search.whole, np.flatnonzero(tuned.machine.weights)
-    # Their order must say nothing of the cohort's.
+    # Sort the support vectors, so that their order says nothing of the order of the patients.
     used = used[np.argsort(tuned.machine.weights[used] + problem.x[used, 0])]
-    teacher = f"with {privileged} as privileged data" if privileged else "with no privileged data"
+    with_what = f"with {privileged} as privileged data" if privileged else "with no privileged data"
     about = {
         "description": f"{'SVM+' if privileged else 'Plain SVM'} trained on {len(ill):,} "
-        f"photographs, {ill.sum():,} with glaucoma, {teacher}. "
-        f"It uses {sample.weighting.name}. Cross-validated AUC {area:.2f}.",
+        f"photographs, {ill.sum():,} with glaucoma, {with_what}. "
+        f"It uses {cohort.weighting.name}. Cross-validated AUC {area:.2f}.",
         "features": FEATURE_SET,
         "sources": 1 if sources is None else len(set(sources)),
         "setting": {name: x for name, x in tuned.setting._asdict().items() if np.isfinite(x)},
@@ -84,13 +84,13 @@ def fit_evidence(scores: np.ndarray, ill: np.ndarray) -> np.ndarray:
     return np.r_[odds.coef_[0], odds.intercept_]
 
 
-def _sampling_doubt(scores: np.ndarray, sample: Sample, evidence: np.ndarray) -> np.ndarray:
+def _sampling_doubt(scores: np.ndarray, cohort: CohortArrays, evidence: np.ndarray) -> np.ndarray:
     """The covariance of `evidence`: the sandwich estimate, with each subject as one draw."""
-    ill, design = sample.y > 0, np.c_[scores, np.ones(len(scores))]
+    ill, design = cohort.y > 0, np.c_[scores, np.ones(len(scores))]
     weights, fitted = 0.5 / np.where(ill, ill.mean(), 1 - ill.mean()), expit(design @ evidence)
     penalty = np.diag([1.0, 0.0])  # scikit-learn's, on the slope
     curvature = (design.T * weights * fitted * (1 - fitted)) @ design + penalty
-    subjects = sample.subject_labels()[0]
+    subjects = cohort.subject_labels()[0]
     pulls = np.array([np.bincount(subjects, one) for one in design.T * weights * (ill - fitted)])
     moves = np.linalg.solve(curvature, pulls)
     return moves @ moves.T

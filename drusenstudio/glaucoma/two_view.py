@@ -19,7 +19,7 @@ def _centred(kernel: np.ndarray) -> np.ndarray:
 
 
 def kcca_directions(kernel: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """(n, pairs) weights that project the first view's kernel rows onto the common space."""
+    """Kernel CCA's weights, (n, pairs), that project the first view onto the common space."""
 
     def whitened(k: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         largest = max(len(k) - _COMPONENTS, 0), len(k) - 1
@@ -34,7 +34,7 @@ def kcca_directions(kernel: np.ndarray, other: np.ndarray) -> np.ndarray:
 
 
 def svm_2k(kernel: np.ndarray, other: np.ndarray, y: np.ndarray, c: float) -> np.ndarray:
-    """The first view's kernel weights, by coordinate descent on the SVM-2K dual.
+    """Fit SVM-2K by coordinate descent on its dual, and return the first view's kernel weights.
 
     Each sample has an alpha for each view's hinge loss, and a beta for their disagreement. The
     views' weights are y * alpha - beta and y * alpha + beta. Both hinge losses are class-balanced

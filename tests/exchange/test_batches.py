@@ -5,7 +5,7 @@ import pytest
 from distributed import LocalCluster
 
 from drusenstudio import DrusenStudioError
-from drusenstudio.exchange.batch import batches, segmenting
+from drusenstudio.exchange.batch import segmenting
 from drusenstudio.exchange.batch.segmenting import segment_photos
 from drusenstudio.fundus.recognising import recognise
 from tests.helpers import MASKS, SAMPLES, spot
@@ -39,12 +39,6 @@ def test_an_interrupted_run_resumes_where_it_stopped(tmp_path, expected):
     segment_photos(FILES, tmp_path)
     assert len(written) == 2
     assert written == {file: file.stat().st_mtime_ns for file in written}
-    assert outputs(tmp_path) == expected
-
-
-def test_worker_processes_give_the_same_results(tmp_path, expected, monkeypatch):
-    monkeypatch.setattr(batches, "_WORTH_PROCESSES", 1)
-    segment_photos(FILES, tmp_path)
     assert outputs(tmp_path) == expected
 
 

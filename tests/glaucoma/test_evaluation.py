@@ -19,7 +19,7 @@ from drusenstudio.glaucoma.methods import (
     auc,
     best_weighted,
 )
-from drusenstudio.glaucoma.problem import Privileged, Sample
+from drusenstudio.glaucoma.problem import CohortArrays, Privileged
 
 EVEN = Weighting("even", np.ones(6))
 
@@ -30,7 +30,9 @@ def cohort(subjects=120, signal=0.5, seed=0):
     x = rng.normal(size=(subjects, 6)) + signal * ill[:, None]
     rows = np.repeat(np.arange(subjects), 2)
     features = x[rows] + rng.normal(0, 0.01, (len(rows), 6))
-    return Sample(features, 2.0 * ill[rows] - 1, rows, simulate_dosages(ill, seed)[rows], EVEN)
+    return CohortArrays(
+        features, 2.0 * ill[rows] - 1, rows, simulate_dosages(ill, seed)[rows], EVEN
+    )
 
 
 SMALL = cohort(30)

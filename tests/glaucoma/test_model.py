@@ -11,7 +11,7 @@ from drusenstudio.fundus.field import find_field
 from drusenstudio.fundus.survey import take_survey
 from drusenstudio.glaucoma.features import COMPACT, Anchors, Examination, examine
 from drusenstudio.glaucoma.model import GlaucomaModel
-from drusenstudio.glaucoma.problem import Sample
+from drusenstudio.glaucoma.problem import CohortArrays
 from drusenstudio.glaucoma.training import train_model
 from tests.helpers import SAMPLES
 
@@ -30,7 +30,7 @@ def sample(*groups):
     features = np.array([one.features for group in groups for one in group])
     y = np.repeat([-1.0, 1.0] * (len(groups) // 2), list(map(len, groups)))
     privileged = np.random.default_rng(2).normal(size=(len(y), 3)) + y[:, None]
-    return Sample(features, y, np.arange(len(y)), privileged, COMPACT)
+    return CohortArrays(features, y, np.arange(len(y)), privileged, COMPACT)
 
 
 @pytest.fixture(scope="module")

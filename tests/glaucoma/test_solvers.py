@@ -2,7 +2,6 @@ import math
 
 import numpy as np
 import pytest
-from cvxopt import matrix, solvers
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
@@ -11,11 +10,24 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from drusenstudio.glaucoma import SVMPlus, active_set, dual
-from drusenstudio.glaucoma.dual import Dual, class_weights, solve_reference
+from drusenstudio.glaucoma.dual import Dual, class_weights
 from drusenstudio.glaucoma.kernels import default_gamma, rbf
 from drusenstudio.glaucoma.methods import snake
 from drusenstudio.glaucoma.problem import balanced_svm
 from drusenstudio.glaucoma.two_view import EPSILON, kcca_directions, svm_2k
+
+
+def solve_reference(*problem):
+    pytest.importorskip("cvxopt")
+    from drusenstudio.glaucoma import reference
+
+    return reference.solve_reference(*problem)
+
+
+def solve_qp(*parts, **options):
+    cvxopt = pytest.importorskip("cvxopt")
+    options["show_progress"] = False
+    return np.array(cvxopt.solvers.qp(*map(cvxopt.matrix, parts), options=options)["x"]).ravel()
 
 
 def made(seed, n=50, dimensions=4):
@@ -52,37 +64,47 @@ def test_the_solution_is_that_of_the_primal():
         -np.r_[margin, slack],
         -np.r_[np.ones(30), np.zeros(30)],
     )
-    primal = np.array(
-        solvers.qp(*map(matrix, parts), options={"show_progress": False, "reltol": 1e-10})["x"]
-    ).ravel()
+    primal = solve_qp(*parts, reltol=1e-10)
     found = SVMPlus(C=c, lam=lam, theta=math.inf).fit(x, y, residuals=r).decision_function(x)
     assert found == pytest.approx(phi @ primal[:30] + primal[30], abs=1e-4)
 
 
 @given(st.integers(0, 999), st.integers(1, 6), st.sampled_from([1.5, math.inf]), st.booleans())
-def test_a_warm_walk_over_the_grid_needs_no_fallback(seed, dimensions, theta, constant):
+def test_a_warm_walk_over_the_grid_converges_everywhere(seed, dimensions, theta, constant):
     x, _, y, r = made(seed, 60, dimensions)
     x[:10] = x[10:20]  # duplicate photographs, some with opposite labels
     given = rbf(x, x, default_gamma(x)), y, r * (not constant)
     warm = Dual(*given, theta)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.delattr(dual, "solve_reference")
-        for step, (c, lam, _) in enumerate(snake(theta)):
-            objective = warm.solve(c, lam).objective
-            if step % 10 == 0:
-                assert objective == pytest.approx(
-                    Dual(*given, theta).solve(c, lam).objective, rel=1e-6
-                )
+    for step, (c, lam, _) in enumerate(snake(theta)):
+        objective = warm.solve(c, lam).objective
+        if step % 10 == 0:
+            assert objective == pytest.approx(Dual(*given, theta).solve(c, lam).objective, rel=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_very_steep_penalty_is_solved_from_a_cold_start(seed):
+    _, kernel, y, r = made(seed)
+    given = kernel, y, 150 * r
+    reference = solve_reference(*given, 0.01, 1e-4, 2.5).objective
+    assert Dual(*given, 2.5).solve(0.01, 1e-4).objective == pytest.approx(reference, rel=1e-6)
 
 
 def test_an_unconverged_answer_is_never_returned(monkeypatch):
-    _, *given = made(0)
-    expected = Dual(*given, 1.5).solve(10, 1).objective
+    x, _, y, r = made(0)
     monkeypatch.setattr(active_set, "solve", lambda *_: (2, 0.0, math.inf))
-    assert Dual(*given, 1.5).solve(10, 1).objective == pytest.approx(expected)
-    monkeypatch.setattr(solvers, "qp", lambda *_, **__: {"status": "unknown"})
     with pytest.raises(dual.NotConvergedError):
-        Dual(*given, 1.5).solve(10, 1)
+        SVMPlus().fit(x, y, r)
+    assert list(SVMPlus().path(x, y, r, [(10, 1)])) == [None]
+
+
+def test_a_path_gives_the_machines_that_separate_fits_give():
+    x, _, y, r = made(0)
+    estimator, grid = SVMPlus(theta=2.5), [(1, 1), (10, 1), (10, 0.01)]
+    for machine, (c, lam) in zip(list(estimator.path(x, y, r, grid)), grid, strict=True):
+        alone = SVMPlus(c, lam, theta=2.5).fit(x, y, r)
+        assert machine.get_params() == alone.get_params()
+        assert machine.decision_function(x) == pytest.approx(alone.decision_function(x), abs=1e-6)
+    assert not hasattr(estimator, "classes_")
 
 
 def test_at_theta_one_the_residuals_have_no_effect():
@@ -123,11 +145,7 @@ def test_svm_2k_agrees_with_cvxopt_on_its_primal(c):
     limits = np.repeat([-1, -1, EPSILON, EPSILON, 0, 0, 0], n)
     norms = np.diag([*[1.0] * n, 0] * 2 + [0] * 3 * n)
     costs = c * np.r_[np.zeros(2 * n + 2), class_weights(y), class_weights(y), np.full(n, 2 / n)]
-    primal = np.array(
-        solvers.qp(*map(matrix, (norms, costs, rows, limits)), options={"show_progress": False})[
-            "x"
-        ]
-    ).ravel()
+    primal = solve_qp(norms, costs, rows, limits)
     offsets = kernel @ svm_2k(kernel, other, y, c) - a @ primal[: n + 1]
     assert np.ptp(offsets) < 5e-3
 

@@ -3,10 +3,8 @@
 import hashlib
 import json
 import os
-import sys
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import BrokenExecutor
-from contextlib import closing, contextmanager, nullcontext, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,9 +15,7 @@ from drusenstudio import __version__
 from drusenstudio.errors import DrusenStudioError, InputError, OtherKindError
 from drusenstudio.exchange.choices import refusal
 from drusenstudio.files import shortened, write_whole
-from drusenstudio.parallel import Progress, cores, counted, refusing_if_too_large, streamed
-
-_WORTH_PROCESSES = 100  # for fewer photographs, processes do not make up for their start
+from drusenstudio.parallel import Progress, counted, refusing_if_too_large, streamed
 
 Outcome = dict[str, Any]
 """A job's JSON-ready result, or {"failure": why} for a file that it refused.
@@ -29,7 +25,8 @@ A failure is of an "other_kind" if the file says that it is no photograph.
 
 
 def _attempt(job: Callable[..., Outcome], parent: int, arguments: Sequence[Any]) -> Outcome:
-    if os.getpid() != parent:  # the other cores have workers of their own
+    """Run one task, turning a refused file into a failure."""
+    if os.getpid() != parent:  # on a cluster, the other cores have workers of their own
         cv2.setNumThreads(1)
     try:
         with refusing_if_too_large(arguments[0]):
@@ -41,26 +38,24 @@ def _attempt(job: Callable[..., Outcome], parent: int, arguments: Sequence[Any])
 def _run(
     job: Callable[..., Outcome], tasks: Sequence[Sequence[Any]], scheduler: str | None
 ) -> Generator[Outcome, None, None]:
+    """Yield each task's outcome in order, from this machine's threads or from a Dask cluster.
+
+    The work releases the GIL, so local worker processes would be no quicker than threads.
+    """
     attempt = partial(_attempt, job, os.getpid())
-    # A bundled program cannot start joblib's worker processes.
-    if scheduler is None and (len(tasks) < _WORTH_PROCESSES or getattr(sys, "frozen", False)):
+    if scheduler is None:
         yield from streamed(attempt, tasks)
         return
     from joblib import Parallel, delayed
 
-    with _cluster(scheduler) if scheduler else nullcontext():
-        workers = Parallel(-1 if scheduler else cores(), return_as="generator", batch_size=1)
-        try:
-            yield from workers(map(delayed(attempt), tasks))
-        except BrokenExecutor:
-            raise DrusenStudioError(
-                "the system stopped a worker, most likely for lack of memory. "
-                "The same command resumes the run."
-            ) from None
+    with _cluster(scheduler):
+        workers = Parallel(n_jobs=-1, return_as="generator", batch_size=1)
+        yield from workers(map(delayed(attempt), tasks))
 
 
 @contextmanager
 def _cluster(scheduler: str) -> Iterator[None]:
+    """Send joblib's work to the Dask scheduler at this address."""
     from joblib import parallel_config
 
     try:
@@ -78,7 +73,7 @@ def _cluster(scheduler: str) -> Iterator[None]:
 
 
 def _key(task: Sequence[Any], recipe: bytes) -> str:
-    """Changes with the file, the arguments, the model or the program."""
+    """A task's name in the journal. It changes with the file, arguments, model or program."""
     state = None
     with suppress(OSError):
         state = task[0].stat().st_size, task[0].stat().st_mtime_ns
@@ -86,6 +81,7 @@ def _key(task: Sequence[Any], recipe: bytes) -> str:
 
 
 def _remembered(journal: Path) -> dict[str, Outcome]:
+    """The outcomes in an interrupted run's journal, by their keys."""
     done = {}
     for line in journal.read_bytes().splitlines() if journal.exists() else []:
         with suppress(ValueError, TypeError, RecursionError):  # the last line may be cut short
@@ -104,7 +100,7 @@ def batch(
     scheduler: str | None = None,
     intact: Callable[[Outcome], bool] = lambda _: True,
 ) -> Iterator[Iterator[Outcome]]:
-    """Gives each task's outcome in order. A task is `job`'s arguments, with its file first.
+    """Run `job` on each task, and give the outcomes in order. A task is a file and further arguments.
 
     Outcomes go to `journal` as they come, until the context ends well. `recipe` is whatever else
     they depend on. A remembered outcome is used only if the files that it wrote are `intact`.
@@ -126,7 +122,8 @@ def batch(
                     if key in done:
                         yield done.pop(key)
                         continue
-                    if "failure" not in (outcome := next(fresh)):
+                    outcome = next(fresh)
+                    if "failure" not in outcome:  # a resumed run tries a refused file again
                         record.write(f"\n{json.dumps([key, outcome])}")
                     yield outcome
                 next(fresh, None)  # lets joblib finish

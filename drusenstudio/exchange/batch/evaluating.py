@@ -22,7 +22,11 @@ _FOLDS = 5
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`taught` scores each photograph after learning from other subjects only. It may be empty."""
+    """How well the predictions overlap each photograph's mask, before and after teaching.
+
+    `taught` scores each photograph after learning from other subjects only. It is empty with fewer
+    than two subjects.
+    """
 
     subjects: dict[Photo, str]
     starter: dict[Photo, Overlap]
@@ -43,6 +47,7 @@ class Evaluation:
         )
 
     def write(self, file: Path) -> None:
+        """Write a table of each photograph's Dice scores."""
         rows = [
             {
                 "photo": photo.source,
@@ -57,6 +62,7 @@ class Evaluation:
 
 
 def _pooled(overlaps: dict[Photo, Overlap]) -> str:
+    """Dice, precision and recall over all the pixels of these photographs, as text."""
     total = sum(overlaps.values(), Overlap())
     scores = {"Dice": total.dice, "precision": total.precision, "recall": total.recall}
     return ", ".join(

@@ -34,12 +34,13 @@ STUDY_COLUMNS = (
 
 
 def finding_row(finding: Finding, model: GlaucomaModel) -> dict[str, object]:
+    """A finding's cells in the table of risks."""
     values = {name: getattr(finding, name) for name in COLUMNS if hasattr(finding, name)}
     return values | {"prevalence": None if finding.withheld else model.prevalence}
 
 
 def examine_file(file: Path, feature_set: str = FEATURE_SET, red_free: bool = False) -> Examination:
-    """Raises InputError for a file that cannot be read."""
+    """Read a photograph and examine its disc. Raises InputError if the file cannot be read."""
     try:
         photo, field = read_fundus(file, red_free)
     except NotAFundusError as error:

@@ -88,7 +88,8 @@ def segment_photos(
                 else:
                     add_row(row["cells"] | {"photo": str(file)})
                     count += 1
-                    uncertain += [file] * row.get("scale_uncertain", False)
+                    if row.get("scale_uncertain"):
+                        uncertain.append(file)
                     for line in row.get("notes", ()):
                         note(line)
     for line in uncertain_scales(uncertain):
@@ -97,6 +98,7 @@ def segment_photos(
 
 
 def _knowledge(study: Study | None, lesion: str, as_trained: bool) -> Knowledge:
+    """The models to segment with: the study's, or only the starter model."""
     if study is None:
         if folded(lesion) != DRUSEN:
             raise InputError(f"only drusen have a starter model, so {lesion} needs a --study")
@@ -191,7 +193,10 @@ def predicted_answer(
 def _segment_new(
     out: Path, knowledge: Knowledge, known: frozenset[str], choices: Choices, file: Path, stem: str
 ) -> Outcome:
-    """Runs in a worker, which has no study, so it hands back the photographs that are in one."""
+    """Segment one file and write its mask and overlay.
+
+    A worker cannot open the study, so it hands back a photograph that is `known` to be in it.
+    """
     try:
         fundus = recognise(file, choices.red_free)
     except NotAFundusError:
@@ -206,11 +211,13 @@ def _segment_new(
         answer = predicted_answer(fundus.pixels, fundus.field, details, knowledge, choices)
     except _UntaughtError as error:
         return {"failure": f"{file}: {error}"}
-    notes = [*filter(None, [fundus.note]), *questions(file, answer.geometry)]
+    notes = [fundus.note] if fundus.note else []
+    notes += questions(file, answer.geometry)
     return _write(fundus.pixels, answer, out, stem) | {"notes": notes}
 
 
 def _from_study(study: Study, lesion: str, out: Path, outcome: Outcome) -> Outcome:
+    """Finish a photograph that a worker handed back, with the study's own answer for it."""
     if "known" not in outcome:
         return outcome
     digest, stem = outcome["known"]
@@ -229,6 +236,7 @@ def _from_study(study: Study, lesion: str, out: Path, outcome: Outcome) -> Outco
 
 
 def _write(pixels: np.ndarray, answer: Answer, out: Path, stem: str) -> Outcome:
+    """Write a photograph's overlay and mask, and return its outcome."""
     style = Style(line_px=max(1, round(answer.field.px_per_working_px)))
     overlay = draw_overlay(answer.field.blanked(pixels), answer.mask, None, answer.approved, style)
     mask = named_mask_png(answer.mask, answer.lesion)
@@ -244,7 +252,7 @@ def _write(pixels: np.ndarray, answer: Answer, out: Path, stem: str) -> Outcome:
 
 
 def _columns(lesion: str) -> tuple[str, ...]:
-    """Another lesion's table names it, and lacks the sizes and stage that only drusen have."""
+    """The table's columns. Only drusen have sizes and a stage, and another lesion is named."""
     if lesion == DRUSEN:
         return (*PHOTO_COLUMNS, "mask")
     of_any_lesion = (name for name in PHOTO_COLUMNS if _OF_ANY_LESION.fullmatch(name))

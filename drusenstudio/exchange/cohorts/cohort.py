@@ -29,9 +29,10 @@ _LABELS = {
 
 @dataclass(frozen=True, eq=False)
 class Cohort:
-    """One entry for each photograph. `notes` tells what did not match.
+    """A cohort's table as it was read, with one entry for each photograph.
 
-    `teacher` names the privileged data. With none it is "", and `privileged` has no columns.
+    `notes` tells what did not match. `privileged_name` says what the privileged data is. With none
+    it is "", and `privileged` has no columns.
     """
 
     table: Path
@@ -40,14 +41,16 @@ class Cohort:
     subjects: np.ndarray
     iop: np.ndarray | None
     privileged: np.ndarray
-    teacher: str
+    privileged_name: str
     notes: list[str]
 
     def check_size(self, rows: np.ndarray) -> None:
         """Refuse a cohort whose usable `rows` are too few to cross-validate."""
-        with_data = rows[np.isfinite(self.privileged[rows]).any(axis=1)] if self.teacher else rows
+        with_data = (
+            rows[np.isfinite(self.privileged[rows]).any(axis=1)] if self.privileged_name else rows
+        )
         ill = set(self.subjects[rows[self.y[rows] > 0]])
-        for chosen, what in ((rows, "a usable photograph"), (with_data, self.teacher)):
+        for chosen, what in ((rows, "a usable photograph"), (with_data, self.privileged_name)):
             present = set(self.subjects[chosen])
             counts = len(present & ill), len(present - ill)
             if min(counts) < LEAST_SUBJECTS:
@@ -64,7 +67,10 @@ def read_cohort(
     snp_list: Path | None = None,
     columns: Sequence[str] = (),
 ) -> Cohort:
-    """Privileged data is the `genotypes`, the numeric `columns` of the table, both or neither."""
+    """Read a cohort's table, and attach its privileged data.
+
+    That is the `genotypes`, the numeric `columns` of the table, both or neither.
+    """
     if snp_list and not genotypes:
         raise InputError(f"{snp_list}: a list of SNPs needs a genotype file to choose them from")
     if "label" in map(heading, columns):
@@ -87,12 +93,12 @@ def read_cohort(
             raise record.error(f"{record['photo']} is listed twice")
     names = [_subject(record, photo) for record, photo in zip(records, photos, strict=True)]
     parts = [np.array([[record.number(column) for column in columns] for record in records])]
-    teachers = list(columns)
+    part_names = list(columns)
     if genotypes:
         dosages, kind, unmatched = _join(names, genotypes, snp_list)
         parts.append(dosages)
         notes += unmatched
-        teachers.append(f"{dosages.shape[1]} {kind}")
+        part_names.append(f"{dosages.shape[1]} {kind}")
     iop = np.array([record.number("iop") for record in records])
     return Cohort(
         table,
@@ -101,7 +107,7 @@ def read_cohort(
         np.array([subject_key(name) for name in names]),
         iop if np.isfinite(iop).any() else None,
         np.hstack(parts),
-        " and ".join(teachers),
+        " and ".join(part_names),
         notes,
     )
 
@@ -118,7 +124,7 @@ def _label(record: Record) -> int:
 
 
 def _subject(record: Record, photo: Path) -> str:
-    """With no subject column, each photograph is a subject, named by its stem."""
+    """A row's subject. With no such column, each photograph is a subject, named by its stem."""
     if "subject" not in record.cells:
         return photo.stem
     if record.missing("subject"):
@@ -166,6 +172,7 @@ def _join(names: list[str], file: Path, snp_list: Path | None) -> tuple[np.ndarr
     for row, name in enumerate(genotyped):
         if rows[subject_key(name)] != row and subject_key(name) in keys:
             raise InputError(f"{file}: the subject {name} appears twice")
+    # A subject who was not genotyped gets the last row, which is all NaN.
     padded = np.vstack([genotypes.dosages, np.full(len(genotypes.snps), np.nan)])
     dosages = padded[[rows.get(key, -1) for key in keys]]
     in_cohort, present = set(keys), {snp.casefold() for snp in genotypes.snps}
@@ -187,9 +194,8 @@ def _join(names: list[str], file: Path, snp_list: Path | None) -> tuple[np.ndarr
             (snp for snp in snps or [] if snp.casefold() not in present),
         ),
     ]
-    if missing := int(
-        np.isnan(genotypes.dosages[[rows[key] for key in in_cohort & rows.keys()]]).sum()
-    ):
+    matched = genotypes.dosages[[rows[key] for key in in_cohort & rows.keys()]]
+    if missing := int(np.isnan(matched).sum()):
         notes.append(f"Missing calls, filled with the SNP's mean in each training set: {missing:,}")
     return dosages, "simulated SNPs" if genotypes.snps[0].startswith(SIMULATED) else "SNPs", notes
 

@@ -42,8 +42,9 @@ _CONVERSIONS = {
 
 @dataclass(frozen=True, eq=False)
 class Genotypes:
-    """`dosages` is (subjects, snps): copies of the counted allele, or NaN for a missing call.
+    """The SNPs of the subjects in a genotype file.
 
+    `dosages` is (subjects, snps): copies of the counted allele, or NaN for a missing call.
     `families` has each subject's family id, in the formats that give one.
     """
 
@@ -54,7 +55,7 @@ class Genotypes:
 
 
 def read_snp_list(file: Path) -> list[str]:
-    """The first word of each line."""
+    """Read a list of SNPs, taking the first word of each line as a name."""
     words = (
         re.split(r"[\s,;]", line.strip())[0].strip('"') for line in read_text(file).splitlines()
     )
@@ -89,6 +90,7 @@ def read_genotypes(file: Path, snps: Collection[str] | None = None) -> Genotypes
 
 
 def _picked(names: list[str], wanted: set[str] | None) -> list[int]:
+    """The places of the wanted SNPs among `names`, or of all if none are named."""
     picks = [i for i, name in enumerate(names) if wanted is None or name.casefold() in wanted]
     _check_count(len(picks))
     return picks
@@ -103,7 +105,8 @@ def _read_bed(file: Path, wanted: set[str] | None) -> Genotypes:
     with open_bed(file) as bed:
         picks = _picked(bed.sid.tolist(), wanted)
         # Some files number subjects by family, with one individual id for all.
-        subjects = bed.fid if len(set(bed.iid)) == 1 < len(bed.iid) else bed.iid
+        one_id_for_all = len(bed.iid) > 1 and len(set(bed.iid)) == 1
+        subjects = bed.fid if one_id_for_all else bed.iid
         return Genotypes(
             subjects.tolist(), bed.sid[picks].tolist(), bed.read(np.s_[:, picks]), bed.fid.tolist()
         )
@@ -134,9 +137,10 @@ def _read_raw(file: Path, wanted: set[str] | None) -> Genotypes:
 
 
 def _read_vcf(file: Path, wanted: set[str] | None) -> Genotypes:
-    """Counts every allele that is not the reference: from the call GT, or else the dosage DS.
+    """Read a VCF, counting every allele but the reference: from the call GT, or else the dosage DS.
 
-    It is written here because cyvcf2 and pysam have no Windows wheels, and vcfpy refuses valid files.
+    It is written here because cyvcf2 and pysam have no Windows wheels, and vcfpy refuses valid
+    files.
     """
     lines = _lines(file)
     header = next((line for _, line in lines if not line.startswith("##")), "").split("\t")
@@ -145,11 +149,10 @@ def _read_vcf(file: Path, wanted: set[str] | None) -> Genotypes:
     snps, columns = [], []
     for number, line in lines:
         start = line.split("\t", 3)
-        names = (
-            [name for name in start[2].split(";") if name != "."] + [":".join(start[:2])]
-            if len(start) > 3
-            else []
-        )
+        names = []  # the SNP's ids, and then chromosome:position
+        if len(start) > 3:
+            chromosome, position, ids = start[:3]
+            names = [name for name in ids.split(";") if name != "."] + [f"{chromosome}:{position}"]
         matches = [name for name in names if wanted is None or name.casefold() in wanted]
         if names and not matches:
             continue
@@ -185,11 +188,10 @@ def _vcf_dosages(line: int, keys: list[str], samples: list[str]) -> list[float]:
 
 @cache
 def _dosage(call: str) -> float:
-    return (
-        np.nan
-        if "." in call or not call
-        else sum(int(allele) > 0 for allele in re.split("[/|]", call.lstrip("/|")))
-    )
+    """How many alleles of a call such as 0/1 are not the reference, or NaN if any is missing."""
+    if not call or "." in call:
+        return np.nan
+    return sum(int(allele) > 0 for allele in re.split("[/|]", call.lstrip("/|")))
 
 
 def _has_letters(records: list[Record], column: str) -> bool:
@@ -200,7 +202,7 @@ def _has_letters(records: list[Record], column: str) -> bool:
 
 
 def _holds_genotypes(records: list[Record], column: str) -> bool:
-    """False for a column of remarks, which holds words and never a dosage."""
+    """Whether a table's column is a SNP, and not an id or a column of remarks."""
     if column in _NOT_SNPS or column.endswith(_HETEROZYGOUS):
         return False
     given = [record[column] for record in records if not record.missing(column)]
@@ -209,7 +211,7 @@ def _holds_genotypes(records: list[Record], column: str) -> bool:
 
 
 def _column_dosages(records: list[Record], column: str) -> list[float]:
-    """Letters count every allele but the one that comes first in the alphabet."""
+    """A SNP column's dosages. Of letters, every allele counts but the first in the alphabet."""
     if not _has_letters(records, column):
         return [record.number(column) for record in records]
     pairs = []
@@ -229,7 +231,9 @@ def _read_dosages(file: Path, wanted: set[str] | None) -> Genotypes:
     snps = [names[i] for i in _picked(names, wanted)]
     dosages = np.array([_column_dosages(records, snp) for snp in snps], float).T
     dosages[np.isin(dosages, (-1, -9))] = np.nan  # the usual codes for a missing call
-    for row, column in np.argwhere((dosages < 0) | (dosages > 2))[:1]:
+    impossible = np.argwhere((dosages < 0) | (dosages > 2))
+    if len(impossible):
+        row, column = impossible[0]
         raise records[row].error(
             f"{snps[column]} is {dosages[row, column]:g}, but a dosage is from 0 to 2"
         )

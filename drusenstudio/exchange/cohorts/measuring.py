@@ -23,7 +23,7 @@ from drusenstudio.glaucoma.evaluation import (
 )
 from drusenstudio.glaucoma.features import COMPACT, WIDE, Examination, Weighting
 from drusenstudio.glaucoma.model import GlaucomaModel
-from drusenstudio.glaucoma.problem import Sample
+from drusenstudio.glaucoma.problem import CohortArrays
 from drusenstudio.glaucoma.training import train_model
 from drusenstudio.parallel import Progress, ahead, or_refusal
 from drusenstudio.render.roc import roc_svg
@@ -32,19 +32,23 @@ from drusenstudio.tables import write_table
 
 @dataclass(frozen=True, eq=False)
 class Measured:
-    """A cohort's usable photographs. `failures` are unreadable files; `notes` the rest left out."""
+    """The features of a cohort's usable photographs, ready to train on or to evaluate.
 
-    sample: Sample
+    `failures` names the files that could not be read, and `notes` whatever else was left out.
+    """
+
+    arrays: CohortArrays
     choices: Sequence[Weighting]
     iop: np.ndarray | None
-    teacher: str
+    privileged_name: str
     notes: list[str]
     failures: list[str]
 
     def train(
         self, prevalence: float = PREVALENCE, progress: Progress | None = None
     ) -> GlaucomaModel:
-        return train_model(self.sample, self.teacher, prevalence, progress, self.choices)
+        """Train a model on the whole cohort, for a population with this prevalence."""
+        return train_model(self.arrays, self.privileged_name, prevalence, progress, self.choices)
 
     def evaluate(
         self,
@@ -52,7 +56,8 @@ class Measured:
         rounds: int = ROUNDS,
         progress: Progress | None = None,
     ) -> dict[str, list[Figures]]:
-        return evaluate(self.sample, self.iop, methods, rounds, progress, self.choices)
+        """Run the paper's experiment, and return each method's figures in each round."""
+        return evaluate(self.arrays, self.iop, methods, rounds, progress, self.choices)
 
 
 def _grid_of(file: Path) -> Examination:
@@ -60,7 +65,10 @@ def _grid_of(file: Path) -> Examination:
 
 
 def _copy_note(cohort: Cohort, row: int, first: int) -> str:
-    """A copy is left out, or it would be tested on after being trained on."""
+    """Say that a photograph is left out as a copy. Raises InputError if their labels differ.
+
+    A copy that stayed in could be tested on after its original was trained on.
+    """
     photo, original = cohort.photos[row], cohort.photos[first]
     if cohort.y[row] != cohort.y[first]:
         raise InputError(f"{cohort.table}: {photo} is a copy of {original}, with the other label")
@@ -70,7 +78,10 @@ def _copy_note(cohort: Cohort, row: int, first: int) -> str:
 def measure_cohort(
     cohort: Cohort, whole_grid: bool = False, progress: Progress | None = None
 ) -> Measured:
-    """With `whole_grid`, the features are the paper's grid over the whole photograph."""
+    """Examine each photograph of a cohort, leaving out copies and discs that cannot be graded.
+
+    With `whole_grid`, the features are the paper's grid over the whole photograph.
+    """
     absent = [photo for photo in cohort.photos if not photo.is_file()]
     if len(absent) > len(cohort.photos) / 2:
         raise InputError(
@@ -93,20 +104,22 @@ def measure_cohort(
     cohort.check_size(rows)
     features = np.array([found.features for found in usable.values()])
     weighting = Weighting("the paper's grid", np.ones(features.shape[1])) if whole_grid else COMPACT
-    if not cohort.teacher:
+    if not cohort.privileged_name:
         notes.append("With no genotypes or privileged columns, the method is a plain SVM.")
     return Measured(
-        Sample(features, cohort.y[rows], cohort.subjects[rows], cohort.privileged[rows], weighting),
+        CohortArrays(
+            features, cohort.y[rows], cohort.subjects[rows], cohort.privileged[rows], weighting
+        ),
         () if whole_grid else (COMPACT, WIDE),
         None if cohort.iop is None else cohort.iop[rows],
-        cohort.teacher,
+        cohort.privileged_name,
         notes,
         failures,
     )
 
 
 def write_results(out: Path, outcomes: dict[str, list[Figures]]) -> None:
-    """`results.csv`, and the mean ROC curves as `roc.svg`."""
+    """Write Table 1 as `results.csv`, and the mean ROC curves as `roc.svg`."""
     rows = table_1(outcomes)
     curves = {
         f"{row['method']} (AUC {row['auc_mean']:.3f})": np.mean([one.roc for one in rounds], axis=0)

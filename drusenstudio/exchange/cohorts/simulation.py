@@ -29,7 +29,7 @@ def simulate_dosages(ill: np.ndarray, seed: int = 0) -> np.ndarray:
 
 
 def write_simulated_genotypes(table: Path, out: Path) -> None:
-    """A dosage table for the cohort's subjects. Its column names say that it is simulated."""
+    """Write a dosage table for the cohort's subjects. Its column names say that it is simulated."""
     ill = subjects_ill(table)
     if len(set(ill.values())) < 2:
         raise InputError(f"{table}: it needs subjects with glaucoma and without")
