@@ -24,6 +24,7 @@ _ROWS = (
     "SELECT id, file, name, rows, cols, pixels_sha256, details, survey, field "
     "FROM photos JOIN appearances ON photo = id"
 )
+_MOST_RECENT = 16
 _waiting = ContextVar("waiting", default=True)
 
 
@@ -54,16 +55,31 @@ def without_waiting() -> Iterator[None]:
 
 
 class Eyes:
-    """Everything here is worked out afresh from the details, so no order of edits can matter."""
+    """Places photographs among their eye's others, from their details as they now are.
+
+    Nothing here is stored, so the order in which they were added or described cannot matter.
+    """
 
     def __init__(self, store: Store, alignments: Alignments, cameras: Cameras) -> None:
         self._store, self._alignments, self._cameras = store, alignments, cameras
+        self._recent: dict[object, dict[int, Placement]] = {}
 
     def of_subject(self, key: str) -> dict[int, Placement]:
         """By photograph id, for the subject with this key. Empty if there is nothing to share."""
         query = f"{_ROWS} WHERE subject_key = ? LIMIT {MOST_PHOTOS + 1}"
         rows = self._store.rows(query, key) if key else []
-        return self._place(rows) if len(rows) <= MOST_PHOTOS else {}
+        if not 0 < len(rows) <= MOST_PHOTOS:
+            return {}
+        # Each stroke asks again. The key holds all that the answer rests on, so it cannot go stale.
+        sizes = sorted({(row["rows"], row["cols"]) for row in rows})
+        inputs = *map(tuple, rows), *map(self._cameras.scale, sizes)
+        if (placements := self._recent.get(inputs)) is None:
+            placements = self._place(rows)
+            if not any(one.provisional for one in placements.values()):
+                if len(self._recent) >= _MOST_RECENT:
+                    self._recent.clear()
+                self._recent[inputs] = placements
+        return placements
 
     def alone(self, photo: int) -> dict[int, Placement]:
         """Like `of_subject`, for one photograph that shares nothing."""
@@ -91,10 +107,12 @@ class Eyes:
 
         def align(source: int, target: int) -> Move | None:
             files = ordered[source][0]["file"], ordered[target][0]["file"]
+            move = None
             if _waiting.get() or self._alignments.is_known(*files):
-                return self._alignments.between(*files)
-            untried.update((source, target))
-            return None
+                move = self._alignments.between(*files)
+            if move is None and not self._alignments.is_known(*files):  # put off, or damaged
+                untried.update((source, target))
+            return move
 
         groups = aligned_groups([view.geometry.eye for view in views], align)
         shared = {}

@@ -87,9 +87,9 @@ def test_visits_take_the_grid_and_scale_of_the_first_even_with_no_disc_in_view(s
 def test_a_reader_gets_the_same_geometry_from_a_study_that_was_never_aligned(study, visits):
     expected = [study.grading.geometry(photo) for photo in visits]
     study._parts.store.change("DELETE FROM alignments")
-    with study.library.without_waiting():
-        assert scales(study, visits)[2] is None
     with Study.open(study.folder, read_only=True) as reader:
+        with reader.library.without_waiting():
+            assert scales(reader, visits)[2] is None
         assert [reader.grading.geometry(photo) for photo in visits] == expected
 
 

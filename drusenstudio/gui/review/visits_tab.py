@@ -65,6 +65,7 @@ class VisitsTab(QWidget):
         self.note, self.warning = theme.label(role="note"), theme.label()
         self.warning.setStyleSheet(f"color: {theme.WARNING}")
         self.plot = plot(left="Area, mm²")
+        self.plot.getAxis("bottom").setHeight(self.fontMetrics().height() + 10)
         self.curve = self.plot.plot(pen=pg.mkPen(theme.ACCENT, width=2), symbol="o")
         self.lesion, self.growth = LesionChoice(session, self), QTabWidget(documentMode=True)
         self._timer = QTimer(self, interval=_FLICKER_MS)
