@@ -12,7 +12,6 @@ from drusenstudio.grading.questions import (
     QUESTIONABLE,
     Value,
 )
-from drusenstudio.grading.questions import SIZES as SIZES
 
 
 @dataclass(frozen=True)

@@ -111,7 +111,7 @@ def test_the_subjects_score_joins_both_eyes_of_one_visit(study, photo):
     study.approve(right)
     assert stages(result, subject_score(study, photo, result)) == {
         "AREDS 2024": "1 (five-year risk 4.5%)",
-        "Beckman": "intermediate AMD",
+        "Beckman": "Intermediate AMD",
         "AREDS 2005": "1 (five-year risk 3%)",
     }
     study.approve(later)
