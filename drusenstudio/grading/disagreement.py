@@ -84,8 +84,7 @@ def answers_conflict(
         return False
     if question.kind == Kind.NUMBER and isinstance(first, float) and isinstance(second, float):
         return tolerance.exceeded(first, second, least=0)
-    if question.name == "late_amd":  # True is late AMD of a kind that is not given
-        return not all(one is True or one in LATE_KINDS for one in (first, second)) or (
-            first is not True and second is not True
-        )
+    if question.name == "late_amd" and (first is True or second is True):
+        # True is late AMD whose kind is not given, so any kind fits it.
+        return first not in LATE_KINDS and second not in LATE_KINDS
     return True

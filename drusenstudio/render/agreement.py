@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from drusenstudio.analysis.agreement import AREA, STAGE, Agreement, CrossTable, Measurements
+from drusenstudio.analysis.agreement import AREA, Agreement, CrossTable, Measurements
 from drusenstudio.analysis.pairs import Assistance
 from drusenstudio.labels import DRUSEN
 
@@ -33,9 +33,8 @@ def figure_rows(agreement: Agreement) -> list[FigureRow]:
         main, *others = measure.statistics()
         value = f"{_number(main.value)} (n={main.photographs})"
         if isinstance(measure, CrossTable):
-            subject = "stage" if measure.measure == STAGE else measure.measure
             same = "" if others[0].value is None else f", {others[0].value:.0%} the same"
-            name = f"{main.statistic.capitalize()} on {subject}"
+            name = f"{measure.measure} {main.statistic}"
             rows.append(FigureRow(name, value + same, measure))
         else:
             rows += [

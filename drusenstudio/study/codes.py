@@ -8,7 +8,7 @@ from drusenstudio.study.storage.store import Store
 
 
 class Codes:
-    """Reached as `study.codes`."""
+    """Makes the codes of de-identified exports. It is reached as `study.codes`."""
 
     def __init__(self, store: Store) -> None:
         self._store = store

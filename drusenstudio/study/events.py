@@ -55,6 +55,7 @@ class Events:
         return self._store.insert("events", **{**row, "id": None})
 
     def restamp(self, event: int, stamp: int) -> None:
+        """Give an event the stamp that it has in a copy of the study."""
         self._store.change("UPDATE events SET stamp = ? WHERE id = ?", stamp, event)
 
     def catch_up(self, clock: int) -> None:
@@ -70,6 +71,7 @@ class Events:
             )
 
     def forget_details(self, photo: int) -> None:
+        """Empty the details of a photograph's events, since it is being removed."""
         self._store.change("UPDATE events SET detail = '{}' WHERE photo = ?", photo)
 
     def clock(self) -> int:

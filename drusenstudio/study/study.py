@@ -58,6 +58,7 @@ class Study:
 
     @classmethod
     def create(cls, folder: Folder, grader: str | None = None) -> Self:
+        """Make a new, empty study in a folder, and open it for writing."""
         return cls(Store(Path(folder), read_only=False, create=True), grader)
 
     @classmethod
@@ -81,9 +82,12 @@ class Study:
 
     @classmethod
     def open_or_create(cls, folder: Folder, grader: str | None = None) -> Self:
-        return (cls.open if cls.exists(folder) else cls.create)(folder, grader)
+        if cls.exists(folder):
+            return cls.open(folder, grader)
+        return cls.create(folder, grader)
 
     def close(self) -> None:
+        """Wait for any retrain to end, then let go of the study."""
         with self._parts.teacher.turn:
             self._parts.store.close()
         self._parts.photos.forget()

@@ -30,6 +30,8 @@ def test_two_graders_are_compared_settled_and_exported(window, monkeypatch, tmp_
     press(window, "Return", "Ctrl+5")
     assert "blinded" in tab.pane.notice
     work_as(window, monkeypatch, "C")
+    tab.pages.setCurrentWidget(tab.panel)
+    wait_for(window)
     assert tab.figures.item(0, 1).text() == "0.000 (n=1)"
     press(window, "Alt+4")
     first, second, settled = (one.mask() for one in session.study.grading.approvals(photo))
@@ -94,4 +96,6 @@ def test_the_demo_has_something_to_show_in_every_tab(window):
     space = window.workspace
     assert (space.visits.table.rowCount(), len(space.session.study.learning.clusters())) == (2, 2)
     press(window, "Ctrl+5")
+    space.agreement.pages.setCurrentWidget(space.agreement.pairs)
+    wait_for(window)
     assert space.agreement.pairs.rowCount() == 3

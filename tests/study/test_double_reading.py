@@ -198,7 +198,7 @@ def test_agreement_covers_each_observation_and_tells_assisted_readings_apart(stu
     for grader in "AB":
         study.mask(grader, Masking())
     report = agreement_report(compare_graders(study, ("A", "B")))
-    assert "Kappa on Pigment change: 0.400 (n=3), 67% the same" in report
+    assert "Pigment change kappa: 0.400 (n=3), 67% the same" in report
     assert "Both graders saw the model on 1 of 3 photographs" in report
     assert "A \\ B  no  yes\nno     1   0\nyes    1   1" in report
     rows = {(x["readings"], x["measure"], x["statistic"]): x for x in agreement_table(study)}

@@ -15,7 +15,7 @@ from drusenstudio.errors import ApprovedError
 from drusenstudio.fundus.disc import Ellipse, Outlines
 from drusenstudio.grading.details import Details
 from drusenstudio.learning.trimming import Trim
-from drusenstudio.study import Arrival, Merged, events
+from drusenstudio.study import Arrival, Masking, Merged, events
 from tests.helpers import HARD_DAY, SAMPLES
 
 GRADERS = ("A", "B")
@@ -84,7 +84,7 @@ def test_corrections_made_with_a_slow_clock_stand(clock, study, photo, copy_of):
     copy.glaucoma.correct(photo, None)
     assert (copy.merge(study.folder), study.merge(copy.folder)) == (Merged(), Merged(photos=1))
     for one in (study, copy):
-        assert [x.mask().sum() for x in one.grading.approvals(photo)] == [100, 400]
+        assert [x.mask().sum() for x in one.grading.approvals(photo) if not x.amends] == [100, 400]
         assert one.approval(photo).mask().sum() == 400
         assert one.library.details(photo) == Details(subject="17", pixel_aspect=1)
         assert one.grading.observations(photo).pigment is False
@@ -110,14 +110,14 @@ def test_a_photographs_own_trim_travels_and_so_does_giving_it_up(clock, study, p
         assert study.learning.trims.of_photo(photo, "drusen") == trim
 
 
-def test_the_grader_who_approved_after_seeing_another_decides(clock, study, photo, copy_of):
+def test_a_slow_clock_does_not_make_the_second_reader_the_first(clock, study, photo, copy_of):
     study.grading.import_mask(photo, square(photo, 10))
     copy = copy_of(study)
     clock(-9000)
     copy.grader = "B"
     copy.grading.import_mask(photo, square(photo, 20))
     study.merge(copy.folder)
-    assert study.grading.deciding_grader(photo) == copy.grading.deciding_grader(photo) == "B"
+    assert study.grading.deciding_grader(photo) == copy.grading.deciding_grader(photo) == "A"
 
 
 def test_only_edits_that_differ_and_did_not_see_each_other_conflict(clock, study, photo, copy_of):
@@ -126,6 +126,7 @@ def test_only_edits_that_differ_and_did_not_see_each_other_conflict(clock, study
     study.observe(photo, pigment=True, reticular=True)
     study.glaucoma.correct(photo, outlines(50))
     study.glaucoma.read(photo, notch=True)
+    study.blinded = True
     study.blinded = False
     copy.describe(photo, subject="7", eye="left", date="2024-02-02", um_per_px=11)
     copy.observe(photo, pigment=False, reticular=True)
@@ -134,7 +135,7 @@ def test_only_edits_that_differ_and_did_not_see_each_other_conflict(clock, study
     copy.blinded = True
     merged = study.merge(copy.folder)
     assert list(map(str, merged.conflicts)) == [
-        "A's blinding",
+        "A's masking",
         f"A's pigment on {photo.name}",
         f"the date on {photo.name}",
         f"the disc outlines on {photo.name}",
@@ -190,6 +191,12 @@ def test_redo_after_a_merge_brings_back_what_was_just_undone(study, photo, copy_
     assert np.array_equal(study.marks(photo), 2 * square(photo, 10))
 
 
+def settle(study, photo, keep):
+    with study.graders.working_as("C"):
+        if all(study.approval(photo, grader) for grader in GRADERS):
+            study.settle(photo, GRADERS, keep)
+
+
 def work_at_random(study, photo, draw):
     patch = np.ones((draw.randint(2, 9), draw.randint(2, 9)), bool)
     brush = draw.choice(["drusen", "background", "erase", "cannot grade"])
@@ -206,7 +213,9 @@ def work_at_random(study, photo, draw):
         ),
         lambda: study.glaucoma.correct(photo, draw.choice([None, outlines(50), outlines(60)])),
         lambda: study.glaucoma.read(photo, notch=draw.random() < 0.5),
-        lambda: setattr(study, "blinded", draw.random() < 0.5),
+        lambda: study.mask(draw.choice(GRADERS), Masking(*draw.choices([False, True], k=2))),
+        lambda: setattr(study.readings, "primary", draw.choice([None, *GRADERS])),
+        lambda: settle(study, photo, draw.choice(["first", "second"])),
     ]
     with study.graders.working_as(draw.choice(GRADERS)), suppress(ApprovedError):
         draw.choice(acts)()
@@ -216,6 +225,8 @@ def state(study, photo):
     with Study.oversee(study.folder) as overseen:
         found = [
             overseen.grading.deciding_grader(photo),
+            overseen.readings.of(photo).state,
+            overseen.readings.primary,
             [(x.grader, x.reopened, x.mask().sum()) for x in overseen.grading.approvals(photo)],
             study.library.details(photo),
             study.library.listing()[0].disputed,
@@ -228,7 +239,7 @@ def state(study, photo):
                 (study.grading.can_undo(photo), study.grading.can_redo(photo)),
                 study.grading.observations(photo),
                 study.glaucoma.reading(photo),
-                study.blinded,
+                study.masking,
             ]
     return found
 

@@ -4,6 +4,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QSizePolicy, QTabWidget, QVBoxLayout, QWidget
 
 from drusenstudio.grading.questions import Value
@@ -25,8 +26,8 @@ from drusenstudio.study import Photo, Study
 _SETTLEMENTS: dict[Keep, str] = {
     "first": "Keep {0}'s",
     "second": "Keep {1}'s",
-    "both": "Keep what both marked",
-    "either": "Keep what either marked",
+    "both": "Keep the overlap",
+    "either": "Keep the union",
 }
 _NOBODY = "the first", "the second"
 
@@ -165,6 +166,9 @@ class PairView(QWidget):
             return
         title = f"{self._study.title(shown.photo)}: {_in_a_sentence(keep, shown.graders)}"
         dialog = SettleDialog(title, shown.graders, shown.clashes, me, self)
+        # Beside the photograph, which the settler needs to see.
+        dialog.adjustSize()
+        dialog.move(self.mapToGlobal(QPoint(-dialog.width() - 12, 60)))
         open_dialog(dialog, lambda: self._settle(shown, keep, dialog.answers(), dialog.settler))
 
     def _settle(self, shown: _Shown, keep: Keep, answers: dict[str, Value], settler: str) -> None:
@@ -184,5 +188,9 @@ class PairView(QWidget):
 
 
 def _in_a_sentence(keep: Keep, graders: tuple[str, str]) -> str:
-    text = _SETTLEMENTS[keep].format(*graders).replace("Keep", "keeping", 1)
-    return f"{text} outlines" if keep in ("first", "second") else text
+    return {
+        "first": f"keeping {graders[0]}'s outlines",
+        "second": f"keeping {graders[1]}'s outlines",
+        "both": "keeping what both marked",
+        "either": "keeping what either marked",
+    }[keep]

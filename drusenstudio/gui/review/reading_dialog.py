@@ -88,6 +88,9 @@ class ReadingDialog(QDialog):
     def _lay_out(self) -> None:
         self.table.setHorizontalHeaderLabels(_HEADINGS)
         make_plain(self.table)
+        self.table.setStyleSheet(  # an empty box would not show on the dark background
+            f"QTableView::indicator:unchecked {{ border: 1px solid {theme.MUTED}; }}"
+        )
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.table.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
         add = QPushButton("Add grader", autoDefault=False)
@@ -99,7 +102,7 @@ class ReadingDialog(QDialog):
         limits.addWidget(theme.label("of their mean, and", wrap=False))
         limits.addWidget(self.area, 1)
         form.addRow("Share to read twice", self.twice)
-        form.addRow("Until it is settled, use the reading of", self.primary)
+        form.addRow("Primary grader, who decides until settled", self.primary)
         form.addRow("Areas disagree if they differ by over", limits)
         layout = QVBoxLayout(self)
         layout.addWidget(theme.label(_EXPLANATION, "note"))

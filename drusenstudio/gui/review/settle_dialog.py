@@ -64,7 +64,7 @@ class SettleDialog(QDialog):
         grid = QGridLayout(table)
         grid.setContentsMargins(0, 0, 0, 0)
         for column, heading in enumerate((*self._graders, "Settled as"), 1):
-            grid.addWidget(theme.label(heading, "heading"), 0, column)
+            grid.addWidget(theme.label(heading, "note"), 0, column)
         for row, (question, first, second) in enumerate(self._clashes):
             texts = question.label, question.in_words(first), question.in_words(second)
             for column, text in enumerate(texts):

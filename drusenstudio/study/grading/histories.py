@@ -22,7 +22,7 @@ class Side(NamedTuple):
 
 
 class Choice(NamedTuple):
-    """`conflict` means that the value which lost was given without knowledge of the one that won."""
+    """The value that stands. It is a `conflict` if each was given unaware of the other."""
 
     value: Any
     conflict: bool

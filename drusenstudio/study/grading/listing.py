@@ -5,7 +5,6 @@ import sqlite3
 from typing import Literal, NamedTuple
 
 from drusenstudio.names import folded, subject_key
-from drusenstudio.study.codes import Codes
 from drusenstudio.study.graders import Graders, Masking
 from drusenstudio.study.grading.subject_claims import DISPUTED
 from drusenstudio.study.photos import Photo
@@ -65,17 +64,13 @@ class Listing(NamedTuple):
 
 
 def list_photos(
-    store: Store, graders: Graders | str, photo: Photo | None, subject: str | None
+    store: Store, graders: Graders, photo: Photo | None, subject: str | None
 ) -> list[Listing]:
     """The rows of one photograph, of one subject's, or of all, in the order they were added.
 
     While identity is hidden they come in a random order, since a subject's visits are often added
     together, and no subject has any.
     """
-    if isinstance(name := graders, str):
-        graders = Graders(store, Codes(store))
-        graders._usual = name
-    assert isinstance(graders, Graders)
     masking = graders.masking
     if subject and masking.identity:
         return []

@@ -44,7 +44,7 @@ class Conflict(NamedTuple):
 
 
 class PhotoMerge:
-    """Make it and call `run` within one transaction of each copy."""
+    """The merge of one photograph. Make it and call `run` within one transaction of each copy."""
 
     def __init__(
         self,
@@ -61,7 +61,7 @@ class PhotoMerge:
         self.conflicts: list[Conflict] = []
 
     def run(self) -> bool:
-        """Returns whether anything changed here."""
+        """Bring in their work, and return whether anything changed here."""
         if self._history.changed:
             self._record()
         self._take_strokes()
@@ -90,6 +90,7 @@ class PhotoMerge:
         return self._event
 
     def _later(self, what: str, grader: str | None, sets_it: Test, *values: object) -> object:
+        """Choose between our value and theirs, and note a conflict if there is one."""
         choice = self._history.later(sets_it, *values)
         if choice.conflict:
             self.conflicts.append(Conflict(self._photo.name, grader, what))
@@ -116,7 +117,7 @@ class PhotoMerge:
         ]
 
     def _take_strokes(self) -> None:
-        """Pool them. The copy that has undone and redone a stroke more often says if it stands."""
+        """Pool the strokes. The copy that has undone and redone one more often says if it stands."""
         for row in self._new_rows("strokes"):
             self._ours.strokes.adopt(self._as_ours(row))
         query = "SELECT id, steps, undone FROM strokes WHERE photo = ?"
@@ -127,11 +128,9 @@ class PhotoMerge:
                 self._ours.strokes.adopt_steps(stroke, *state)
 
     def _take_approvals(self) -> None:
-        """Keep them all. A grader's latest stands, unless it was reopened in a copy that had it."""
-        history, query = (
-            self._history,
-            "SELECT id FROM approvals WHERE photo = ? AND reopened IS NULL",
-        )
+        """Keep every approval. A grader's latest stands, unless a copy that had it reopened it."""
+        history = self._history
+        query = "SELECT id FROM approvals WHERE photo = ? AND reopened IS NULL"
         stood_here = {key for (key,) in self._here.rows(query)}
         stood_there = {history.by_their_id[key]["id"] for (key,) in self._there.rows(query)}
         for row in self._new_rows("approvals"):
@@ -169,6 +168,7 @@ class PhotoMerge:
         )
 
     def _take_observations(self) -> None:
+        """Give each grader, for each question, the answer that they gave last."""
         history, records = self._history, self._ours.records
         for grader in history.graders("observe"):
             edits = list(filter(did("observe", grader), history.events))
@@ -186,6 +186,7 @@ class PhotoMerge:
                 records.keep_observations(edits[-1]["id"], self._photo.id, grader, answers)
 
     def _take_details(self) -> None:
+        """Take the later edit of each detail. `subject_claims.py` has the rule for the subject."""
         here = self._ours.photos.details(self._photo)
         there = self._theirs.photos.details(self._their_photo)
         chosen: Row = {

@@ -20,8 +20,9 @@ DISPUTED = (
 
 
 class Claims(NamedTuple):
-    """`standing` holds (origin, subject), and `seen` every origin that the copy knows of.
+    """What one copy has been told of a photograph's subject.
 
+    `standing` holds (origin, subject), and `seen` every origin that the copy knows of.
     An origin is the uid of an edit, or the digest of the file whose tags named the subject.
     """
 
@@ -46,13 +47,16 @@ class Claims(NamedTuple):
 
 
 class SubjectClaims:
-    """Only a merge adds rows. Without any that stand, the present subject is the one claim."""
+    """Stores the claims, which only a merge adds.
+
+    Where none stands, the present subject is the one claim.
+    """
 
     def __init__(self, store: Store) -> None:
         self._store = store
 
     def of(self, photo: Photo, subject: str, edits: list[str]) -> Claims:
-        """Given its present subject, and the uids of the events that set it, oldest first."""
+        """A photograph's claims. `edits` are the uids of the events that set it, oldest first."""
         query = "SELECT origin, claimed FROM subject_claims WHERE photo = ?"
         rows = self._store.rows(query, photo.id)
         if not (rows or edits or subject):

@@ -24,6 +24,8 @@ class Labels:
 
 
 class Labelling:
+    """Turns marks and approvals into labels, leaving out whatever must not teach."""
+
     def __init__(
         self, store: Store, photos: Photos, strokes: Strokes, approvals: Approvals, records: Records
     ) -> None:

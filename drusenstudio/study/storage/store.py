@@ -26,11 +26,15 @@ def is_study(folder: Path) -> bool:
 
 
 def now() -> str:
+    """The present time in UTC, as ISO 8601 text."""
     return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
 class Store:
-    """One connection, shared by threads. A rollback journal keeps the study one file at rest."""
+    """A study's database, through one connection that threads share.
+
+    It uses a rollback journal, so that a closed study is one file.
+    """
 
     def __init__(self, folder: Path, read_only: bool, create: bool = False) -> None:
         self.folder, self.read_only = folder.absolute(), read_only
@@ -72,7 +76,7 @@ class Store:
             self._connect(self._file)
 
     def _lock(self) -> FileLock:
-        """The system holds this lock, so it goes when the process does."""
+        """Take the writer's lock. The system holds it, so it goes when the process does."""
         lock = FileLock(self.folder / "writer.lock", thread_local=False)
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
@@ -133,7 +137,7 @@ class Store:
 
     @contextmanager
     def transaction(self, write: bool = True) -> Iterator[None]:
-        """All or nothing, and on disk when it ends. An inner transaction joins the outer one."""
+        """Store all the changes made within it, or none. An inner one joins the outer one."""
         if write:
             self.require_writer()
         with self._turn, self._explained():
@@ -149,9 +153,11 @@ class Store:
             return self._connection.execute(query, values).fetchall()
 
     def row(self, query: str, *values: object) -> sqlite3.Row | None:
+        """The first row of a query's result, or None if it has none."""
         return next(iter(self.rows(query, *values)), None)
 
     def value(self, query: str, *values: object) -> Any:
+        """The first column of the first row, or None if there is no row."""
         row = self.row(query, *values)
         return None if row is None else row[0]
 
@@ -160,9 +166,11 @@ class Store:
             self._connection.execute(statement, values)
 
     def insert(self, table: str, **columns: object) -> int:
+        """Add a row, and return its id."""
         return self._write("INSERT", table, columns)
 
     def replace(self, table: str, **columns: object) -> int:
+        """Add a row in place of any with the same key, and return its id."""
         return self._write("REPLACE", table, columns)
 
     def _write(self, verb: str, table: str, columns: Mapping[str, object]) -> int:
@@ -185,6 +193,7 @@ class Store:
             return starts
 
     def setting(self, name: str) -> Any:
+        """A stored setting, or None if it has never been set."""
         return json.loads(self.value("SELECT value FROM settings WHERE name = ?", name) or "null")
 
     def set_setting(self, name: str, value: object) -> None:
