@@ -16,9 +16,22 @@ from drusenstudio.errors import InputError
 Content = TypeVar("Content")
 
 _LARGEST_BYTES = 2**30
+_SIGNS_OF_DAMAGE = (
+    EOFError,
+    KeyError,
+    MemoryError,
+    OSError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+    tokenize.TokenError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 
 
 def pack(arrays: Mapping[str, Any], about: Mapping[str, Any], kind: str, version: int) -> bytes:
+    """The content of an archive that holds `arrays`, with `about` in its header."""
     stored = io.BytesIO()
     header = json.dumps({"kind": kind, "format": version, "about": about})
     np.savez_compressed(stored, header=np.array(header), **arrays)
@@ -26,7 +39,10 @@ def pack(arrays: Mapping[str, Any], about: Mapping[str, Any], kind: str, version
 
 
 def unpack(stored: bytes, kind: str, version: int) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-    """Raises ValueError, with the cause, for anything but a whole archive of this kind."""
+    """Read an archive's arrays and its `about`. Its format may be `version` or older.
+
+    Raises ValueError, with the cause, for anything but a whole archive of this kind.
+    """
     try:
         with np.lib.npyio.NpzFile(io.BytesIO(stored), allow_pickle=False) as archive:
             assert archive.zip
@@ -36,10 +52,7 @@ def unpack(stored: bytes, kind: str, version: int) -> tuple[dict[str, np.ndarray
         header = json.loads(str(arrays.pop("header")))
         right_kind, newer = header["kind"] == kind, header["format"] > version
         about = dict(header["about"])
-    except (
-        *(OSError, ValueError, KeyError, TypeError, EOFError, RuntimeError, MemoryError),
-        *(zipfile.BadZipFile, zlib.error, tokenize.TokenError),
-    ):
+    except _SIGNS_OF_DAMAGE:
         raise ValueError(f"damaged, or not a {kind}") from None
     if not right_kind:
         raise ValueError(f"not a {kind}")
@@ -49,7 +62,7 @@ def unpack(stored: bytes, kind: str, version: int) -> tuple[dict[str, np.ndarray
 
 
 def read_archive(file: Path, from_bytes: Callable[[bytes], Content]) -> Content:
-    """Raises InputError, which names the file."""
+    """Read a file with `from_bytes`, turning any failure into an InputError that names it."""
     try:
         return from_bytes(file.read_bytes())
     except (OSError, ValueError) as error:

@@ -12,7 +12,7 @@ from drusenstudio.errors import DrusenStudioError
 
 
 def shortened(name: str, most_bytes: int) -> str:
-    """A file's name as it is, or else its start and a digest that keeps it apart from others."""
+    """Cut a file's name to `most_bytes`. A name that is cut ends in a digest, to keep it unique."""
     if len(stored := os.fsencode(name)) <= most_bytes:
         return name
     start = stored[: most_bytes - 9].decode(errors="ignore")
@@ -39,6 +39,7 @@ def whole_file(target: Path) -> Iterator[Path]:
 
 
 def write_whole(target: Path, content: bytes) -> None:
+    """Write a file so that a crash leaves either all of `content` or what was there before."""
     with whole_file(target) as draft:
         draft.write_bytes(content)
 

@@ -25,17 +25,18 @@ _MOST_PHOTOS_AT_ONCE = 4  # each may hold a few hundred MB
 
 
 def cores() -> int:
-    """OpenCV's count, which honours container limits and `cv2.setNumThreads`."""
+    """How many threads to use: as many as OpenCV does, which honours container limits, up to 8."""
     return max(1, min(cv2.getNumThreads(), 8))
 
 
 def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """Apply `function` to every item on all cores, and return the results in order."""
     with ThreadPoolExecutor(cores()) as pool:
         return list(pool.map(function, items))
 
 
 def counted(items: Sequence[Item], progress: Progress | None) -> Iterator[Item]:
-    """The items, with `progress` told before each."""
+    """Yield the items, telling `progress` before each."""
     for done, item in enumerate(items):
         if progress:
             progress(done, len(items))
@@ -45,9 +46,10 @@ def counted(items: Sequence[Item], progress: Progress | None) -> Iterator[Item]:
 def streamed(
     function: Callable[[Item], Result], items: Iterable[Item]
 ) -> Generator[Result, None, None]:
-    """Each photograph's result in order, while threads work on the next few.
+    """Yield `function`'s result for each photograph in order, while threads work on the next few.
 
-    Those may outlast a caller that stops early, so `function` must store nothing but caches.
+    Those few are finished even if the caller stops early, so `function` must store nothing but
+    caches.
     """
     workers = min(cores(), _MOST_PHOTOS_AT_ONCE)
     with ThreadPoolExecutor(workers) as pool:
@@ -61,14 +63,14 @@ def streamed(
 def ahead(
     function: Callable[[Item], Result], items: Sequence[Item], progress: Progress | None = None
 ) -> Iterator[Result]:
-    """`streamed`, with `progress` told before each result."""
+    """Yield results as `streamed` does, telling `progress` before each."""
     with closing(streamed(function, items)) as results:
         for _ in counted(items, progress):
             yield next(results)
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    """OpenCV reports it in two ways of its own."""
+    """Whether an error means that memory ran out, as Python or OpenCV reports it."""
     said = isinstance(error, cv2.error) and (
         "Insufficient memory" in str(error) or "bad_alloc" in str(error)
     )
@@ -76,7 +78,7 @@ def is_out_of_memory(error: BaseException) -> bool:
 
 
 def or_refusal(function: Callable[[Item], Result]) -> Callable[[Item], Result | InputError]:
-    """Returns an InputError in place of raising it, so that one bad file does not stop the rest.
+    """Wrap `function` to return its InputError, so that one bad file does not stop the rest.
 
     A file that needs more memory than there is counts as a bad one.
     """

@@ -52,13 +52,15 @@ class Record:
         return self.cells.get(heading(column), "")
 
     def error(self, cause: str) -> InputError:
+        """An error to raise about this line, which names the file and the line."""
         return InputError(f"{self.file}, line {self.line}: {cause}")
 
     def missing(self, column: str) -> bool:
+        """Whether a cell is empty, or holds a sign for no value such as NA."""
         return self[column].casefold() in _MISSING
 
     def number(self, column: str) -> float:
-        """NaN where it is missing."""
+        """A cell's number, or NaN if it is missing. Raises InputError for any other text."""
         try:
             return math.nan if self.missing(column) else parse_number(self[column])
         except InputError as error:
@@ -66,7 +68,7 @@ class Record:
 
 
 def parse_number(text: str) -> float:
-    """A decimal comma is read, unless it could mark thousands."""
+    """Read a number with a decimal point or comma. A comma that could mark thousands is refused."""
     text = text.replace("−", "-")
     if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
         raise InputError(f"{text}, which is ambiguous. Use a decimal point.")
@@ -81,6 +83,7 @@ def heading(text: str) -> str:
 
 
 def read_text(file: Path) -> str:
+    """Read a text file in UTF-8, UTF-16 or Windows-1252, whichever it is in."""
     try:
         text = from_path(file, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     except OSError as error:
@@ -130,6 +133,7 @@ def _readings(file: Path) -> Generator[Lines, None, None]:
 
 @contextmanager
 def _explained(file: Path) -> Iterator[None]:
+    """Turn whatever a damaged table raises into an InputError that names the file."""
     try:
         yield
     except MemoryError:
@@ -155,9 +159,11 @@ def _explained(file: Path) -> Iterator[None]:
 def read_table(
     file: Path, *required: str | Sequence[str], note: Callable[[str], None] = lambda _: None
 ) -> list[Record]:
-    """A CSV or Excel table. Its header is the first row with each column, or one of its aliases.
+    """Read the rows of a CSV or Excel table that has the `required` columns.
 
-    Rows of units and totals are no entries. `note` is told of each.
+    A column is given by its name, or by several names of which any one will do. The header is the
+    first row that has them all. Rows of units and totals are passed over, and `note` is told of
+    each.
     """
     wanted = [
         {heading(one)} if isinstance(one, str) else set(map(heading, one)) for one in required
@@ -175,7 +181,7 @@ def read_table(
 
 
 def _no_entry(cells: list[str], first: bool) -> str:
-    """What a row holds if it is no entry: "units" under the header, or "totals". Else nothing."""
+    """Say "units" or "totals" for a row that is no entry of the table, and "" for an entry."""
     if not first and not _SUMMARY.fullmatch(next(filter(None, cells)).casefold()):
         return ""  # the usual case, which a table of many columns must get past quickly
     given = [text for cell in cells if (text := cell.casefold()) not in _MISSING]
@@ -217,6 +223,7 @@ def _records(
 
 
 def _cell(value: object) -> object:
+    """A value as it is written: a number to six figures, and text that cannot run as a formula."""
     if isinstance(value, float):
         return f"{value:.6g}"
     if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
@@ -239,6 +246,7 @@ def table_writer(file: Path, columns: Iterable[str]) -> Iterator[Callable[[Row],
 
 
 def write_table(file: Path, columns: Iterable[str], rows: Iterable[Row]) -> None:
+    """Write `rows` as a UTF-8 CSV file that is either whole or absent."""
     with table_writer(file, columns) as add_row:
         for row in rows:
             add_row(row)

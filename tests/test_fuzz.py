@@ -19,7 +19,7 @@ from drusenstudio.exchange.cohorts.genotypes import read_genotypes, read_snp_lis
 from drusenstudio.exchange.importing.details import DetailsTable
 from drusenstudio.exchange.importing.masks.annotations import read_annotations
 from drusenstudio.fundus.masks import read_mask_picture
-from drusenstudio.fundus.reading import read_tags
+from drusenstudio.fundus.reading import read_header
 from drusenstudio.glaucoma.model import GlaucomaModel
 from drusenstudio.learning.packs import pack_from_bytes
 from tests.exchange.cohorts.test_cohorts import VCF
@@ -102,7 +102,7 @@ PARSERS = {
         if name in ("polygons.json", "mask.xml", "box.xml", "eye.geojson")
     },
     "mask.png": (picture, read_mask_picture),
-    "a.dcm": (dicom, lambda file: (read_photo(file), read_tags(file))),
+    "a.dcm": (dicom, lambda file: (read_photo(file), read_header(file))),
     "model.npz": (partial(shutil.copy, FIXTURES / "model.npz"), GlaucomaModel.load),
     "pack.npz": (
         partial(shutil.copy, FIXTURES / "pack.npz"),

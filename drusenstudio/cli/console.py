@@ -16,7 +16,7 @@ Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 def add_command(
     commands: Commands, name: str, run: Callable[[argparse.Namespace], int]
 ) -> argparse.ArgumentParser:
-    """The function's docstring is the command's help."""
+    """Add a command that calls `run`, whose docstring becomes its help."""
     parser = commands.add_parser(name, help=run.__doc__, description=run.__doc__)
     parser.set_defaults(run=run)
     return parser
@@ -24,7 +24,7 @@ def add_command(
 
 @contextmanager
 def progress_bar(what: str) -> Iterator[Callable[[int, int], None]]:
-    """Shown on a terminal, once the work has taken a second."""
+    """Give a progress function. Its bar shows on a terminal, once the work has taken a second."""
     from tqdm import tqdm
 
     with tqdm(desc=what, disable=None, leave=False, delay=1) as bar:
@@ -37,6 +37,7 @@ def progress_bar(what: str) -> Iterator[Callable[[int, int], None]]:
 
 
 def finish(summary: str, failures: Sequence[str] = (), notes: Sequence[str] = ()) -> int:
+    """Print a command's notes, failures and summary, and return its exit code."""
     for line in (*notes, *failures):
         print(f"drusenstudio: {line}", file=sys.stderr)
     print(summary)
@@ -70,12 +71,14 @@ def add_red_free_argument(parser: argparse.ArgumentParser) -> None:
 
 
 def positive(text: str) -> int:
+    """Parse an argument that must be a whole number above 0."""
     if int(text) < 1:
         raise ValueError(text)
     return int(text)
 
 
 def share(text: str) -> float:
+    """Parse an argument that must lie between 0 and 1."""
     if not 0 < float(text) < 1:
         raise argparse.ArgumentTypeError(f"{text} does not lie between 0 and 1")
     return float(text)

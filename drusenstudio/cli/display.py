@@ -14,12 +14,14 @@ QT_PACKAGES = (
 
 
 def has_display() -> bool:
+    """Whether there is a screen on which a window could open."""
     if os.environ.get("QT_QPA_PLATFORM") in ("offscreen", "minimal"):
         return False
     return sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
 
 
 def require_qt() -> None:
+    """Raise DrusenStudioError, with the remedy, if Qt lacks a library or a display that answers."""
     try:
         from PySide6 import QtWidgets  # noqa: F401
         from PySide6.QtCore import QLibraryInfo

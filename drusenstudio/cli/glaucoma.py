@@ -26,19 +26,14 @@ if TYPE_CHECKING:
 def add_commands(commands: Commands) -> None:
     group = commands.add_parser("glaucoma", help="Glaucoma risk, for research use.")
     commands = group.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, run, out in (("score", score, "FILE.csv"), ("calibrate", calibrate, "FILE")):
-        parser = add_command(commands, name, run)
-        add_photos_argument(parser)
-        add_red_free_argument(parser)
-        parser.add_argument("--out", type=Path, required=True, metavar=out)
-        parser.add_argument(
-            "--model", type=Path, metavar="FILE", help="in place of the shipped one"
-        )
-        if run is score:
-            add_scheduler_argument(parser)
-            parser.add_argument(
-                "--prevalence", type=share, help="of glaucoma here, in place of the model's"
-            )
+
+    parser = _photo_arguments(add_command(commands, "score", score), "FILE.csv")
+    add_scheduler_argument(parser)
+    parser.add_argument(
+        "--prevalence", type=share, help="of glaucoma here, in place of the model's"
+    )
+
+    _photo_arguments(add_command(commands, "calibrate", calibrate), "FILE")
 
     parser = _cohort_arguments(add_command(commands, "train", train), "FILE")
     parser.add_argument(
@@ -57,6 +52,14 @@ def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "simulate", simulate)
     parser.add_argument("cohort", type=Path, metavar="COHORT.csv")
     parser.add_argument("--out", type=Path, required=True, metavar="FILE.csv")
+
+
+def _photo_arguments(parser: ArgumentParser, out: str) -> ArgumentParser:
+    add_photos_argument(parser)
+    add_red_free_argument(parser)
+    parser.add_argument("--out", type=Path, required=True, metavar=out)
+    parser.add_argument("--model", type=Path, metavar="FILE", help="in place of the shipped one")
+    return parser
 
 
 def _cohort_arguments(parser: ArgumentParser, out: str) -> ArgumentParser:

@@ -34,12 +34,14 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit code. An error that a user can act on gets no traceback."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a letter that it lacks is no reason to stop
         sys.stdout.reconfigure(errors="replace")
     arguments = build_parser().parse_args(argv)
     try:
-        for name in _FILES_IN_OUT.get(arguments.run, ()) if getattr(arguments, "out", None) else ():
-            check_output_file(arguments.out / name, Path(name).suffix)
+        if getattr(arguments, "out", None):
+            for name in _FILES_IN_OUT.get(arguments.run, ()):
+                check_output_file(arguments.out / name, Path(name).suffix)
         return int(arguments.run(arguments))
     except DrusenStudioError as error:
         print(f"drusenstudio: {error}", file=sys.stderr)

@@ -47,6 +47,7 @@ _SYNTAXES: dict[object, uid.UID] = {
 
 @contextmanager
 def _opened(file: str | PathLike[str]) -> Iterator[pydicom.Dataset]:
+    """Open a DICOM file, turning any failure to read or decode it into a ValueError."""
     try:
         dataset = pydicom.dcmread(file, force=True, defer_size="1 MB")
         if "TransferSyntaxUID" not in dataset.file_meta:  # its pixels are then not compressed
@@ -57,7 +58,7 @@ def _opened(file: str | PathLike[str]) -> Iterator[pydicom.Dataset]:
 
 
 def read_pixels(file: str | PathLike[str]) -> np.ndarray:
-    """Uint8, grey or RGB."""
+    """Decode the first frame as uint8, either grey (rows, cols) or RGB (rows, cols, 3)."""
     with _opened(file) as dataset:
         if "Rows" not in dataset or "PixelData" not in dataset:
             raise ValueError("it holds no picture, or is cut short")
@@ -78,7 +79,7 @@ def read_pixels(file: str | PathLike[str]) -> np.ndarray:
 
 
 def _windowed(values: np.ndarray, dataset: pydicom.Dataset, top: int) -> np.ndarray:
-    """From 0 to 1."""
+    """Scale grey values to between 0 and 1, by the file's window if it has one."""
     if dataset.get("WindowWidth") is None or dataset.get("WindowCenter") is None:
         return values / top
     centre, width = (float(np.ravel(x)[0]) for x in (dataset.WindowCenter, dataset.WindowWidth))
@@ -88,7 +89,7 @@ def _windowed(values: np.ndarray, dataset: pydicom.Dataset, top: int) -> np.ndar
 
 
 def read_header(file: str | PathLike[str]) -> Header:
-    """What the tags say. One that is absent or malformed is left out."""
+    """Read what the tags say of the picture. A tag that is absent or malformed is left out."""
     with _opened(file) as dataset:
         frames = _numbers(dataset, "NumberOfFrames", 1) or [1]
         return Header(
@@ -114,6 +115,7 @@ def _words(dataset: pydicom.Dataset, name: str) -> str:
 
 
 def _other_kind(dataset: pydicom.Dataset) -> str:
+    """What the tags call the picture if it is no ordinary fundus photograph, and otherwise ""."""
     stored_as = dataset.get("SOPClassUID") or dataset.file_meta.get("MediaStorageSOPClassUID")
     # A maker's private class has no name, and is judged by its other tags and its pixels.
     name = getattr(stored_as, "name", "")

@@ -60,7 +60,7 @@ def disc_and_cup(logits: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
 
 
 def placing(row: float, col: float, reach_px: float) -> tuple[float, float, float]:
-    """The scale and shift that carry those masks back to the photograph."""
+    """The (scale, row, col) that carry `disc_and_cup`'s masks of a crop back to the photograph."""
     step = reach_px / CROP_PX
     return step, row - reach_px + step / 2, col - reach_px + step / 2
 
@@ -80,5 +80,6 @@ def outline_disc(
 
 
 def _largest(mask: np.ndarray) -> np.ndarray:
+    """A bool mask's largest connected region."""
     count, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
     return labels == 1 + np.argmax(stats[1:, cv2.CC_STAT_AREA]) if count > 1 else mask

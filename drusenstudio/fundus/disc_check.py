@@ -61,7 +61,10 @@ def _vessels(green: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 
 class DiscCheck(NamedTuple):
-    """`temporal` is 1 if the fovea must lie to the right, -1 if to the left, and 0 if unsure."""
+    """Whether a candidate is an optic disc, and which way it faces.
+
+    `temporal` is 1 if the fovea must lie to the right, -1 if to the left, and 0 if unsure.
+    """
 
     is_disc: bool
     temporal: int

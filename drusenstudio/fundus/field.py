@@ -42,7 +42,7 @@ class Field:
 
     @property
     def px_per_working_px(self) -> float:
-        """The nominal scale."""
+        """How many of the photograph's pixels one working pixel spans: the nominal scale."""
         return max(self.box_shape) / WORKING_SIZE_PX
 
     @property
@@ -60,6 +60,7 @@ class Field:
         return self.area_px > 0.97 * self.shape[0] * self.shape[1]
 
     def contains(self, point: np.ndarray | tuple[float, float]) -> bool:
+        """Whether a (row, col) lies in the field or on its edge."""
         return (
             cv2.pointPolygonTest(self.outline.astype(np.float32), list(map(float, point)), False)
             >= 0
@@ -70,7 +71,7 @@ class Field:
         return cv2.pointPolygonTest(self.outline.astype(np.float32), list(map(float, point)), True)
 
     def working_mask(self) -> np.ndarray:
-        """Bool, `working_shape`: the pixels inside the field and clear of its rim."""
+        """The bool mask of the working pixels that lie inside the field and clear of its rim."""
         origin = [side.start for side in self.box]
         points = (self.outline - origin + 0.5) / self.px_per_working_px - 0.5
         fixed = np.rint(points[:, ::-1] * 2**_SUBPIXEL_BITS).astype(np.int32)
@@ -108,6 +109,7 @@ class Field:
         return cv2.countNonZero(self.blanked(mask.view(np.uint8))) if mask.any() else 0
 
     def point_in_working(self, point: tuple[float, float]) -> tuple[float, float]:
+        """Carry a photograph's (row, col) to the working picture."""
         row, col = (
             np.add(point, 0.5) - [side.start for side in self.box]
         ) / self.px_per_working_px - 0.5

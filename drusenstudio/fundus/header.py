@@ -6,9 +6,10 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Header:
-    """`other_kind` names what the file is, if it says that it is no ordinary fundus photograph.
+    """What a file says of its picture, apart from the pixels.
 
-    `details` are named as in `Details`, and `frames` counts a file's frames or pages.
+    `details` are named as in `Details`, and `frames` counts the file's frames or pages.
+    `other_kind` names what the file is, if it says that it is no ordinary fundus photograph.
     """
 
     details: dict[str, Any] = field(default_factory=dict)

@@ -26,6 +26,8 @@ class Spot:
 
 @dataclass(frozen=True)
 class Landmarks:
+    """The locator's best guesses, which `survey` has yet to check. One not in view is None."""
+
     disc: Spot | None
     fovea: Spot | None
 

@@ -24,6 +24,10 @@ def framed_pieces(small: np.ndarray) -> list[np.ndarray]:
 
 
 def _peeled(smooth: np.ndarray, region: np.ndarray, depth: int) -> Iterator[np.ndarray]:
+    """Remove the flat colours along a region's border, and yield the outlines of what is left.
+
+    A piece that is not yet an oval field is peeled again, up to `depth` times.
+    """
     rest = region.copy()
     for backing in _backings(smooth, region):
         rest[backing] = 0

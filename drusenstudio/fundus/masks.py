@@ -22,6 +22,10 @@ _MOST_CLASSES = 16
 _FEWEST_NUMBERED = 8  # fewer values, each in one piece, could as well be classes
 _MOST_VALUES = 2**16
 _PACKING = np.array([1 << 16, 1 << 8, 1], np.int32)  # a colour as one number
+_OVERLAY = (
+    "it has too many colours for a mask, and looks like a photograph or an overlay. "
+    "Export the mask alone."
+)
 
 
 class Coding(Enum):
@@ -35,10 +39,11 @@ class Coding(Enum):
 
 @dataclass(frozen=True, eq=False)
 class MaskPicture:
-    """`classes` is uint8 (rows, cols), and holds each pixel's place in `names`.
+    """A mask picture whose pixels are sorted into named classes.
 
-    A name is a number, a range, a colour such as "#fa3253", or a palette entry's number and
-    colour. `lesion` is given only by a mask that DrusenStudio exported.
+    `classes` is uint8 (rows, cols), and holds each pixel's place in `names`. A name is a number, a
+    range, a colour such as "#fa3253", or a palette entry's number and colour. `lesion` is given
+    only by a mask that DrusenStudio exported.
     """
 
     classes: np.ndarray
@@ -67,6 +72,7 @@ def named_mask_png(mask: np.ndarray, lesion: str) -> bytes:
 
 
 def check_mask_size(file: File, found: tuple[int, ...], shape: tuple[int, int]) -> None:
+    """Raise InputError unless a mask's size, `found`, is its photograph's `shape`."""
     if found != shape:
         raise InputError(
             f"{file}: the mask is {found[1]}x{found[0]} px, but its photograph is {shape[1]}x{shape[0]} px"
@@ -141,7 +147,8 @@ def _palette_classes(image: Image.Image) -> MaskPicture | None:
     on_entry_0 = counts.argmax() == 0
     if len(np.unique(colours, axis=0)) == len(used):
         grey, inverted = not np.ptp(colours, axis=1).any(), on_entry_0 and palette[0].min() == 255
-        black_elsewhere = used[~colours.any(axis=1)].any()
+        black_entries = used[~colours.any(axis=1)]
+        black_elsewhere = (black_entries != 0).any()
         if image.has_transparency_data or ((grey or black_elsewhere) and not inverted):
             return None
     found = _classes(entries, None)
@@ -157,18 +164,13 @@ def _palette_classes(image: Image.Image) -> MaskPicture | None:
     return MaskPicture(found.classes, names, found.coding)
 
 
-_OVERLAY = (
-    "it has too many colours for a mask, and looks like a photograph or an overlay. "
-    "Export the mask alone."
-)
-
-
 def colour_name(red: int, green: int, blue: int) -> str:
     """A colour as a class is named: a grey by its level, and any other as "#rrggbb"."""
     return str(red) if red == green == blue else f"#{red:02x}{green:02x}{blue:02x}"
 
 
 def _colour_classes(rgb: np.ndarray, cut: int | None) -> MaskPicture:
+    """Sort RGB pixels into a class for each colour. A photograph or an overlay is refused."""
     red, green, blue = cv2.split(rgb)
     if np.array_equal(red, green) and np.array_equal(red, blue):
         return _classes(red, cut)

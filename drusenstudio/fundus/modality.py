@@ -25,6 +25,7 @@ class View:
 
     @classmethod
     def of(cls, photo: np.ndarray, field: Field) -> Self:
+        """Take the view of a photograph's field, 384 px on its longer side."""
         stride = max(1, max(field.box_shape) // 768)
         shape = [round(side * _VIEW_PX / max(field.box_shape)) for side in field.box_shape]
         whole = cls(photo[field.box][::stride, ::stride], field.working_mask())
@@ -55,6 +56,7 @@ class View:
 
     @property
     def is_retina(self) -> bool:
+        """Whether it has the colour and smoothness of a retina. Landmarks help a grey one to pass."""
         rows, cols = (side * 2 // 3 for side in self.inside.shape)
         if min(rows, cols) < 16 or not (small := self.resized((rows, cols))).inside.any():
             return False
@@ -70,6 +72,7 @@ class View:
 
     @property
     def has_red_and_blue_swapped(self) -> bool:
+        """Whether it is blue, and would be a retina with its red and blue exchanged."""
         red, green, blue = np.median(self._colours, axis=0)
         return red < green < blue and View(self.picture[..., ::-1].copy(), self.inside).is_retina
 
@@ -117,7 +120,11 @@ class View:
         """Whether it shows a plainly bright disc of a size that an ordinary camera gives."""
         disc = _trusted(self.landmarks.disc)
         sized = disc is not None and 0.04 < disc.radius_px / max(self.inside.shape) < 0.15
-        return sized and (self.disc_brightness() or (0,))[0] > 1.15
+        return sized and self._disc_is_brighter_by(1.15)
+
+    def _disc_is_brighter_by(self, times: float) -> bool:
+        brightness = self.disc_brightness()
+        return brightness is not None and brightness[0] > times
 
     @property
     def has_tiny_landmarks(self) -> bool:
@@ -145,7 +152,7 @@ class View:
             and 0.09 < across / LOCATOR_SIZE_PX * _MIDDLE < 0.18
             and 0.12 < disc.radius_px / across < 0.27
             and disc.radius_px / LOCATOR_SIZE_PX * _MIDDLE < 0.035
-            and (middle.disc_brightness() or (0,))[0] > 1.22
+            and middle._disc_is_brighter_by(1.22)
         )
 
 

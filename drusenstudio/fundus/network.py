@@ -1,5 +1,6 @@
 """Runs the small frozen networks in `resources/` through OpenCV."""
 
+import math
 import threading
 from functools import cache
 
@@ -19,13 +20,18 @@ def _load(name: str) -> cv2.dnn.Net:
 
 
 def run_network(name: str, planes: np.ndarray, step_px: int = 2) -> np.ndarray:
-    """Map float32 (channels, rows, cols) to (outputs, rows / step_px, cols / step_px), rounded up."""
+    """Run a shipped network on float32 (channels, rows, cols).
+
+    Returns (outputs, rows / step_px, cols / step_px), with the sizes rounded up.
+    """
     _, rows, cols = planes.shape
+    out_rows, out_cols = math.ceil(rows / step_px), math.ceil(cols / step_px)
+    # Each side is padded up to a multiple of the stride.
     padded = np.pad(planes, ((0, 0), (0, -rows % _STRIDE_PX), (0, -cols % _STRIDE_PX)))
     with _turns.setdefault(name, threading.Lock()):
         network = _load(name)
         network.setInput(padded[None])
-        return network.forward()[0, :, : -(-rows // step_px), : -(-cols // step_px)].copy()
+        return network.forward()[0, :, :out_rows, :out_cols].copy()
 
 
 def network_input(levelled: np.ndarray, inside: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ class Shape:
     col: float
 
     def outline(self, count: int = 180) -> np.ndarray:
-        """(count, 2) points, as (row, col)."""
+        """Points around the line: (count, 2), as (row, col)."""
         raise NotImplementedError
 
     @property
@@ -35,7 +35,7 @@ class Shape:
 
 @dataclass(frozen=True)
 class Ellipse(Shape):
-    """The angle turns the `width_px` axis clockwise on screen."""
+    """An ellipse with these full diameters. Its angle turns the width clockwise on screen."""
 
     height_px: float
     width_px: float
@@ -73,7 +73,7 @@ class Ellipse(Shape):
         return float(np.sqrt(self.height_px * self.width_px) / 2)
 
     def moved(self, scale: float, row: float, col: float) -> Self:
-        """Scaled about (0, 0), then shifted."""
+        """A copy that is scaled about (0, 0), and then shifted by (row, col)."""
         sizes = self.height_px * scale, self.width_px * scale
         return type(self)(self.row * scale + row, self.col * scale + col, *sizes, self.angle_deg)
 
@@ -119,7 +119,7 @@ class Contour(Shape):
         return float(np.sqrt(np.mean(np.square(self.radii_px))))
 
     def moved(self, scale: float, row: float, col: float) -> Self:
-        """Scaled about (0, 0), then shifted."""
+        """A copy that is scaled about (0, 0), and then shifted by (row, col)."""
         radii = tuple(radius * scale for radius in self.radii_px)
         return type(self)(self.row * scale + row, self.col * scale + col, radii)
 
@@ -133,7 +133,7 @@ class Contour(Shape):
         return distance - float(np.interp(angle, _ANGLES, self.radii_px, period=2 * np.pi))
 
     def pulled(self, point: tuple[float, float], spread_deg: float) -> Self:
-        """Bent to pass through a (row, col). The pull fades over about `spread_deg` each way."""
+        """A copy bent to pass through a (row, col). The pull fades over `spread_deg` each way."""
         away = np.angle(np.exp(1j * (_ANGLES - self._polar(point)[0])), deg=True)
         radii = self.radii_px + self.beyond_px(point) * np.exp(-((away / spread_deg) ** 2))
         return replace(self, radii_px=tuple(np.maximum(radii, 1).tolist()))
@@ -141,6 +141,8 @@ class Contour(Shape):
 
 @dataclass(frozen=True)
 class Outlines:
+    """The outlines of one optic disc and its cup."""
+
     disc: Shape
     cup: Shape
 
@@ -151,6 +153,7 @@ class Outlines:
 
     @property
     def vertical_cdr(self) -> float:
+        """The vertical cup-to-disc ratio: the cup's height over the disc's, up to 1."""
         return min(self.cup.extent_px[0] / self.disc.extent_px[0], 1.0)
 
     def rim_px(self, angles: np.ndarray) -> np.ndarray:

@@ -10,7 +10,10 @@ def fills_an_aperture(inside: np.ndarray) -> bool:
 
 
 def looks_like_fundus(picture: np.ndarray, inside: np.ndarray, has_landmarks: bool = False) -> bool:
-    """A retina is smooth, and of one warm hue or grey. `picture` is the field, about 256 px wide."""
+    """Whether a picture is smooth, and of one warm hue or grey, as a retina is.
+
+    `picture` is the field, about 256 px wide.
+    """
     red, green, blue = picture[inside].T.astype(np.float32) + 10
     grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY).astype(np.float32) + 10
     roughness = (np.abs(grey - cv2.GaussianBlur(grey, (0, 0), 3)) / grey)[inside].mean()

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
@@ -64,6 +63,7 @@ def is_picture(file: Path) -> bool:
 
 @contextmanager
 def explained(file: File) -> Iterator[None]:
+    """Turn a failure to read a picture into an InputError that names the file and the cause."""
     try:
         yield
     except UnidentifiedImageError:
@@ -76,7 +76,10 @@ def explained(file: File) -> Iterator[None]:
 
 @contextmanager
 def upright(file: File) -> Iterator[tuple[Image.Image, np.ndarray | None]]:
-    """The picture, and its values if they are deeper than Pillow's eight bits of colour."""
+    """Open a picture and turn it upright by its EXIF tag.
+
+    Gives the picture, and its 16-bit values if Pillow's eight bits would lose them, or else None.
+    """
     with Image.open(file, formats=_FORMATS) as image:
         check_size(image.height, image.width)
         layout = f"{image.tile} {getattr(image, 'tag_v2', {}).get(_BITS_PER_SAMPLE)}"
@@ -89,7 +92,7 @@ def upright(file: File) -> Iterator[tuple[Image.Image, np.ndarray | None]]:
         elif (
             any(sign in layout for sign in (";16B", "(16, 16", "'RGB', 65535"))
             and np.asarray(image.convert("RGB")).max() < 65
-        ):
+        ):  # 16-bit colour, of which the camera used 14 bits or fewer
             yield image, _deep_colour(file, image)
         else:
             yield image, None
@@ -152,11 +155,6 @@ def _pages(image: Image.Image) -> int:
             image.seek(page)
             pages += image.width > 0.6 * size[0]
     return pages
-
-
-def read_tags(file: File) -> dict[str, Any]:
-    """What a DICOM file says of its subject, eye, date and scale. Other files say nothing."""
-    return read_header(file).details
 
 
 def _to_eight_bits(values: np.ndarray) -> np.ndarray:

@@ -20,7 +20,10 @@ _DISTANCE_IN_FIELDS = 0.2, 0.75  # from about a 75° camera to a 22° one
 
 @dataclass(frozen=True)
 class Survey:
-    """Points are (row, col) in the photograph. `quality` is why it cannot be graded, or ""."""
+    """The landmarks that were found in a photograph and can be trusted, and its quality.
+
+    Points are (row, col) in the photograph. `quality` is why it cannot be graded, or "".
+    """
 
     fovea: tuple[float, float] | None
     disc: tuple[float, float] | None
@@ -32,12 +35,15 @@ class Survey:
 
 
 def with_points(stored: dict[str, Any]) -> dict[str, Any]:
-    """JSON gives the fovea and the disc back as lists."""
+    """Turn the fovea and the disc, which JSON gives back as lists, into tuples again."""
     return stored | {name: stored[name] and tuple(stored[name]) for name in ("fovea", "disc")}
 
 
 def take_survey(picture: np.ndarray, field: Field) -> Survey:
-    """From the working picture. Two landmarks that no eye could have are both dropped."""
+    """Find the fovea and the disc in a working picture, and judge its quality.
+
+    If the two lie as they could in no eye, both are dropped.
+    """
     inside = field.working_mask()
     found = find_landmarks(picture, inside, thorough=True)
     fovea_spot, disc_spot = (
@@ -90,6 +96,7 @@ def _bright_patches(photo: np.ndarray, field: Field) -> list[tuple[float, float]
 
 
 def _anatomical(fovea: tuple[float, float], disc: tuple[float, float], width_px: int) -> bool:
+    """Whether a fovea and a disc lie at a slope and a distance that an eye could have."""
     slope_deg = math.degrees(math.atan2(abs(disc[0] - fovea[0]), abs(disc[1] - fovea[1])))
     return (
         slope_deg < _STEEPEST_DEG

@@ -70,7 +70,7 @@ def scored_lines(photo: np.ndarray) -> Iterator[tuple[Box, float]]:
             trace = np.s_[top : top + height, left : left + width]
             peak = float(odds[trace][labels[trace] == label].max())
             thin = side == largest and 2 * min(width, height) <= _THIN_PX
-            yield _with_margin(trace, 2 * step), peak + _THIN_BONUS * thin
+            yield _with_margin(trace, 2 * step), peak + (_THIN_BONUS if thin else 0)
         side /= 2
 
 

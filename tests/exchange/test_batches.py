@@ -6,8 +6,10 @@ from distributed import LocalCluster
 
 from drusenstudio import DrusenStudioError
 from drusenstudio.exchange.batch import segmenting
+from drusenstudio.exchange.batch.scoring import export_findings
 from drusenstudio.exchange.batch.segmenting import segment_photos
 from drusenstudio.fundus.recognising import recognise
+from drusenstudio.study import Masking
 from tests.helpers import MASKS, SAMPLES, spot
 
 FILES = list(SAMPLES.values())[:3]
@@ -100,3 +102,11 @@ def test_a_very_long_name_and_a_lack_of_memory_do_not_end_the_run(tmp_path, monk
     count, (failure,) = segment_photos([FILES[0], long], tmp_path / "out")
     assert (count, f"{FILES[0]}: there is not enough memory" in failure) == (1, True)
     assert (tmp_path / "out/masks" / f"{long.stem}.png").exists()
+
+
+def test_a_grader_masked_to_identity_cannot_link_files_to_the_study(tmp_path, study):
+    study.masking = Masking(graders=False, model=False, identity=True)
+    with pytest.raises(DrusenStudioError, match="hidden"):
+        segment_photos(FILES, tmp_path / "out", study)
+    with pytest.raises(DrusenStudioError, match="hidden"):
+        export_findings(study, tmp_path / "discs.csv", identified=True)

@@ -95,6 +95,7 @@ def export_findings(
 
     Unless it is `identified`, photographs and subjects go by their codes. It holds no dates.
     """
+    study.graders.require_identity("export")
     model, listing = study.glaucoma.model, study.library.listing()
     visits, rows = _visits(listing), []
     for disc in ahead(partial(disc_of, study), listing, progress):

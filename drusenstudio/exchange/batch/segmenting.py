@@ -105,6 +105,7 @@ def _knowledge(study: Study | None, lesion: str, as_trained: bool) -> Knowledge:
         return Knowledge()
     if study.masking.model:
         raise DrusenStudioError(f"{study.grader} is blinded, so the study's predictions are hidden")
+    study.graders.require_identity("match files to its photographs")
     if study.retrains_due(lesion) and not as_trained:
         raise DrusenStudioError(
             f"{study.folder}: a retrain is due, since labels have changed since it last learnt. "

@@ -128,7 +128,10 @@ def _refer_to(original: Dicom, segmentation: hd.seg.Segmentation) -> None:
 
 
 def _seal_dated(segmentation: Dicom, dataset: Dataset, item: Item) -> None:
-    """Date it by its approval, or by now if it is a prediction. The date is no part of its UIDs."""
+    """Give a Segmentation its UIDs, and then its date: that of the approval, or else now.
+
+    The date comes second, so that exporting the same masks again gives the same UIDs.
+    """
     seal(segmentation, dataset.study)
     made = (
         datetime.fromisoformat(item.approval.time).astimezone() if item.approval else datetime.now()
@@ -137,6 +140,8 @@ def _seal_dated(segmentation: Dicom, dataset: Dataset, item: Item) -> None:
 
 
 def write(dataset: Dataset, folder: Path, progress: Progress | None) -> None:
+    """Write each photograph as DICOM in `images/`, and its masks in `segmentations/`."""
+
     def make(item: Item) -> Files:
         pixels = dataset.pixels(item)  # first, so that a damaged copy is reported as such
         file = dataset.study.library.original(item.listed.photo)

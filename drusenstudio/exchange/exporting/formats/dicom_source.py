@@ -87,7 +87,7 @@ def can_be_referred_to(original: Dicom, item: Item) -> bool:
 def secondary_capture(
     dataset: Dataset, item: Item, pixels: np.ndarray, lossy: str | None
 ) -> hd.sc.SCImage:
-    """A picture made from the pixels alone, so that no tag of an original file can ride along."""
+    """Make a DICOM picture from the pixels alone, so that no tag of the original file leaks."""
     row, identified = item.listed, dataset.options.identified
     # A UID that both kinds of export shared would lead from the code to the patient.
     kind = "identified study" if identified else "coded study"

@@ -13,10 +13,20 @@ from drusenstudio.exchange.importing.masks.model import Mask, Patch, Shape
 
 SUFFIXES = (".json", ".geojson", ".xml", ".dcm", ".roi", ".zip")
 LARGEST_MB = 256
+_SIGNS_OF_DAMAGE = (
+    ArithmeticError,
+    AttributeError,
+    LookupError,
+    OSError,
+    SyntaxError,  # which includes XML's ParseError
+    TypeError,
+    ValueError,
+)
 
 
 @contextmanager
 def _explained(file: Path) -> Iterator[None]:
+    """Turn whatever a malformed file raises into an InputError that names it."""
     try:
         yield
     except InputError:
@@ -25,10 +35,7 @@ def _explained(file: Path) -> Iterator[None]:
         raise InputError(f"{file}: it is nested too deeply to hold annotations") from None
     except MemoryError:
         raise InputError(f"{file}: there is not enough memory to read it") from None
-    except (
-        *(OSError, ValueError, LookupError, TypeError, AttributeError, ArithmeticError),
-        *(ElementTree.ParseError, SyntaxError),
-    ) as error:
+    except _SIGNS_OF_DAMAGE as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise InputError(f"{file}: its annotations cannot be read: {cause}") from error
 
@@ -50,6 +57,7 @@ def _patches(file: Path, read: Callable[[Shape], Iterable[Patch]], shape: Shape)
 
 
 def _masks_in(file: Path) -> list[Mask] | None:
+    """Hand a file to the reader of its format, which its suffix and its first entry tell."""
     if file.suffix.lower() == ".dcm":
         from drusenstudio.exchange.importing.masks import dicom_seg
 

@@ -34,6 +34,7 @@ class MaskClass:
 
     @property
     def found_in(self) -> str:
+        """Words for the user on how many masks hold it, and how much it covers."""
         count = f"{len(self.photos)} mask{'' if len(self.photos) == 1 else 's'}"
         return count if self.share is None else f"{count}, up to {self.share:.1%} of the picture"
 
@@ -48,7 +49,10 @@ class _Kind(NamedTuple):
 
 
 class Classes:
-    """`named` has every class. `unreadable` has the pictures that were refused, with the cause."""
+    """The values, colours and labels in a set of masks, each with its meaning if that is known.
+
+    `named` has every class. `unreadable` has the pictures that were refused, with the cause.
+    """
 
     def __init__(self, found: FoundMasks, meanings: Meanings, progress: Progress | None) -> None:
         self._found, self._meanings = found, meanings
@@ -63,9 +67,8 @@ class Classes:
         self._add_annotations()
         self._add_pictures(progress)
         self._set_predictions_apart()
-        if (
-            not self.lesions and not self.predicted
-        ):  # what was drawn must then be meant as some lesion
+        if not self.lesions and not self.predicted:
+            # What was drawn must be meant as some lesion, so ask about what would be left out.
             for name, one in self.named.items():
                 if one.meaning == LEFT_OUT and not meanings.key_for(name):
                     one.meaning = None
@@ -89,16 +92,19 @@ class Classes:
         return [key for key in self._meanings.mapping if key not in self._used_keys]
 
     def _chosen(self, *spellings: str) -> str | None:
+        """The meaning that the user's mapping gives to any of these spellings, or None."""
         if (key := self._meanings.key_for(*spellings)) is None:
             return None
         self._used_keys.add(key)
         return self._meanings.target(self._meanings.mapping[key])
 
     def _meaning(self, label: str, exact: bool = False) -> str | None:
+        """What a label means: by the mapping, or else by its own words."""
         meant = self._meanings.spelled(label) if exact else self._meanings.recognised(label)
         return self._chosen(label) or meant
 
     def _add(self, name: str, meaning: str | None, entry: Entry | None = None) -> MaskClass:
+        """Return the class of this name, adding it if it is new, and note that `entry` holds it."""
         one = self.named.setdefault(name, MaskClass(name, meaning))
         if entry in self._photo_of:
             one.photos.append(self._photo_of[entry])
@@ -136,6 +142,7 @@ class Classes:
             del self.named[name]
 
     def _add_annotations(self) -> None:
+        """Add a class for each label in the annotation files."""
         masks = {entry: entry.annotations for entry in self._found.entries if entry.annotations}
         # A file that lists its labels is a set by itself. The other files are one set together.
         used: defaultdict[Path | None, dict[str, None]] = defaultdict(dict)
@@ -152,6 +159,7 @@ class Classes:
                 self._covers[entry] = [*used[None]] or self._looked_for("", self._default)
 
     def _add_pictures(self, progress: Progress | None) -> None:
+        """Look at the mask pictures, and add classes for each group whose values mean the same."""
         entries = [entry for entry in self._photo_of if not entry.annotations]
         beside = {entry.file.parent: entry for entry in entries}
         others = (
@@ -179,6 +187,10 @@ class Classes:
                 self._add_values(kind, group)
 
     def _add_values(self, kind: _Kind, group: dict[Entry, values.Look]) -> None:
+        """Add a class for each value in one group of pictures.
+
+        Its meaning comes from the mapping, or else the legend, or else the pictures themselves.
+        """
         looks, label = list(group.values()), kind.label
         lesion = self._meaning(label, kind.exact) if label else self._default
         if kind.doubtful:

@@ -13,6 +13,7 @@ from drusenstudio.fundus.masks import check_mask_size
 
 
 def read(file: Path, content: dict[str, Any]) -> list[Mask]:
+    """One mask for each image that the file lists."""
     labels = {one["id"]: str(one["name"]) for one in content["categories"]}
     found = defaultdict(list)
     for one in content["annotations"]:
@@ -38,7 +39,10 @@ def read(file: Path, content: dict[str, Any]) -> list[Mask]:
 
 
 def _unapproved(image: dict[str, Any], labels: list[str]) -> list[str]:
-    """The first release gave only a status."""
+    """The labels that our own export marked as predictions.
+
+    The first release gave only a status for the whole image.
+    """
     whole = labels if image.get("status") == "unapproved" else []
     return list(map(str, image.get("unapproved", whole)))
 

@@ -11,6 +11,7 @@ from drusenstudio.fundus.masks import check_mask_size
 
 
 def read(file: Path, root: Element) -> list[Mask]:
+    """One mask for each image that the file lists."""
     offered = [name.text or "" for name in root.iterfind("meta//labels/label/name")]
     return [
         Mask(

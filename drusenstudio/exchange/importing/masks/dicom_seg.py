@@ -25,7 +25,7 @@ def _as_value_errors() -> Iterator[None]:
 
 
 def read(file: Path) -> list[Mask] | None:
-    """None for a DICOM file that is no segmentation."""
+    """The file's one mask, or None for a DICOM file that is no segmentation."""
     with _as_value_errors(), warnings.catch_warnings(action="ignore"):
         dicom = dcmread(file, stop_before_pixels=True)
         if dicom.get("SOPClassUID") != SegmentationStorage:

@@ -58,7 +58,11 @@ class Entry:
 
 
 class FoundMasks:
-    """The masks below a folder, or in one file. A photograph has at most one for each label."""
+    """The masks below a folder or in one file, paired with the photographs.
+
+    `of` gives each photograph's masks, at most one for each label. `unclear` are the photographs
+    for which that cannot be decided, and `unmatched` the masks that fit none.
+    """
 
     def __init__(self, source: Path, photos: list[Path], meanings: Meanings) -> None:
         if not os.path.exists(source):
@@ -99,7 +103,7 @@ class FoundMasks:
         return next((self._legends[one] for one in folders if one in self._legends), None)
 
     def _without_masks(self, photos: list[Path], files: list[Path]) -> list[Path]:
-        """Where one folder holds both, OD_mask.png beside OD.jpg is no photograph."""
+        """The photographs, less any that is really a mask, as OD_mask.png is beside OD.jpg."""
         among = {file.resolve() for file in files if file.suffix.lower() not in _JPEGS}
 
         def is_mask(photo: Path) -> bool:
@@ -117,6 +121,7 @@ class FoundMasks:
         return PurePosixPath(file.relative_to(self._root).as_posix())
 
     def _annotated(self, files: list[Path]) -> list[Entry]:
+        """An entry for each photograph in each annotation file."""
         entries, photos = [], {photo.resolve() for photo in self.photos}
         for file in files:
             suffix = file.suffix.lower()
@@ -143,6 +148,7 @@ class FoundMasks:
         return entries
 
     def _pictures(self, files: list[Path]) -> list[Entry]:
+        """An entry for each picture that is a mask, and not a photograph or an overlay."""
         copies = (entry.annotations.picture for entry in self.entries if entry.annotations)
         no_masks = {os.path.abspath(one) for one in copies if one}
         photos = {photo.resolve() for photo in self.photos}
@@ -188,6 +194,7 @@ class FoundMasks:
                     yield from ((one, label) for one in plainer_names(rest))
 
     def _first_that_agrees(self, readings: list[tuple[PurePosixPath, str]]) -> tuple[Parts, str]:
+        """The first reading whose path fits some photograph's, or else the first of all."""
         found = [(parts_of(str(path)), label) for path, label in readings]
         return next((one for one in found if self._index.agreeing(one[0])), found[0])
 

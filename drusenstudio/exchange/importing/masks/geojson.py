@@ -10,6 +10,7 @@ from drusenstudio.exchange.importing.masks.model import Mask, Patch, Shape
 
 
 def read(file: Path, features: list[dict[str, Any]]) -> list[Mask]:
+    """The file's one mask, for the photograph that has the file's name."""
     found = [(_label(one.get("properties") or {}), one["geometry"]) for one in features]
     return [Mask(file, [file.stem], [label for label, _ in found], partial(_patches, found))]
 

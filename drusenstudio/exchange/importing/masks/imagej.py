@@ -19,7 +19,7 @@ _NOTES = ROI_SUBTYPE.TEXT, ROI_SUBTYPE.IMAGE
 
 
 def read(file: Path, most_bytes: int) -> list[Mask] | None:
-    """None for a zip file that holds no ROIs."""
+    """The file's one mask, or None for a zip file that holds no ROIs."""
     try:
         contents = _unpacked(file, most_bytes) if _is_zip(file) else [file.read_bytes()]
         rois = [one for one in map(ImagejRoi.frombytes, contents) if one.subtype not in _NOTES]
@@ -49,7 +49,7 @@ def _unpacked(file: Path, most_bytes: int) -> list[bytes]:
 
 
 def _label(roi: ImagejRoi, file: Path) -> str:
-    """ImageJ names an ROI by its position or its file, and numbers names that repeat."""
+    """An ROI's name without the numbers that ImageJ adds, or "unnamed" if ImageJ made it up."""
     name = re.sub(r"(^|-)[\d-]+$", "", roi.name.strip())
     return _UNNAMED if not name or roi.name == file.stem else name
 
@@ -72,7 +72,7 @@ def _patches(found: list[tuple[str, list[np.ndarray], ROI_TYPE]], shape: Shape) 
 
 
 def _filled(label: str, rings: list[np.ndarray], shape: Shape) -> Patch:
-    """In a composite ROI, a ring within another is a hole."""
+    """Fill an ROI's rings. In a composite ROI, a ring within another is a hole."""
     for ring in rings:
         shapes.require_in_picture(ring, shape)
     patches = [shapes.polygon(label, shape, ring) for ring in rings]

@@ -15,7 +15,7 @@ from drusenstudio.fundus.masks import check_mask_size
 
 
 def read(file: Path, tasks: list[dict[str, Any]]) -> list[Mask]:
-    """One mask for each annotation that was not skipped, so two of one task are rivals."""
+    """One mask for each annotation that was not skipped. A task with two then has two masks."""
     pictures = [
         task["data"].get("image") or next(iter(task["data"].values()), "") for task in tasks
     ]

@@ -17,13 +17,17 @@ from drusenstudio.fundus.masks import check_mask_size
 
 
 def read(file: Path, content: dict[str, Any]) -> list[Mask]:
+    """The file's one mask, for the photograph that has the file's name."""
     labels = [str(one["label"]) for one in content["shapes"]]
     picture = file.parent / str(content.get("imagePath")).replace("\\", "/")
     return [Mask(file, [file.stem], labels, partial(_patches, file), picture=picture)]
 
 
 def _patches(file: Path, shape: Shape) -> Iterator[Patch]:
-    """Reads the file again, since each may hold a whole photograph. Later shapes lie on top."""
+    """Draw the shapes in order, so that later ones lie on top.
+
+    The file is read again here, since each may embed a whole photograph and is too large to keep.
+    """
     content = json.loads(file.read_bytes())
     check_mask_size(file, (content["imageHeight"], content["imageWidth"]), shape)
     for one in content["shapes"]:

@@ -58,7 +58,7 @@ class MaskSet:
         return self._classes.lesions
 
     def settle(self, mapping: Mapping[str, str]) -> None:
-        """Give classes, by their names, the meanings that the user chose. An empty one is none."""
+        """Give classes, by their names, the meanings that the user chose. "" leaves one unsettled."""
         for name, meaning in mapping.items():
             self.classes[name].meaning = self._meanings.target(meaning) or None
 
@@ -76,7 +76,9 @@ class MaskSet:
         if not self.unsettled:
             cause = f"--map names {', '.join(unused)}, which these masks do not hold"
         names = sorted(self.unsettled or self.classes, key=lambda one: self.classes[one].share or 0)
-        example = shlex.quote(f"{spellings(names[0])[:2][-1]}=MEANING")
+        name, *number_and_colour = spellings(names[0])
+        shortest = number_and_colour[0] if number_and_colour else name
+        example = shlex.quote(f"{shortest}=MEANING")
         lines = [
             f"{self._source}: {cause}, so none was taken. They hold:",
             *(

@@ -15,6 +15,7 @@ NO_LESION = (BACKGROUND, CANNOT_GRADE, LEFT_OUT)
 
 
 def is_lesion(meaning: str | None) -> TypeGuard[str]:
+    """Whether a class's meaning is a lesion, rather than unknown or one of NO_LESION."""
     return bool(meaning) and meaning not in NO_LESION
 
 

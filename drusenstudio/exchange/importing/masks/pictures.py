@@ -55,6 +55,7 @@ def _axes(dataset: Any) -> list[str]:
 
 
 def _classes(channels: np.ndarray, cut: int) -> MaskPicture:
+    """Sort ilastik's channels into classes, whether they hold probabilities, labels or objects."""
     if not 0 <= channels.min() <= channels.max() < 2**32:
         raise ValueError("its values are negative or not finite")
     if (count := channels.shape[2]) > 1:  # numbered from 1, as in ilastik's Simple Segmentation

@@ -12,7 +12,7 @@ from drusenstudio.exchange.importing.masks.model import Patch, Shape
 
 
 def largest_first(patches: Iterable[Patch]) -> list[Patch]:
-    """The drawing order for a format that has none, so that a hole lies over its lesion."""
+    """Sort patches for a format that has no drawing order, so that a hole lies over its lesion."""
     return sorted(patches, key=lambda patch: -int(np.count_nonzero(patch.pixels)))
 
 
@@ -26,7 +26,10 @@ def _points(given: Any, shape: Shape, fewest: int) -> np.ndarray:
 
 
 def require_in_picture(outline: Any, shape: Shape) -> None:
-    """For a file that does not give its picture's size, this is the only sign of another's."""
+    """Raise ValueError if a whole outline lies beyond the photograph.
+
+    In a file that does not give its picture's size, that is the only sign of a wrong pairing.
+    """
     if all(x > shape[1] or y > shape[0] for x, y in outline):
         raise ValueError(f"an outline lies outside its {shape[1]}x{shape[0]} px photograph")
 
@@ -90,7 +93,12 @@ def drawn(label: str, shape: Shape, kind: str, given: Any) -> Patch:
 
 
 def text_runs(text: str) -> list[int]:
-    """COCO's string form: signed groups of five bits, most as the change from two runs before."""
+    """Decode COCO's run lengths from their string form.
+
+    Each letter holds five bits of a signed number, and a sixth bit that says that more follow. From
+    the fourth run on, the number is the change from two runs before. pycocotools can decode this
+    too, but only to a whole picture for each annotation.
+    """
     runs: list[int] = []
     value = shift = 0
     for code in (ord(letter) - 48 for letter in text):
@@ -98,7 +106,9 @@ def text_runs(text: str) -> list[int]:
         if shift > 60:
             raise ValueError("an annotation's runs are damaged")
         if not code & 32:
-            runs.append(value - (bool(code & 16) << shift) + (runs[-2] if len(runs) > 2 else 0))
+            if code & 16:  # the sign bit
+                value -= 1 << shift
+            runs.append(value + runs[-2] if len(runs) > 2 else value)
             value = shift = 0
     return runs
 
@@ -130,5 +140,5 @@ def cropped(label: str, pixels: np.ndarray, top: int = 0, left: int = 0) -> Patc
 
 
 def no_area(label: str, kind: str) -> Patch:
-    """Stands for a point or a line, which is harmless as long as its label is left out."""
+    """An empty patch for a point or a line, which is harmless as long as its label is left out."""
     return Patch(label, np.zeros((0, 0), bool), flat=kind)

@@ -41,7 +41,7 @@ def spellings(value: str) -> list[str]:
 
 
 def in_order(value: str) -> tuple[int, str]:
-    """Sorts numbers by size, and before colours."""
+    """A sorting key for classes' names, which puts numbers by size and before colours."""
     number = re.match(r"\d+", value)
     return (int(number[0]) if number else 2**16, value)
 
@@ -63,10 +63,10 @@ def evident(looks: Sequence[Look], lesion: str | None) -> dict[str, str | None]:
         return exported_levels(lesion)
     found: dict[str, str | None] = {BLANK: BACKGROUND}
     ranges = sorted(name for name in inks if "-" in name)
-    # Where nothing reaches the upper range, the values are more likely classes than probabilities.
-    for low in (
-        name for name in ranges if name.startswith("0-") and not ranges[-1].startswith("0-")
-    ):
+    lower = [name for name in ranges if name.startswith("0-")]
+    if lower == ranges:  # nothing reaches the upper range, so these are more likely classes
+        lower = []
+    for low in lower:
         # A healthy eye's probability map may hold only a few faint levels.
         faint = (one for one in inks if one.isdecimal() and int(one) <= int(low[2:]))
         found |= dict.fromkeys([low, *faint], BACKGROUND)
