@@ -87,9 +87,9 @@ class Measurements:
         limits = self.limits
         values = {
             "ICC(2,1)": icc(self.pairs),
-            "mean difference": limits and limits.bias,
-            "lower limit": limits and limits.low,
-            "upper limit": limits and limits.high,
+            "mean difference": limits.bias if limits else None,
+            "lower limit": limits.low if limits else None,
+            "upper limit": limits.high if limits else None,
         }
         return [Statistic(self.measure, name, x, len(self.pairs)) for name, x in values.items()]
 

@@ -77,8 +77,9 @@ class ReadingPlan:
             return self._teams(readings)
         if len(done) >= readings:
             return [()]
-        seconds = [(reader,) for reader in self.second if reader not in done]
-        return seconds or [(reader,) for reader in self.first if reader not in done]
+        seconds = [reader for reader in self.second if reader not in done]
+        others = seconds or [reader for reader in self.first if reader not in done]
+        return [(reader,) for reader in others]
 
     def draw(self, key: str) -> tuple[str, ...]:
         """Choose by lot the readers of a photograph that arrived after the deal."""

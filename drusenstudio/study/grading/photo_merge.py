@@ -174,13 +174,13 @@ class PhotoMerge:
             edits = list(filter(did("observe", grader), history.events))
             here, there = _answers(edits, history.here), _answers(edits, history.there)
             held = records.entered(self._photo, grader).answers()
-            answers = {
+            latest = {
                 name: self._later(
                     name, grader, _observes(name, grader), here.get(name), there.get(name)
                 )
                 for name in held | here | there
             }
-            answers = Observations.from_answers(answers).answers()
+            answers = Observations.from_answers(latest).answers()
             if answers != held or history.changed:
                 self._record()
                 records.keep_observations(edits[-1]["id"], self._photo.id, grader, answers)
