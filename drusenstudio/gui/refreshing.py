@@ -107,7 +107,7 @@ class Refresher(QObject):
                 if sheet is self.sheet and not edited_since:
                     self._study.grading.get_ready(sheet.photo, prediction)
         drusen = sheet.layers[DRUSEN].result
-        return drusen and subject_score(self._study, sheet.photo, drusen)
+        return subject_score(self._study, sheet.photo, drusen) if drusen else None
 
     def _show_score(self, sheet: Sheet, score: SubjectScore | None) -> None:
         if score != sheet.score:

@@ -37,7 +37,8 @@ class FormDialog(QDialog):
         self.setWindowTitle("The study's form")
         self._session, self._form = session, session.study.grading.form
         self._questions: list[Question] = []
-        self.listed = QTreeWidget(rootIsDecorated=False)
+        self.listed = QTreeWidget()
+        self.listed.setRootIsDecorated(False)
         self.listed.setHeaderLabels(["Question (ticked if required)", "Answers"])
         self.listed.setColumnWidth(0, 230)
         self.listed.setStyleSheet(f"::indicator:unchecked {{ border: 1px solid {theme.MUTED}; }}")

@@ -39,7 +39,7 @@ class _State:
     @property
     def approved(self) -> tuple[str, Observations] | None:
         """What stands approved. It is the same for an approval and for its reinstated copy."""
-        return self.approval and (self.approval.first_uid, self.approval.observed)
+        return (self.approval.first_uid, self.approval.observed) if self.approval else None
 
     def parts(self) -> dict[object, object]:
         """The state in pieces that can be edited separately."""

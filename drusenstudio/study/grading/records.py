@@ -74,7 +74,7 @@ class Records:
             self._events.record("describe", photo.id, changed=sorted(_changed(before, details)))
             self._photos.keep_details(photo, details)
             if details.subject != before.subject:
-                self.subject_claims.settle(photo)
+                self.subject_claims.replace_all(photo)
 
     def observations(self, photo: Photo, grader: str | None = None) -> Observations:
         """A grader's answers: those frozen in their standing approval, or else those entered."""

@@ -74,7 +74,7 @@ class SubjectClaims:
         for origin, claimed in [*claims.standing, *((origin, None) for origin in replaced)]:
             self._store.insert("subject_claims", photo=photo.id, origin=origin, claimed=claimed)
 
-    def settle(self, photo: Photo) -> None:
+    def replace_all(self, photo: Photo) -> None:
         """Note that a subject has been entered here, which replaces every claim so far."""
         self._store.change("UPDATE subject_claims SET claimed = NULL WHERE photo = ?", photo.id)
 
