@@ -17,6 +17,7 @@ class Status(StrEnum):
     QUERIED = "queried"
     WAITING = "waiting"
     UNGRADABLE = "ungradable"
+    NOT_MEASURED = "not measured"
     READ_ONCE = "read once"
     AGREED = "agreed"
     SETTLED = "settled"
@@ -49,6 +50,11 @@ class Entry(NamedTuple):
     def stage(self) -> Range | None:
         """The stage of an approved photograph that can be graded."""
         return self.grading.stage if self.grading and self.grading.gradable else None
+
+
+def _lacks_grid(grading: Summary) -> bool:
+    """Whether a gradable photograph was approved without the landmarks or scale to give an area."""
+    return grading.gradable and all(one.area_mm2 is None for one in grading.extents.values())
 
 
 class Filter(NamedTuple):
@@ -101,6 +107,9 @@ class Overview:
             if row.photo.id in readings  # or it was added a moment ago
         ]
         self._shares: dict[str, list[Entry]] = {}
+        if study.masking.graders and any(one.readings.assigned for one in self.entries):
+            # Photographs off their worklist would seem to be waiting, whoever has read them.
+            self.entries = self._of(study.grader)
         self.progress = {grader: self._done_by(grader) for grader in self.graders}
 
     def _has_finished(self, readings: PhotoReadings, grader: str) -> bool:
@@ -122,6 +131,7 @@ class Overview:
             Status.WAITING: waiting,
             Status.QUERIED: queried,
             Status.UNGRADABLE: grading is not None and not grading.gradable,
+            Status.NOT_MEASURED: grading is not None and _lacks_grid(grading),
         }
         statuses = tuple(status for status in Status if holds.get(status))
         return Entry(listed, readings, grading, statuses, awaited, queries)

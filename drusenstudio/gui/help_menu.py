@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox
 
 from drusenstudio import __version__
 from drusenstudio.gui.manual import Manual
-from drusenstudio.gui.shortcuts import show_shortcuts
+from drusenstudio.gui.shortcuts import ShortcutSheet
 from drusenstudio.gui.widgets.actions import add_action
 
 _ABOUT = f"""DrusenStudio {__version__}
@@ -26,7 +26,7 @@ class HelpMenu(QMenu):
         self._window = window
         self._manual: Manual | None = None
         self.manual = add_action(self, "Manual", "Shift+F1", self._show_manual, "book-open-variant")
-        add_action(self, "Shortcuts", "F1", lambda: show_shortcuts(window))
+        add_action(self, "Shortcuts", "F1", lambda: ShortcutSheet(window).show())
         add_action(self, "About DrusenStudio", "Ctrl+F1", self._show_about)
 
     def _show_manual(self) -> None:

@@ -142,9 +142,9 @@ class PhotoList(QWidget):
         def found(queue: list[PhotoReadings]) -> None:
             self._disagreements = [one.photo.id for one in queue]
             self._offer_sources()
-            self._show()
             if and_open and queue:
                 self.disagreement_chosen.emit(queue[0].photo)
+            self._show()
 
         self._lane.forget()
         if self.source.value == DISAGREEMENTS:

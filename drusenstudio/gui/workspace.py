@@ -76,6 +76,7 @@ class Workspace(QSplitter):
         self.restoreState(saved_layout("splitter"))
         self.clusters.photo_chosen.connect(self._grade)
         self.overview.photo_chosen.connect(self._grade)
+        self.overview.disagreement_chosen.connect(self._settle)
         self.overview.removal_asked.connect(self._remove)
         self.photos.finished_with.connect(self._focus_tab)
         self.photos.disagreement_chosen.connect(self._settle)

@@ -93,8 +93,7 @@ class LearningTab(QWidget):
         )
         gallery.setModel(self.members)
         gallery.setIconSize(QSize(72, 56))
-        gallery.setGridSize(QSize(150, 118))
-        gallery.setUniformItemSizes(True)
+        gallery.setGridSize(QSize(150, 124))
         gallery.setMovement(QListView.Movement.Static)
         gallery.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         gallery.doubleClicked.connect(

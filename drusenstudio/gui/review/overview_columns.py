@@ -8,6 +8,7 @@ from drusenstudio.render.wording import stage_in_words
 STATUS_COLOURS = {
     Status.DISPUTED: theme.WARNING,
     Status.QUERIED: theme.WARNING,
+    Status.NOT_MEASURED: theme.WARNING,
     Status.UNGRADABLE: theme.MUTED,
     Status.AGREED: theme.GOOD,
     Status.SETTLED: theme.GOOD,
@@ -28,7 +29,9 @@ def _status_colour(entry: Entry) -> str | None:
 
 def _remarks(entry: Entry) -> str:
     """What the readers differ on, and their queries, on one line."""
-    remarks = [f"{grader} asks: {text or '?'}" for grader, text in entry.queries.items()]
+    remarks = [
+        f"{grader}: {text or 'a query with no comment'}" for grader, text in entry.queries.items()
+    ]
     if disagreement := entry.readings.disagreement:
         remarks.insert(0, f"Differ on {', '.join(disagreement.about)}")
     return " ".join("; ".join(remarks).split())

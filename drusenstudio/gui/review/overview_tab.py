@@ -28,16 +28,16 @@ from drusenstudio.gui.widgets.messages import open_dialog
 from drusenstudio.gui.widgets.rows import RowsView
 from drusenstudio.render.wording import stage_in_words
 
-_BARS_SHOWN = 7
-
 
 class OverviewTab(QWidget):
     """It reads the study in the background, and only while it is shown.
 
-    `photo_chosen` gives a photograph to open, and `removal_asked` a list of some to remove.
+    `photo_chosen` gives a photograph to open, and `disagreement_chosen` one to settle.
+    `removal_asked` gives a list of some to remove.
     """
 
     photo_chosen = Signal(object)
+    disagreement_chosen = Signal(object)
     removal_asked = Signal(object)
 
     def __init__(self, session: Session, chores: Chores) -> None:
@@ -68,6 +68,7 @@ class OverviewTab(QWidget):
         # Return is also the Grading tab's key, so these belong to the table and not the menu bar.
         menu = QMenu(self)
         self.open = add_action(menu, "Open", "Return; Enter", self._open)
+        self.settle = add_action(menu, "Settle", "Shift+Return", self._settle)
         self.edit = add_action(menu, "Edit details…", "Ctrl+Return", self._edit)
         self.remove = add_action(menu, "Remove…", "Delete", self._remove)
         for action in menu.actions():
@@ -81,14 +82,14 @@ class OverviewTab(QWidget):
         charts.setHorizontalSpacing(12)
         titles = "Approved by each grader", "Stages", "Status"
         for column, (title, chart) in enumerate(zip(titles, self._charts, strict=True)):
-            chart.setFixedHeight(_BARS_SHOWN * chart.verticalHeader().defaultSectionSize() + 2)
+            chart.setFixedHeight(len(Status) * chart.verticalHeader().defaultSectionSize() + 2)
             charts.addWidget(theme.label(title, "heading"), 0, column)
             charts.addWidget(chart, 1, column)
         for widget in (self.words, self.grader, self.stage, self.status):
             filters.addWidget(widget)
         foot.addWidget(self.count)
         foot.addWidget(self.note, 1)
-        for action in (self.open, self.edit, self.remove):
+        for action in (self.open, self.settle, self.edit, self.remove):
             foot.addWidget(action_button(action))
         layout = QVBoxLayout(self)
         layout.addLayout(charts)
@@ -133,7 +134,6 @@ class OverviewTab(QWidget):
             if overview and column.heading in HIDDEN_WHILE_EMPTY:
                 self.table.setColumnHidden(place, not any(map(column.text, overview.entries)))
         self._show()
-        self.table.fit_columns()
 
     def _show(self) -> None:
         if (overview := self._overview) is None:
@@ -152,6 +152,7 @@ class OverviewTab(QWidget):
                 "No photograph matches." if overview.entries else "No photographs yet."
             )
             self.table.fill(overview.matching(chosen))
+            self.table.fit_columns()
             self._show_charts(overview, chosen)
             self.note.setText(_whose(overview, chosen.grader))
         self._enable()
@@ -183,18 +184,24 @@ class OverviewTab(QWidget):
         )
 
     def _enable(self) -> None:
-        selected, writable = len(self.table.chosen()), not self._study.read_only
+        chosen, masking = self.table.chosen(), self._study.masking
+        selected, may_edit = len(chosen), not (self._study.read_only or masking.identity)
         total = len(self._overview.entries) if self._overview else 0
         shown = f"{len(self.table.rows):,} of {total:,} photographs"
         self.count.setText(f"{shown}, {selected:,} selected." if selected else f"{shown}.")
         self.open.setEnabled(selected == 1)
-        self.edit.setEnabled(selected > 0 and writable and not self._study.masking.identity)
-        self.remove.setEnabled(selected > 0 and writable)
+        self.settle.setEnabled(selected == 1 and Status.DISPUTED in chosen[0].statuses)
+        self.edit.setEnabled(selected > 0 and may_edit)
+        # A masked grader cannot see whose work a removal would take with it.
+        self.remove.setEnabled(selected > 0 and may_edit and not masking.graders)
 
     # Acting on the selected rows
 
     def _open(self) -> None:
         self.photo_chosen.emit(self.table.chosen()[0].listed.photo)
+
+    def _settle(self) -> None:
+        self.disagreement_chosen.emit(self.table.chosen()[0].listed.photo)
 
     def _remove(self) -> None:
         self.removal_asked.emit([entry.listed.photo for entry in self.table.chosen()])

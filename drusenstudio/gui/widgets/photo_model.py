@@ -25,13 +25,13 @@ def _eye_and_visit(row: Listing) -> str:
 
 
 def _status(row: Listing) -> str:
-    """The grader's own progress, and who else has approved the photograph."""
+    """The grader's own progress, and who else has approved the photograph, or how many have."""
     others = ", ".join(row.others)
     if row.status == "new":
         return f"○ Read by {others}" if others else "○ New"
     approved = "● Approved" if row.finished else "◕ Part graded"
     own = "◐ Painted" if row.status == "painted" else approved
-    return _joined(own, others and f"also {others}")
+    return f"{own} +{len(row.others)}" if others else own
 
 
 class PhotoModel(QAbstractListModel):
@@ -85,7 +85,8 @@ class PhotoModel(QAbstractListModel):
         if role == Qt.ItemDataRole.DisplayRole:
             return "\n".join(self._lines(row))
         if role == Qt.ItemDataRole.ToolTipRole:
-            return theme.plain_tip(_joined(*self._lines(row)))
+            others = f"Approved by {', '.join(row.others)}" if row.others else ""
+            return theme.plain_tip(_joined(*self._lines(row)[:-1], others))
         if role == Qt.ItemDataRole.DecorationRole:
             return self._thumbnail(row.photo)
         if role == Qt.ItemDataRole.ForegroundRole and row.finished:
