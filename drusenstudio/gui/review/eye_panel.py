@@ -28,7 +28,7 @@ class EyePanel(QWidget):
         self._looking, self._carrying = Lane(self), Lane(self)
         self.note = theme.label()
         self.note.setStyleSheet(f"color: {theme.WARNING}")
-        self.start = add_action(menu, "Start from the previous visit", "Ctrl+Shift+P", self._carry)
+        self.start = add_action(menu, "Start from the previous visit", "Ctrl+Shift+V", self._carry)
         self.button = action_button(self.start)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
