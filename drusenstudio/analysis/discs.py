@@ -27,7 +27,7 @@ class Disc:
 
 @dataclass(frozen=True)
 class DiscInContext:
-    """`fellow` is the other eye at the same visit. `visits` has this eye's, oldest first."""
+    """A disc, with the `fellow` eye's at the same visit and its own `visits`, oldest first."""
 
     disc: Disc
     fellow: Disc | None

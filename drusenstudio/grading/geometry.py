@@ -89,7 +89,7 @@ class Geometry:
 
     @property
     def missing(self) -> str:
-        """What the grader must supply before the grid can be laid."""
+        """What the grader must supply before the grid can be laid, or "" if nothing."""
         if questions := "; ".join(filter(None, (self.scale_question, self.side_question))):
             return questions
         if times_stretched(self.pixel_aspect) > MOST_STRETCH:

@@ -135,7 +135,7 @@ def share_geometry(views: Sequence[View], moves: Sequence[Move]) -> list[Shared]
             if source is not None:
                 point = getattr(views[source].geometry, name)
                 points[name] = point if source == place else carried(point, between(source, place))
-        survey = replace(view.survey, **points)
+        survey = replace(view.survey, fovea=points["fovea"], disc=points["disc"])
         details = replace(view.details, fovea=None, disc=None)
         found = resolve_geometry(survey, details, view.field, view.camera_um_per_px)
         return found if found.eye or found.rival_eyes else replace(found, eye=side)

@@ -63,6 +63,7 @@ class Report:
     identified: bool
 
     def outline_colour(self, lesion: str) -> Colour:
+        """The colour of a lesion's outlines, which tells whether they are approved."""
         return outline_colour(lesion, self.colours[lesion], self.answers[lesion].approved)
 
 

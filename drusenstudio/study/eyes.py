@@ -13,7 +13,14 @@ from drusenstudio.fundus.field import Field
 from drusenstudio.fundus.survey import Survey
 from drusenstudio.grading.details import Details
 from drusenstudio.grading.geometry import Geometry
-from drusenstudio.grading.one_eye import MOST_PHOTOS, Move, View, aligned_groups, share_geometry
+from drusenstudio.grading.one_eye import (
+    MOST_PHOTOS,
+    Move,
+    Shared,
+    View,
+    aligned_groups,
+    share_geometry,
+)
 from drusenstudio.grading.timeline import place_in_time
 from drusenstudio.names import natural_key
 from drusenstudio.study.alignments import Alignments
@@ -102,7 +109,8 @@ class Eyes:
         return [(rows[place], views[place]) for place in places]
 
     def _place(self, unordered: list[sqlite3.Row]) -> dict[int, Placement]:
-        ordered, untried = self._earliest_first(unordered), set()
+        ordered = self._earliest_first(unordered)
+        untried: set[int] = set()
         ids, views = [row["id"] for row, _ in ordered], [view for _, view in ordered]
 
         def align(source: int, target: int) -> Move | None:
@@ -115,7 +123,7 @@ class Eyes:
             return move
 
         groups = aligned_groups([view.geometry.eye for view in views], align)
-        shared = {}
+        shared: dict[int, Shared] = {}
         for group in groups:
             found = share_geometry([views[place] for place in group], list(group.values()))
             shared.update(zip(group, found, strict=True))

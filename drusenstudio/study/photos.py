@@ -127,6 +127,7 @@ class Photos:
         return Photo.from_row(row)
 
     def require(self, photo: Photo) -> None:
+        """Raise StudyError unless the photograph is in this study."""
         query = "SELECT 1 FROM photos WHERE id = ? AND file = ?"
         if not self._store.value(query, photo.id, photo.file):
             raise StudyError(f"{self._graders.title(photo)}: not in the study {self._store.folder}")
@@ -136,6 +137,7 @@ class Photos:
         return Photo.from_row(row) if row else None
 
     def digests(self) -> dict[str, int]:
+        """Each photograph's id, by the digest of its pixels."""
         return {row[0]: row[1] for row in self._store.rows("SELECT pixels_sha256, id FROM photos")}
 
     def path(self, file: str) -> Path:
@@ -193,6 +195,7 @@ class Photos:
             self._changes.labels_changed(photo.id, self._events.record(action, photo.id, **detail))
 
     def insert(self, arrival: Arrival, file: str) -> Photo:
+        """List a photograph whose copy has been kept as `file`."""
         rows, cols = arrival.field.shape
         photo_id = self._store.insert(
             "photos",
@@ -285,6 +288,7 @@ class Photos:
             self.cameras.set_scale(photo.shape, checked.um_per_px)
 
     def remove(self, photo: Photo) -> None:
+        """Delete a photograph with all its rows. Only a code stays, so that no merge restores it."""
         with self._store.transaction():
             self.require(photo)
             digest = self._store.value("SELECT pixels_sha256 FROM photos WHERE id = ?", photo.id)
@@ -348,7 +352,7 @@ class Photos:
         return self._retina(photo, geometry.disc, geometry.fovea)
 
     def arrival(self, photo: Photo) -> Arrival:
-        """For adding it to another study under its own name."""
+        """A photograph as it arrived, to be added to another study under its own name."""
         content = self._checked_content(photo)
         digest = self._store.value("SELECT pixels_sha256 FROM photos WHERE id = ?", photo.id)
         return Arrival(
@@ -363,6 +367,7 @@ class Photos:
         )
 
     def forget(self) -> None:
+        """Free the pixels and features that are kept in memory."""
         self.pixels.cache_clear()
         self._retina.cache_clear()
         self._alignments.forget()

@@ -33,8 +33,9 @@ class NothingExportedError(DrusenStudioError):
 
 @dataclass(frozen=True)
 class Options:
-    """`split` gives the shares of subjects for training, validation and test.
+    """What the user has chosen for an export.
 
+    `split` gives the shares of subjects for training, validation and test.
     `screening` carries the user's decisions on pictures that may show text.
     """
 
@@ -90,14 +91,14 @@ class Item:
         return unknown
 
     def marks(self, lesion: str) -> np.ndarray:
-        """Uint8: 0 for background, the lesion, and cannot grade."""
+        """A lesion's uint8 marks: 0 is background, and the rest is the lesion or cannot grade."""
         answer, mask = self.answers[lesion], self.mask(lesion)
         unknown = ~mask if answer.problem else answer.ungradable
         return np.where(unknown, np.uint8(Mark.CANNOT_GRADE), mask)
 
 
 class Dataset:
-    """The approved photographs, each with the grading that the learner uses, unless `options` differ.
+    """The approved photographs, each with the grading that decides, unless `options` differ.
 
     Where `pictures` leave de-identified, text in them is blanked and counts as cannot grade.
     `skipped` gathers the photographs that `each` had to pass over, with the reasons. `times`
@@ -128,7 +129,7 @@ class Dataset:
         listed = everything if listed is None else listed
         self._photos = {row.photo.id: row.photo for row in everything}
         self.times = times_of(everything)
-        self._counts = Counter(subject_key(row.subject) for row in everything)
+        self._subject_sizes = Counter(subject_key(row.subject) for row in everything)
         self.listed = [row for row in listed if self._goes_out(row.photo)]
         self.left_out = len(listed) - len(self.listed)
         if not self.listed:
@@ -280,7 +281,7 @@ class Dataset:
     def progression(self, photo: Photo, lesion: str = DRUSEN) -> Progression | None:
         """A photograph's eye over time, from this export's gradings. None if the eye is not known."""
         (row,) = self.study.library.listing(photo)
-        too_many = self._counts[subject_key(row.subject)] > MOST_PHOTOS
+        too_many = self._subject_sizes[subject_key(row.subject)] > MOST_PHOTOS
         if not row.subject or too_many or not self.study.library.placement(photo).geometry.eye:
             return None
         return self._progression(min(self.study.library.placement(photo).moves), lesion)

@@ -146,7 +146,8 @@ def progression_rows(
 
     def rows_of(series: tuple[Photo, int]) -> list[tuple[str, Row]]:
         photo, number = series
-        aligned, rows = dataset.study.library.placement(photo).moves, []
+        aligned = dataset.study.library.placement(photo).moves
+        rows: list[tuple[str, Row]] = []
         for lesion in lesions:
             if (found := dataset.progression(photo, lesion)) is None:
                 continue

@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QInputDialog, QWidget
 
+from drusenstudio.errors import InputError
 from drusenstudio.gui.session import Session
 from drusenstudio.study import Photo
 from drusenstudio.tables import parse_number
@@ -26,6 +27,10 @@ def ask_for_camera_scale(session: Session, parent: QWidget) -> bool:
     )
 
     def store(photo: Photo) -> None:
-        library.set_camera_scale(photo, parse_number(text.strip()) if text.strip() else None)
+        try:
+            scale = parse_number(text.strip()) if text.strip() else None
+        except InputError as error:
+            raise InputError(f"The camera's scale is {error}") from None
+        library.set_camera_scale(photo, scale)
 
     return answered and session.change(store)
