@@ -202,11 +202,12 @@ class GradingTab(QWidget):
     def _approve_and_go_on(self, sheet: Sheet) -> None:
         session = self._session
         if session.approve(self._photos.next_unapproved()):
+            title = session.study.title(sheet.photo)
             if missing := sheet.geometry.missing:
-                note = f"A photograph was approved with no grid. For one, reopen it and {missing}."
+                note = f"{title} was approved with no grid. For one, reopen it and {missing}."
                 session.warned.emit(note)
             if sheet.proposals:
-                session.warned.emit(_UNCONFIRMED.format(session.study.title(sheet.photo)))
+                session.warned.emit(_UNCONFIRMED.format(title))
 
     def _most_useful(self) -> None:
         session = self._session
