@@ -80,18 +80,20 @@ class Track:
     def trials(self, lesion: str) -> list[Trial]:
         """Each grader's first approval of each photograph, oldest first.
 
-        A blinded grader has seen no prediction, so they are shown none.
+        It is empty while the model is hidden, and holds only one's own while other graders are.
         """
+        masking = self._graders.masking
+        if masking.model:
+            return []
         rows = self._store.rows(
             "SELECT photos.*, grader, min(time) AS time, about FROM approved_masks "
             "JOIN approvals ON approvals.id = approval JOIN photos ON photos.id = photo "
             "WHERE lesion = ? AND json_extract(about, '$.first') IS NOT NULL "
-            "GROUP BY photo, grader ORDER BY time",
+            "AND grader = coalesce(?, grader) GROUP BY photo, grader ORDER BY time",
             lesion,
+            self._graders.present if masking.graders else None,
         )
-        found = (
-            (row, json.loads(row["about"])) for row in ([] if self._graders.masking.model else rows)
-        )
+        found = ((row, json.loads(row["about"])) for row in rows)
         return [
             Trial(
                 Photo.from_row(row), row["grader"], row["time"], Overlap(**x["first"]), x["strokes"]
