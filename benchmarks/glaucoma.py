@@ -12,7 +12,7 @@ from drusenstudio.glaucoma.methods import METHODS, auc
 from drusenstudio.glaucoma.model import GlaucomaModel, screening_threshold
 from drusenstudio.glaucoma.training import fit_evidence
 from drusenstudio.render.glaucoma import METHOD_HEADINGS, method_rows
-from training.glaucoma import SOURCES, Eye, as_sample, examine_source, gradable, train_shipped
+from training.glaucoma import SOURCES, Eye, as_arrays, examine_source, gradable, train_shipped
 
 HEADINGS = (
     *("Source", "Scored", "Withheld", "SVM+ AUC", "Ratio's AUC", "Difference, 95% interval"),
@@ -25,14 +25,14 @@ def unseen_row(
 ) -> list[object]:
     """The last figure is how often the risk that this source would fit lies in the interval."""
     scored = gradable(eyes)
-    sample, findings = as_sample(scored), [model.assess(one.examination) for one in scored]
+    cohort, findings = as_arrays(scored), [model.assess(one.examination) for one in scored]
     both = np.array([[one.score, one.vertical_cdr] for one in findings]).T
-    referred, ill = np.array([one.above_threshold for one in findings]), sample.y > 0
-    subjects, rng, gains = sample.subject_labels()[0], np.random.default_rng(0), []
+    referred, ill = np.array([one.above_threshold for one in findings]), cohort.y > 0
+    subjects, rng, gains = cohort.subject_labels()[0], np.random.default_rng(0), []
     for _ in range(500):
         draws = np.bincount(rng.choice(subjects.max() + 1, subjects.max() + 1), None, len(ill))
         rows = np.repeat(np.arange(len(ill)), draws[subjects])
-        gains.append(np.subtract(*auc(sample.y[rows], both[:, rows])))
+        gains.append(np.subtract(*auc(cohort.y[rows], both[:, rows])))
     healthy = [one.examination.outlines.vertical_cdr for one in gradable(trained) if not one.ill]
     by_ratio = np.mean(both[1, ~ill] <= screening_threshold(np.array(healthy)))
     own = replace(model, evidence=fit_evidence(both[0], ill))
@@ -40,7 +40,7 @@ def unseen_row(
         found.risk_low <= own.assess(eye.examination).risk <= found.risk_high
         for eye, found in zip(scored, findings, strict=True)
     ]
-    areas, (low, high) = auc(sample.y, both), np.percentile(gains, [2.5, 97.5])
+    areas, (low, high) = auc(cohort.y, both), np.percentile(gains, [2.5, 97.5])
     return [
         *(name, len(scored), len(eyes) - len(scored), *areas),
         f"{areas[0] - areas[1]:+.3f} ({low:+.3f} to {high:+.3f})",
@@ -68,12 +68,12 @@ def as_shipped(sets: dict[str, list[Eye]]) -> None:
 def in_halves(sets: dict[str, list[Eye]]) -> None:
     rows, choices = [], ((COMPACT,), (WIDE,), (COMPACT, WIDE))
     for source in ("hygd", "acrima", "drishti"):
-        sample = as_sample(gradable(sets[source]))
-        outcomes = (evaluation.evaluate(sample, methods=["SVM"], choices=one) for one in choices)
+        cohort = as_arrays(gradable(sets[source]))
+        outcomes = (evaluation.evaluate(cohort, methods=["SVM"], choices=one) for one in choices)
         means = [np.mean([one.auc for one in found["SVM"]]) for found in outcomes]
         rows.append([SOURCES[source], *means])
     print_table("A plain SVM's AUC in halves", ["Source", "Compact", "Wide", "Chosen"], rows)
-    hygd = as_sample(gradable(sets["hygd"]))
+    hygd = as_arrays(gradable(sets["hygd"]))
     outcomes = evaluation.evaluate(hygd, methods=list(METHODS), choices=choices[-1])
     rows = method_rows(evaluation.table_1(outcomes))
     print_table("Table 1 within HYGD, with simulated SNPs", METHOD_HEADINGS, rows)

@@ -6,9 +6,10 @@ import time
 import numpy as np
 
 from benchmarks.report import print_table
-from drusenstudio.glaucoma.dual import Dual, NotConvergedError, solve_reference
+from drusenstudio.glaucoma.dual import Dual, NotConvergedError
 from drusenstudio.glaucoma.kernels import default_gamma, rbf
 from drusenstudio.glaucoma.methods import snake
+from drusenstudio.glaucoma.reference import solve_reference
 
 SUBJECTS = 903  # four fifths of the paper's training half
 

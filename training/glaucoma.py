@@ -14,7 +14,7 @@ from drusenstudio.exchange.batch.scoring import examine_file
 from drusenstudio.exchange.cohorts.simulation import simulate_dosages
 from drusenstudio.glaucoma.features import COMPACT, Examination
 from drusenstudio.glaucoma.model import SHIPPED, GlaucomaModel
-from drusenstudio.glaucoma.problem import Sample
+from drusenstudio.glaucoma.problem import CohortArrays
 from drusenstudio.glaucoma.training import train_model
 from drusenstudio.tables import Record, read_table
 
@@ -48,23 +48,23 @@ def gradable(eyes: Sequence[Eye]) -> list[Eye]:
     return [one for one in eyes if not one.examination.problem]
 
 
-def as_sample(eyes: Sequence[Eye]) -> Sample:
+def as_arrays(eyes: Sequence[Eye]) -> CohortArrays:
     """Gradable eyes as arrays, with SNPs that are simulated from each subject's label."""
-    sample = Sample(
+    cohort = CohortArrays(
         np.array([one.examination.features for one in eyes]),
         np.array([1.0 if one.ill else -1.0 for one in eyes]),
         np.array([f"{one.source} {one.record['subject'] or one.record['photo']}" for one in eyes]),
         np.empty(0),
         COMPACT,
     )
-    numbers, ill = sample.subject_labels()
-    return replace(sample, privileged=simulate_dosages(ill)[numbers])
+    numbers, ill = cohort.subject_labels()
+    return replace(cohort, privileged=simulate_dosages(ill)[numbers])
 
 
 def train_shipped(eyes: Sequence[Eye]) -> GlaucomaModel:
     eyes = gradable(eyes)
     sources = np.array([one.source for one in eyes])
-    model = train_model(as_sample(eyes), "simulated SNPs", sources=sources)
+    model = train_model(as_arrays(eyes), "simulated SNPs", sources=sources)
     description = (
         f"The shipped SVM+, trained on {len(eyes):,} open photographs from {len(set(sources))} "
         "sources. Its genotypes were simulated, so it has no genetic benefit."
