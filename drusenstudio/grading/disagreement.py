@@ -24,7 +24,7 @@ class Tolerance:
             raise InputError("a tolerance must be a number from 0 up")
 
     def __str__(self) -> str:
-        return f"{self.percent:g}% or {self.area_mm2:g} mm²"
+        return f"{self.percent:g}% and {self.area_mm2:g} mm²"
 
     def exceeded(self, first: float, second: float, least: float) -> bool:
         """Whether two numbers differ by more than the percentage, and by more than `least`."""

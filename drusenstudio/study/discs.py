@@ -171,7 +171,8 @@ class Discs:
             np.isfinite(one.outline()).all() and min(one.extent_px) >= 1 and one.radius_px >= 0.5
             for one in (outlines.disc, outlines.cup)
         ):
-            raise InputError(f"{photo.name}: an outline must be at least a pixel across")
+            title = self._graders.title(photo)
+            raise InputError(f"{title}: an outline must be at least a pixel across")
         before = self._change_outlines(photo, outlines)
         self._history(photo, redo=False).append(before)
         self._history(photo, redo=True).clear()
@@ -224,7 +225,8 @@ class Discs:
         outlines, assisted = self.finding(photo).outlines, not self._graders.masking.model
         with self._store.transaction():
             if (reading := self._open_reading(photo)).verdict is None:
-                raise StudyError(f"{photo.name}: give a verdict on the disc before approving it")
+                title = self._graders.title(photo)
+                raise StudyError(f"{title}: give a verdict on the disc before approving it")
             frozen = replace(reading, approved=True, assisted=assisted, outlines=outlines)
             self._readings.record(photo.id, frozen)
 
@@ -245,7 +247,8 @@ class Discs:
     def _open_reading(self, photo: Photo) -> Reading:
         self._photos.require(photo)
         if (reading := self.reading(photo)).approved:
-            raise ApprovedError(f"{photo.name}: its disc reading is approved. Reopen it first.")
+            title = self._graders.title(photo)
+            raise ApprovedError(f"{title}: its disc reading is approved. Reopen it first.")
         return reading
 
 

@@ -102,6 +102,7 @@ def test_only_the_chosen_graders_teach(study, photo):
     expert = ensemble_bytes(study, photo)
     with study.graders.working_as("Trainee"):
         study.grading.import_mask(photo, spot(photo.shape, 400, 500, 60))
+    study.readings.primary = "Trainee"
     study.retrain()
     assert ensemble_bytes(study, photo) != expert
     study.learning.teachers = [study.grader]
