@@ -102,6 +102,8 @@ class NamePattern:
             for end in self._ends(index, name, start):
                 taken = ((piece, name[start:end]),) if piece.startswith("{") else ()
                 found.update(taken + rest for rest in from_here(index + 1, end))
+                if len(found) >= _MOST_READINGS:
+                    break
             return sorted(found)[:_MOST_READINGS]
 
         return from_here(0, 0)

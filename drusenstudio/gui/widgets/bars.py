@@ -14,10 +14,10 @@ _BAR_COLUMN = 2
 
 
 class Bar(NamedTuple):
-    """`share` runs from 0 to 1. `value` is what a click on the bar signals."""
+    """One bar, with its `figure` in words. `share` runs from 0 to 1, and a click signals `value`."""
 
     label: str
-    count: str
+    figure: str
     share: float
     value: object
     colour: str = theme.ACCENT
@@ -62,4 +62,4 @@ class Bars(Table):
         self.bars = bars
         self.clearSelection()
         current = next((row for row, bar in enumerate(bars) if bar.value == marked), None)
-        self.fill([(bar.label, bar.count, "") for bar in bars], current)
+        self.fill([(bar.label, bar.figure, "") for bar in bars], current)

@@ -122,7 +122,9 @@ class RowsView(QTableView, Generic[Row]):
 
     def chosen(self) -> list[Row]:
         """The selected rows, from the top down."""
-        spans = (range(one.top(), one.bottom() + 1) for one in self.selectionModel().selection())
+        selection = self.selectionModel().selection()
+        runs = map(selection.at, range(selection.count()))
+        spans = (range(run.top(), run.bottom() + 1) for run in runs)
         return [self.rows[place] for place in sorted({place for span in spans for place in span})]
 
     def _select(self, places: list[int]) -> None:
