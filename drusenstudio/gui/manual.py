@@ -20,7 +20,7 @@ from drusenstudio.bundled import MANUAL
 from drusenstudio.gui import theme
 
 _FIRST_PAGES = "grading", "running-a-study", "double-reading", "visits", "importing", "glaucoma"
-_WIDEST_PICTURE_PX = 720
+_WIDEST_PICTURE_PX = 640
 
 
 def _pages() -> list[Path]:
