@@ -161,7 +161,7 @@ def test_visits_are_compared_or_the_tab_says_what_is_missing(window):
         study.describe(photo, subject="a")
     press(window, "Ctrl+1", "Ctrl+3", "V")
     assert len(tab.curve.yData) == 2
-    assert tab.table.item(1, 4).text() == "unapproved"
+    assert tab.table.item(1, 7).text() == "unapproved"
     assert not tab.panes[1].isVisible()
 
 
