@@ -104,16 +104,18 @@ class PhotoList(QWidget):
     def _rows_of(self, photo_ids: list[int]) -> list[Listing]:
         return [self._all[one] for one in photo_ids if one in self._all]
 
-    def _matching(self) -> list[Listing]:
+    def _matching(self, kept: Listing | None = None) -> list[Listing]:
+        """The source's rows that pass the filter. `kept` stays in its place even if it does not."""
         chosen = {WORKLIST: self._worklist, DISAGREEMENTS: self._disagreements}
         photo_ids = chosen.get(self.source.value)
         rows = self._rows_of(list(self._all) if photo_ids is None else photo_ids)
         words = self.filter.text()
-        return [row for row in rows if row.matches(words)] if words else rows
+        return [row for row in rows if row is kept or row.matches(words)] if words else rows
 
     def _show(self) -> None:
-        rows, photo = self._matching(), self._session.photo
+        photo = self._session.photo
         opened = self._all.get(photo.id) if photo else None
+        rows = self._matching(kept=opened)
         if opened and opened not in rows:
             rows.insert(0, opened)
         self.photos.show(rows)
