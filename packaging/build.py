@@ -1,33 +1,34 @@
-"""Builds the one-folder bundle `dist/drusenstudio` for the system that it runs on.
+"""Builds the one-folder bundle `dist/drusenstudio` for the system that it runs on, and checks it.
 
 pip install . pyinstaller
 python packaging/build.py
 """
 
-import os
 import shutil
+import subprocess
 import sys
 from importlib.metadata import Distribution, distribution
 from pathlib import Path
 
 import PyInstaller.__main__
+import slimming
 from packaging.requirements import Requirement
 from PySide6.QtGui import QImage
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
 BUILD, DIST = ROOT / "build", ROOT / "dist"
+ICON = BUILD / "drusenstudio.png"
 
 PREAMBLE = """Third-party notices
 
-This bundle contains CVXOPT, which is under the GNU General Public License, version 3 or later.
-Whoever distributes the bundle must do so on that licence's terms, with the corresponding source.
 Qt and PySide6 are used under the GNU Lesser General Public License, version 3; their libraries are
 separate files, which can be replaced. The data behind the shipped models is credited in methods.md.
 """
 
 
 def dependencies(name: str, found: dict[str, Distribution]) -> dict[str, Distribution]:
+    """Add an installed package and all that it requires to `found`, and return that."""
     package = distribution(name)
     if package.name not in found:
         found[package.name] = package
@@ -38,8 +39,10 @@ def dependencies(name: str, found: dict[str, Distribution]) -> dict[str, Distrib
 
 
 def notices() -> str:
+    """The name, version and licence text of each package in the bundle."""
     parts = [PREAMBLE]
     packages = dependencies("pylibjpeg-openjpeg", dependencies("drusenstudio", {}))
+    packages["highdicom"] = distribution("highdicom")  # on Python 3.14, nothing requires it
     for name, package in sorted(packages.items()):
         if name != "drusenstudio":
             about = package.metadata
@@ -58,61 +61,49 @@ def notices() -> str:
     return "\n\n".join(parts)
 
 
+def freeze() -> None:
+    """Run PyInstaller on the installed package, which carries its resources and manual."""
+    options = [
+        str(HERE / "launch.py"),
+        "--name=drusenstudio",
+        "--noconfirm",
+        f"--icon={ICON}",
+        f"--distpath={DIST}",
+        f"--workpath={BUILD}",
+        f"--specpath={BUILD}",
+        # numba finds its cache by the source files, and pydicom its decoders by their metadata.
+        "--collect-all=drusenstudio",
+        "--copy-metadata=pylibjpeg",
+        "--copy-metadata=pylibjpeg-openjpeg",
+        "--collect-all=_gdcm",
+        "--collect-data=highdicom",
+    ]
+    options += [f"--collect-submodules={name}" for name in ("pydicom", "openjpeg")]
+    options += [f"--hidden-import={name}" for name in ("gdcm", "pylibjpeg")]
+    options += [f"--exclude-module={name}" for name in slimming.UNUSED_MODULES]
+    if sys.platform == "darwin":
+        options.append("--windowed")
+    PyInstaller.__main__.run(options)
+
+
 def main() -> None:
     BUILD.mkdir(exist_ok=True)
-    QImage(str(ROOT / "resources/icon.svg")).scaled(256, 256).save(str(BUILD / "drusenstudio.png"))
-    options = [
-        *(
-            f"--add-data={ROOT / name}{os.pathsep}drusenstudio/{name}"
-            for name in ("resources", "sample_data")
-        ),
-        # numba finds its cache by the source files, and pydicom its decoders by their metadata.
-        *(
-            f"--collect-all={name}"
-            for name in ("drusenstudio", "highdicom", "pydicom", "_gdcm", "openjpeg", "cvxopt")
-        ),
-        *(f"--copy-metadata={name}" for name in ("pylibjpeg", "pylibjpeg-openjpeg")),
-        *(f"--hidden-import={name}" for name in ("gdcm", "pylibjpeg")),
-        *(
-            f"--exclude-module={name}"
-            for name in (
-                "distributed",
-                "dask",
-                "matplotlib",
-                "pandas",
-                "skimage",
-                "tkinter",
-                "torch",
-                "pytest",
-            )
-        ),
-        *(["--windowed"] if sys.platform == "darwin" else []),
-    ]
-    PyInstaller.__main__.run(
-        [
-            *(
-                str(HERE / "launch.py"),
-                "--name=drusenstudio",
-                "--noconfirm",
-                f"--icon={BUILD / 'drusenstudio.png'}",
-            ),
-            *(
-                f"--paths={ROOT}",
-                f"--distpath={DIST}",
-                f"--workpath={BUILD}",
-                f"--specpath={BUILD}",
-                *options,
-            ),
-        ]
-    )
+    QImage(str(ROOT / "resources/icon.svg")).scaled(256, 256).save(str(ICON))
+    freeze()
     bundle = DIST / "drusenstudio"
+    slimming.slim(bundle / "_internal")
     (bundle / "THIRD-PARTY-NOTICES.txt").write_text(notices(), "utf-8")
-    for file in (
-        HERE / "drusenstudio.desktop",
-        BUILD / "drusenstudio.png",
-        ROOT / "docs/methods.md",
-    ):
+    for file in (HERE / "drusenstudio.desktop", ICON, ROOT / "docs/methods.md"):
         shutil.copy(file, bundle)
+
+    program = bundle / "drusenstudio"
+    subprocess.run([program, "--check-imports"], check=True)
+    subprocess.run([sys.executable, HERE / "check.py", program], check=True)
+
+    kind = "zip" if sys.platform == "win32" else "gztar"
+    archive = Path(shutil.make_archive(str(bundle), kind, DIST, bundle.name))
+    unpacked = sum(file.lstat().st_size for file in bundle.rglob("*"))
+    print(f"{archive}: {archive.stat().st_size / 1e6:.0f} MB, and {unpacked / 1e6:.0f} MB unpacked")
 
 
 if __name__ == "__main__":
