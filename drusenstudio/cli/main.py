@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -42,13 +43,18 @@ def main(argv: Sequence[str] | None = None) -> int:
         if getattr(arguments, "out", None):
             for name in _FILES_IN_OUT.get(arguments.run, ()):
                 check_output_file(arguments.out / name, Path(name).suffix)
-        return int(arguments.run(arguments))
+        code = int(arguments.run(arguments))
+        print(end="", flush=True)  # so that a closed pipe shows here, and not as Python exits
+        return code
     except DrusenStudioError as error:
         print(f"drusenstudio: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("drusenstudio: interrupted", file=sys.stderr)
         return 130
+    except BrokenPipeError:  # the reader has stopped, as `head` does, so discard the rest
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     except OSError as error:
         if error.filename is None:
             raise

@@ -151,11 +151,10 @@ class Problem:
 
     @cached_property
     def privileged(self) -> Privileged:
+        """The SVM on the privileged data, which gives SVM+ its residuals."""
         return Privileged(self.train)
 
     @cached_property
     def privileged_kernel(self) -> np.ndarray:
+        """The second view of KCCA and SVM-2K."""
         return _own_kernel(self.train.privileged)
-
-
-Sample = CohortArrays  # until training/ and benchmarks/ use the new name

@@ -70,6 +70,7 @@ def ellipse_points(x: float, y: float, across: float, down: float, degrees: floa
 
 
 def box_points(left: float, top: float, right: float, bottom: float) -> list[tuple[float, float]]:
+    """The four corners of an upright box."""
     return [(left, top), (right, top), (right, bottom), (left, bottom)]
 
 

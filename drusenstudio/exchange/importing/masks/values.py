@@ -25,6 +25,7 @@ class Look(NamedTuple):
 
     @classmethod
     def at(cls, picture: MaskPicture) -> "Look":
+        """Summarise a picture, without keeping its pixels."""
         return cls(picture.shares(), picture.corner(), picture.coding, picture.lesion)
 
     @property
