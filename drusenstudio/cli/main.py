@@ -19,6 +19,11 @@ _FILES_IN_OUT: dict[object, tuple[str, ...]] = {
 }
 """What these commands write into a folder that may hold the user's own files too."""
 
+_NO_NUMBA = (
+    "this needs numba, which is not installed. On an Intel Mac it has no wheel for Python 3.14, "
+    "so install DrusenStudio with Python 3.11 to 3.13."
+)
+
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
@@ -48,6 +53,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         return code
     except DrusenStudioError as error:
         print(f"drusenstudio: {error}", file=sys.stderr)
+        return 1
+    except ModuleNotFoundError as error:
+        if error.name != "numba":
+            raise
+        print(f"drusenstudio: {_NO_NUMBA}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("drusenstudio: interrupted", file=sys.stderr)
