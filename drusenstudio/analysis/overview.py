@@ -99,6 +99,7 @@ class Overview:
         self.viewer = Viewer.of(study)
         self.graders = [study.grader] if study.masking.graders else list(study.graders)
         self._lesions, self._queries = set(study.lesions), study.grading.queries()
+        self.primary = study.readings.primary_in_words()
         self._has_worklists = study.worklists.plan is not None
         readings = {one.photo.id: one for one in study.readings.all(progress)}
         self.entries = [

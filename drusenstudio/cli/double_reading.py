@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -33,7 +34,7 @@ def add_commands(commands: Commands) -> None:
     add("--second", nargs="+", metavar="GRADER", help="who reads again; by default, the same")
     add("--twice", type=float, metavar="PERCENT", help="the share to be read twice")
     add("--seed", type=int, help="of the random draws")
-    add("--primary", metavar="GRADER", help='whose reading decides; "" for the first to approve')
+    add("--primary", metavar="GRADER", help='whose reading decides; "" for the default')
     add(
         "--tolerance",
         type=float,
@@ -41,6 +42,7 @@ def add_commands(commands: Commands) -> None:
         metavar=("PERCENT", "MM2"),
         help="areas disagree if they differ by more than both",
     )
+    add("--least-dice", type=float, metavar="DICE", help="places disagree if they overlap less")
 
     parser = on_a_study(commands, "mask", mask)
     parser.add_argument("grader", metavar="GRADER")
@@ -65,23 +67,25 @@ def add_commands(commands: Commands) -> None:
 def readers(arguments: Namespace) -> int:
     """Set up worklists and the primary grader, and show how far the reading has come."""
     from drusenstudio import Study
-    from drusenstudio.grading.disagreement import Tolerance
 
     first, second, twice, seed = arguments.first, arguments.second, arguments.twice, arguments.seed
     if not first and (second, twice, seed) != (None, None, None):
         raise InputError("--second, --twice and --seed need --first")
     if second and twice is None:
         raise InputError("--second needs --twice, the share that they are to read")
-    tolerance = arguments.tolerance and Tolerance(*arguments.tolerance)
-    changing = first or arguments.no_worklists or tolerance or arguments.primary is not None
+    limits = dict(zip(("percent", "area_mm2"), arguments.tolerance or (), strict=False))
+    if arguments.least_dice is not None:
+        limits["dice"] = arguments.least_dice
+    changing = first or arguments.no_worklists or limits or arguments.primary is not None
     with Study.open(arguments.study, read_only=not changing) as study, study.graders.unmasked():
+        tolerance = replace(study.readings.tolerance, **limits)
         if first:
             study.worklists.set_up(first, second, twice or 0, seed)
         if arguments.no_worklists:
             study.worklists.clear()
         if arguments.primary is not None:
             study.readings.primary = arguments.primary.strip() or None
-        if tolerance:
+        if limits:
             study.readings.tolerance = tolerance
         return finish(_progress_in_words(study))
 
@@ -103,8 +107,8 @@ def _progress_in_words(study: "Study") -> str:
     return "\n".join(
         [
             f"Worklists: {f'{plan}; seed {plan.seed}' if plan else 'none'}",
-            f"Primary grader: {study.readings.primary or 'the first to approve'}",
-            f"Area tolerance: {study.readings.tolerance}",
+            f"Primary grader: {study.readings.primary_in_words()}",
+            f"Tolerance: {study.readings.tolerance}",
             f"Photographs: {', '.join(f'{state} {states[state]}' for state in State)}",
             "",
             *in_columns(cells),

@@ -38,6 +38,10 @@ class ReadingPlan:
     def readers(self) -> list[str]:
         return list(dict.fromkeys(self.first + self.second))
 
+    def has_first_reader(self, team: Sequence[str]) -> bool:
+        """Whether some readers differ in role. Among those in both groups, only the lot says who is first."""
+        return not all(reader in self.first and reader in self.second for reader in team)
+
     def _teams(self, readings: int) -> list[tuple[str, ...]]:
         """Each way to choose a photograph's readers."""
         groups = (self.first, self.second)[:readings]
@@ -56,6 +60,7 @@ class ReadingPlan:
         """Give each photograph its readers, with the exact share read twice and even loads.
 
         `already_read` has every photograph's key, with those who have approved it. They keep it.
+        A photograph's first reader is listed first.
         """
         keys = sorted(already_read, key=lambda key: self._lot("twice", key))
         read_twice = int(len(keys) * self.twice_percent / 100 + 0.5)
@@ -68,7 +73,7 @@ class ReadingPlan:
                 teams, key=lambda team: (sum(load[one] for one in team), self._lot(key, team))
             )
             load.update(team)
-            dealt[key] = done + team
+            dealt[key] = team + done if self._lacks_first(done) else done + team
         return dealt
 
     def _still_needed(self, done: tuple[str, ...], readings: int) -> list[tuple[str, ...]]:
@@ -78,8 +83,13 @@ class ReadingPlan:
         if len(done) >= readings:
             return [()]
         seconds = [reader for reader in self.second if reader not in done]
-        others = seconds or [reader for reader in self.first if reader not in done]
-        return [(reader,) for reader in others]
+        if self._lacks_first(done) or not seconds:
+            return [(reader,) for reader in self.first if reader not in done]
+        return [(reader,) for reader in seconds]
+
+    def _lacks_first(self, done: tuple[str, ...]) -> bool:
+        """Whether all who have read a photograph are second readers only."""
+        return all(reader in self.second and reader not in self.first for reader in done)
 
     def draw(self, key: str) -> tuple[str, ...]:
         """Choose by lot the readers of a photograph that arrived after the deal."""

@@ -6,9 +6,23 @@ from typing import Any
 from drusenstudio.study.changes import Changes
 from drusenstudio.study.events import CHOOSE, MASK, Events
 from drusenstudio.study.graders import Graders, Masking
-from drusenstudio.study.storage.store import Store
+from drusenstudio.study.storage.store import Store, now
 
 PRIMARY, TOLERANCE, WORKLISTS = SHARED = "primary grader", "area tolerance", "worklists"
+FIRST_APPROVAL = "first approval"
+"""The time and the grader of the study's first approval. It outlasts that photograph's removal."""
+
+
+def first_to_approve(store: Store) -> str | None:
+    """The grader who made the study's first approval, or None if there has been none."""
+    first = store.setting(FIRST_APPROVAL)
+    return first[1] if first else None
+
+
+def note_approval(store: Store, grader: str) -> None:
+    """Remember a grader who is approving now, if theirs is the study's first approval."""
+    if store.setting(FIRST_APPROVAL) is None:
+        store.set_setting(FIRST_APPROVAL, [now(), grader])
 
 
 class Protocol:
@@ -46,3 +60,9 @@ class Protocol:
         self._store.set_setting(name, value)
         if name == PRIMARY:
             self._changes.all_labels_changed(event)
+        elif name in (WORKLISTS, FIRST_APPROVAL):  # another reading may now be the one that teaches
+            for (photo,) in self._store.rows(
+                "SELECT photo FROM approvals WHERE reopened IS NULL "
+                "GROUP BY photo HAVING count(*) > 1"
+            ):
+                self._changes.labels_changed(photo, event)

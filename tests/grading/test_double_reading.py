@@ -41,8 +41,17 @@ def reading(area=1.0, share=0.01, stage=Range(3, 3), gradable=True, **answers):
     ],
 )
 def test_what_counts_as_a_disagreement(first, second, about):
-    assert differences(first, second, QUESTIONS, Tolerance()) == about
-    assert differences(second, first, QUESTIONS, Tolerance()) == about
+    assert differences(first, second, QUESTIONS, Tolerance(), lambda _: 1) == about
+    assert differences(second, first, QUESTIONS, Tolerance(), lambda _: 1) == about
+
+
+@pytest.mark.parametrize(
+    ("area", "dice", "about"),
+    [(1, 0.4, ["Place of drusen"]), (1, 0.6, []), (0.04, 0, []), (0.07, 0.4, [])],
+)
+def test_equal_areas_disagree_if_enough_of_them_lies_apart(area, dice, about):
+    same = reading(area)
+    assert differences(same, same, QUESTIONS, Tolerance(), lambda _: dice) == about
 
 
 def test_an_override_clashes_with_the_automatic_answer_only_if_it_changes_it():
@@ -71,7 +80,7 @@ def test_a_deal_reads_the_exact_share_twice_with_even_loads(seed, count, percent
 
 def test_a_deal_leaves_a_photograph_with_whoever_has_read_it():
     dealt = ReadingPlan(("A",), ("B",), 100).deal({"new": (), "B's": ("B",), "done": ("X", "Y")})
-    assert dealt == {"new": ("A", "B"), "B's": ("B", "A"), "done": ("X", "Y")}
+    assert dealt == {"new": ("A", "B"), "B's": ("A", "B"), "done": ("X", "Y")}
 
 
 def test_latecomers_are_read_twice_about_as_often():

@@ -64,6 +64,65 @@ def test_the_first_reading_decides_and_teaches_until_a_primary_grader_is_named(s
     assert study.grading.deciding_grader(photo) == "C"
 
 
+def deciders(study):
+    return [one.deciding for one in study.readings.all()]
+
+
+def test_the_first_to_approve_is_primary_in_every_copy_and_after_a_removal(study):
+    first, second, _ = study.photos
+    with copy_of(study, "copy") as copy:
+        read(study, first, "A", 20)
+        read(copy, second, "B", 60)
+        read(study, second, "A", 20)
+        copy.merge(study.folder)
+        study.merge(copy.folder)
+        assert deciders(study) == deciders(copy) == ["A", "A", None]
+        assert taught_px(copy, second) == spot(second.shape, 440, 560, 20).sum()
+    study.remove_photo(first)
+    assert deciders(study) == ["A", None]
+    assert study.readings.primary_in_words() == "A, who was the first to approve"
+
+
+def test_the_first_reader_decides_though_the_second_was_quicker(study):
+    study.worklists.set_up(["B"], ["A"], twice_percent=100)
+    for photo in study.photos:
+        read(study, photo, "A", 60)
+    read(study, study.photos[0], "B", 20)
+    study.worklists.set_up(["B"], ["A", "C"], twice_percent=100)
+    read(study, study.photos[1], "B", 20)
+    assert deciders(study) == ["B", "B", "A"]
+    study.worklists.set_up(["A"])  # B leaves
+    assert deciders(study) == ["B", "B", "A"]
+    study.worklists.set_up(["A", "B"], twice_percent=100)
+    assert deciders(study) == ["B", "B", "A"]
+    study.worklists.clear()
+    assert (deciders(study), study.worklists.of("A")) == (["B", "B", "A"], None)
+
+
+def test_among_readers_in_both_groups_the_first_to_approve_decides(study):
+    study.worklists.set_up(["A", "B"], twice_percent=100)
+    for photo, graders in zip(study.photos, ("BA", "AB", "AB"), strict=True):
+        for grader in graders:
+            read(study, photo, grader, 20)
+    assert deciders(study) == ["B", "B", "B"]
+
+
+def test_equal_areas_in_different_places_are_a_disagreement(study, photo):
+    read(study, photo, "A", 30)
+    with study.graders.working_as("B"):
+        study.grading.import_mask(photo, spot(photo.shape, 440, 490, 30))
+    with Study.open(study.folder, read_only=True) as reader:
+        for one in (reader, study, study):
+            assert one.readings.of(photo).disagreement.about == ("Place of drusen",)
+    study.readings.tolerance = Tolerance(dice=0)
+    assert study.readings.of(photo).state == State.AGREED
+    study.readings.tolerance = Tolerance()
+    settle(study, photo, "either")
+    assert study.readings.of(photo).state == State.SETTLED
+    study.remove_photo(photo)
+    assert study.readings.disagreements() == []
+
+
 def test_an_upgraded_study_keeps_the_grading_that_decided(tmp_path):
     folder = tmp_path / "old"
     shutil.copytree(FIXTURES / "study/photos", folder / "photos")

@@ -15,6 +15,7 @@ from drusenstudio.analysis.starting_points import carry_forward
 from drusenstudio.errors import InputError, StudyError
 from drusenstudio.exchange.exporting.dataset import Options
 from drusenstudio.exchange.exporting.export import export
+from drusenstudio.exchange.exporting.formats import pdf
 from drusenstudio.study import Masking
 from tests.helpers import SAMPLES, dice, spot, table
 
@@ -209,3 +210,21 @@ def test_the_report_has_growth_and_a_line_to_sign_and_no_free_text(study, visits
         text = " ".join(subprocess.check_output(["pdftotext", file, "-"], text=True).split())
         assert all(x in text for x in ("Ann", "UTC", "Signature", "Growth by", "day 365"))
         assert not any(word in text for word in ("SECRET", "-03-17", "True"))
+
+
+def test_the_report_on_an_eye_takes_the_gradings_that_decide(study, visits, tmp_path, monkeypatch):
+    def report():
+        pdf.write_report(study, visits[1], tmp_path / "eye.pdf")
+        made = reports.pop()
+        return made.heading["Grader"], bool(made.approved_at), len(made.growth)
+
+    reports = []
+    monkeypatch.setattr(pdf, "report_pdf", lambda made: reports.append(made) or b"")
+    for place in (0, 1):
+        study.grading.import_mask(visits[place], at_visit(OLD, place))
+    study.grader = "Lee"
+    assert report() == ("Ann", True, 1)
+    study.grading.import_mask(visits[1], at_visit(NEW, 1))
+    assert report() == ("Lee", True, 0)
+    study.readings.primary = "Lee"
+    assert report() == ("Lee", True, 1)

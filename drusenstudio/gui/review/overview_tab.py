@@ -234,4 +234,4 @@ def _whose(overview: Overview, grader: str | None) -> str:
         return "Other graders' work is hidden from you."
     if grader:
         return f"Stages and areas are those of {grader}."
-    return "Stages and areas are those that decide: the settled or primary grading."
+    return f"Unless settled, stages and areas are from {overview.primary}."

@@ -69,9 +69,10 @@ class ReadingDialog(QDialog):
         self.new_name = QLineEdit(placeholderText="Another grader's name")
         self.twice = _number_box(plan.twice_percent if plan else 20, 100, 1, " %")
         self.primary = QComboBox()
-        self.primary.addItem("Whoever approves a photograph first", None)
+        self.primary.addItem("", None)
         self.percent = _number_box(tolerance.percent, 200, 1, " %")
         self.area = _number_box(tolerance.area_mm2, 10, 3, " mm²")
+        self.dice = _number_box(tolerance.dice, 1, 2, "")
         self.outcome = theme.label()
         buttons = QDialogButtonBox.StandardButton
         self.buttons = QDialogButtonBox(buttons.Ok | buttons.Cancel)
@@ -104,6 +105,7 @@ class ReadingDialog(QDialog):
         form.addRow("Share to read twice", self.twice)
         form.addRow("Primary grader, who decides until settled", self.primary)
         form.addRow("Areas disagree if they differ by over", limits)
+        form.addRow("Places disagree if their Dice overlap is under", self.dice)
         layout = QVBoxLayout(self)
         layout.addWidget(theme.label(_EXPLANATION, "note"))
         layout.addWidget(self.table, 1)
@@ -111,7 +113,7 @@ class ReadingDialog(QDialog):
         layout.addLayout(form)
         layout.addWidget(self.outcome)
         layout.addWidget(self.buttons)
-        self.resize(760, 480)
+        self.resize(760, 510)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Return in the name box adds the grader, and does not close the dialog."""
@@ -169,7 +171,7 @@ class ReadingDialog(QDialog):
         return ReadingPlan(first, second, self.twice.value(), self._seed)
 
     def _preview(self) -> None:
-        counts, problem = {}, ""
+        plan, counts, problem = None, {}, ""
         said = "Nobody is ticked as a reader, so every grader is offered every photograph."
         try:
             if plan := self._plan():
@@ -179,6 +181,7 @@ class ReadingDialog(QDialog):
                 said = _MODEL_LEARNS if seeing and learning else ""
         except InputError as error:
             problem = str(error)
+        self.primary.setItemText(0, f"By default: {self._study.readings.default_in_words(plan)}")
         self.table.blockSignals(True)
         for row, name in enumerate(self._names):
             self._item(row, _COUNT).setText(f"{counts[name]:,}" if name in counts else "")
@@ -198,4 +201,6 @@ class ReadingDialog(QDialog):
         elif plan != self._plan_before:
             study.worklists.set_up(plan.first, plan.second, plan.twice_percent, plan.seed)
         study.readings.primary = self.primary.currentData()
-        study.readings.tolerance = Tolerance(self.percent.value(), self.area.value())
+        study.readings.tolerance = Tolerance(
+            self.percent.value(), self.area.value(), self.dice.value()
+        )

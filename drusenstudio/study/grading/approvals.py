@@ -20,6 +20,7 @@ from drusenstudio.study.events import OLDEST_FIRST, Events
 from drusenstudio.study.graders import Graders
 from drusenstudio.study.grading.regions import Region
 from drusenstudio.study.photos import Photo
+from drusenstudio.study.protocol import note_approval
 from drusenstudio.study.storage.store import Store, now
 
 
@@ -144,6 +145,7 @@ class Approvals:
         stored = Region.of(ungradable).to_bytes()
         with self._store.transaction():
             self.reopen(photo)
+            note_approval(self._store, self._graders.present)
             models = {lesion: one.model for lesion, one in lesions.items()}
             event = self._events.record("approve", photo.id, **models)
             self._changes.labels_changed(photo.id, event, lesions)

@@ -10,7 +10,7 @@ from drusenstudio.study.graders import Masking
 from drusenstudio.study.grading.histories import Histories, Row, Side, did
 from drusenstudio.study.grading.photo_merge import Conflict
 from drusenstudio.study.parts import Parts
-from drusenstudio.study.protocol import PRIMARY, SHARED
+from drusenstudio.study.protocol import FIRST_APPROVAL, PRIMARY, SHARED
 
 # Format 1 had one switch, for other graders and the model together.
 _BLINDING = {"blind": True, "unblind": False}
@@ -21,7 +21,15 @@ def merge_protocol(ours: Parts, theirs: Parts, spelling: Callable[[str], str]) -
     history = Histories(Side(ours, None), Side(theirs, None), (MASK, CHOOSE, *_BLINDING), spelling)
     for (grader,) in theirs.store.rows("SELECT grader FROM masking"):
         ours.graders.enrol(spelling(grader))
+    _take_first_approval(ours, theirs)
     return _take_masking(ours, history) + _take_settings(ours, theirs, history, spelling)
+
+
+def _take_first_approval(ours: Parts, theirs: Parts) -> None:
+    """Keep the earlier of the copies' first approvals, which names the primary grader by default."""
+    here, there = (one.protocol.chosen(FIRST_APPROVAL) for one in (ours, theirs))
+    if there and (not here or there < here):
+        ours.protocol.keep(FIRST_APPROVAL, there, ours.events.record("merge choices"))
 
 
 def _take_masking(ours: Parts, history: Histories) -> list[Conflict]:

@@ -1,23 +1,26 @@
-"""How far each photograph has been read, and whether its readers agree. No mask is decoded."""
+"""How far each photograph has been read, and whether its readers agree."""
 
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from enum import StrEnum
+from functools import partial
 from itertools import combinations
 from typing import NamedTuple
 
 from drusenstudio.grading.disagreement import Figures, Tolerance, differences
 from drusenstudio.grading.questions import Question, Value
-from drusenstudio.parallel import Progress
+from drusenstudio.grading.worklists import ReadingPlan
+from drusenstudio.parallel import Progress, counted
 from drusenstudio.study.graders import Graders
 from drusenstudio.study.grading.approvals import Origin, Summary
 from drusenstudio.study.grading.deciding import IS_SETTLER, rankings
+from drusenstudio.study.grading.overlaps import Overlaps
 from drusenstudio.study.grading.records import Records
 from drusenstudio.study.grading.worklists import Worklists
 from drusenstudio.study.photos import Photo, Photos
-from drusenstudio.study.protocol import PRIMARY, TOLERANCE, Protocol
+from drusenstudio.study.protocol import PRIMARY, TOLERANCE, Protocol, first_to_approve
 from drusenstudio.study.storage.store import Store
 
 SETTLES = "settles"
@@ -99,21 +102,40 @@ class Readings:
     ) -> None:
         self._store, self._graders, self._photos = store, graders, photos
         self._records, self._protocol, self._worklists = records, protocol, worklists
+        self._overlaps = Overlaps(store)
 
     @property
     def primary(self) -> str | None:
-        """The grader whose reading decides until it is settled. None is whoever approves first."""
+        """The grader whose reading decides until it is settled, or None if none is named."""
         return self._protocol.chosen(PRIMARY)
 
     @primary.setter
     def primary(self, name: str | None) -> None:
         with self._store.transaction():
             name = None if name is None else self._graders.enrol(name)
-            self._protocol.choose(PRIMARY, name, name or "the first to approve")
+            self._protocol.choose(PRIMARY, name, name or "not named")
+
+    @property
+    def default_primary(self) -> str | None:
+        """The first grader to have approved anything. A photograph's first reader outranks them."""
+        name = first_to_approve(self._store)
+        return name and self._graders.named(name)
+
+    def primary_in_words(self) -> str:
+        """Whose reading decides until it is settled."""
+        return self.primary or self.default_in_words(self._worklists.plan)
+
+    def default_in_words(self, plan: ReadingPlan | None) -> str:
+        """Whose reading decides under a plan, where no primary grader is named."""
+        if plan and plan.second and plan.has_first_reader(plan.readers):
+            return "each photograph's first reader"
+        if self.default_primary and not self._graders.masking.graders:
+            return f"{self.default_primary}, who was the first to approve"
+        return "the first to approve"
 
     @property
     def tolerance(self) -> Tolerance:
-        """How far two readers' areas may differ before they are a disagreement."""
+        """How far two readers' outlines may differ before they are a disagreement."""
         return Tolerance(**self._protocol.chosen(TOLERANCE) or {})
 
     @tolerance.setter
@@ -124,7 +146,7 @@ class Readings:
     def all(self, progress: Progress | None = None) -> list[PhotoReadings]:
         """Every photograph's readings, in the order the photographs were added.
 
-        The first call on an upgraded study measures its approvals, and tells `progress`.
+        Approvals and overlaps that are not yet measured are measured once, and `progress` is told.
         """
         return self._read(None, progress)
 
@@ -143,11 +165,12 @@ class Readings:
         with store.transaction(write=False):
             standing, ranked = self._standing(only, summaries), rankings(store, only)
             painting, assigned = self._painting(only), self._worklists.assigned(only)
-            judge = _Judge(self._records.form.questions(retired=True), self.tolerance)
+            questions, tolerance = self._records.form.questions(retired=True), self.tolerance
             settlements = self._settlements(only)
             photos = [only] if only else self._photos.all()
         found = []
-        for photo in photos:
+        for photo in counted(photos, progress):
+            judge = _Judge(questions, tolerance, partial(self._overlaps.dice, photo))
             graders = [name for name in ranked[photo.id] if name == me or not masked]
             approved = [standing[photo.id, x] for x in graders if (photo.id, x) in standing]
             state, disagreement = judge.outcome(approved, settlements)
@@ -166,6 +189,7 @@ class Readings:
                     disagreement,
                 )
             )
+        self._overlaps.keep()
         return found
 
     def _standing(
@@ -223,6 +247,7 @@ class _Judge(NamedTuple):
 
     questions: Sequence[Question]
     tolerance: Tolerance
+    dice: Callable[[str, int, int], float]  # of a lesion in two approvals
 
     def outcome(
         self, approved: list[_Standing], settlements: _Settlements
@@ -248,7 +273,10 @@ class _Judge(NamedTuple):
         return State.SETTLED, None
 
     def _differences(self, first: _Standing, second: _Standing) -> list[str]:
-        return differences(first.figures, second.figures, self.questions, self.tolerance)
+        def dice_of(lesion: str) -> float:
+            return self.dice(lesion, first.summary.approval, second.summary.approval)
+
+        return differences(first.figures, second.figures, self.questions, self.tolerance, dice_of)
 
     def _is_settled(self, reading: _Standing, acts: list[_Settlement]) -> bool:
         """Whether a settler has had this reading, as it now is, before them."""

@@ -2,16 +2,21 @@
 
 import secrets
 from collections.abc import Iterable
+from dataclasses import replace
 
 from drusenstudio.grading.worklists import ReadingPlan
 from drusenstudio.names import folded
 from drusenstudio.study.graders import Graders
-from drusenstudio.study.grading.deciding import IS_SETTLER
+from drusenstudio.study.grading.dealing import photo_keys, stored_plan, teams
+from drusenstudio.study.grading.deciding import IS_SETTLER, rankings
 from drusenstudio.study.photos import Photo, Photos
 from drusenstudio.study.protocol import WORKLISTS, Protocol
 from drusenstudio.study.storage.store import Store
 
-_KEY_LENGTH = 16
+
+def _deciders(already_read: dict[str, list[str]]) -> dict[str, str]:
+    """The reader who now decides each photograph that has been read more than once, by its key."""
+    return {key: readers[0] for key, readers in already_read.items() if len(readers) > 1}
 
 
 class Worklists:
@@ -27,10 +32,10 @@ class Worklists:
     @property
     def plan(self) -> ReadingPlan | None:
         """How the photographs are shared out, or None if the study has no worklists."""
-        if (stored := self._protocol.chosen(WORKLISTS)) is None:
+        if (plan := stored_plan(self._protocol.chosen(WORKLISTS))) is None:
             return None
-        first, second = (tuple(map(self._graders.named, stored[x])) for x in ("first", "second"))
-        return ReadingPlan(first, second, stored["twice_percent"], stored["seed"])
+        first, second = (tuple(map(self._graders.named, x)) for x in (plan.first, plan.second))
+        return replace(plan, first=first, second=second)
 
     def set_up(
         self,
@@ -49,7 +54,8 @@ class Worklists:
             firsts = self._enrolled(first)
             seconds = firsts if second is None else self._enrolled(second)
             plan = ReadingPlan(firsts, seconds, twice_percent, seed)
-            stored = vars(plan) | {"dealt": plan.deal(self._already_read())}
+            read = self._already_read()
+            stored = vars(plan) | {"dealt": plan.deal(read), "decided": _deciders(read)}
             self._protocol.choose(WORKLISTS, stored, f"{plan}; seed {seed}")
 
     def seed(self) -> int:
@@ -59,12 +65,14 @@ class Worklists:
     def preview(self, plan: ReadingPlan) -> dict[str, int]:
         """How many photographs each reader would have under a plan. Nothing is stored."""
         dealt = self.assigned() if plan == self.plan else plan.deal(self._already_read())
-        teams = dealt.values()
-        return {reader: sum(reader in team for team in teams) for reader in plan.readers}
+        return {reader: sum(reader in team for team in dealt.values()) for reader in plan.readers}
 
     def clear(self) -> None:
-        """Do without worklists, so that every grader is offered every photograph."""
-        self._protocol.choose(WORKLISTS, None, "none")
+        """Offer every grader every photograph. The readings that decide go on deciding."""
+        with self._store.transaction():
+            if self.plan:
+                stored = {"decided": _deciders(self._already_read())}
+                self._protocol.choose(WORKLISTS, stored, "none")
 
     def of(self, grader: str | None = None) -> list[Photo] | None:
         """A grader's photographs in the order to read them, or None if they have no worklist.
@@ -75,7 +83,7 @@ class Worklists:
         with self._graders.seeing_as(name), self._store.transaction(write=False):
             if (plan := self.plan) is None or name not in plan.readers:
                 return None
-            keys, assigned = self._keys(), self.assigned()
+            keys, assigned = photo_keys(self._store), self.assigned()
             theirs = [photo for photo in self._photos.all() if name in assigned[photo.id]]
         return sorted(theirs, key=lambda photo: plan.place(folded(name), keys[photo.id]))
 
@@ -85,34 +93,25 @@ class Worklists:
         A grader who is masked to other graders is told only of their own share.
         """
         with self._store.transaction(write=False):
-            if (plan := self.plan) is None:
-                return {}
-            dealt, keys = self._protocol.chosen(WORKLISTS)["dealt"], self._keys(photo)
-        teams = {photo_id: dealt.get(key) or plan.draw(key) for photo_id, key in keys.items()}
-        spelling = {name: self._graders.named(name) for name in set().union(*teams.values())}
+            dealt = teams(self._store, photo)
+        spelling = {name: self._graders.named(name) for name in set().union(*dealt.values())}
         masked, me = self._graders.masking.graders, self._graders.present
         visible = {name: ours for name, ours in spelling.items() if ours == me or not masked}
         return {
             photo_id: tuple(visible[name] for name in team if name in visible)
-            for photo_id, team in teams.items()
+            for photo_id, team in dealt.items()
         }
 
     def _enrolled(self, names: Iterable[str]) -> tuple[str, ...]:
         names = [names] if isinstance(names, str) else names
         return tuple(sorted({self._graders.enrol(name) for name in names}, key=folded))
 
-    def _keys(self, photo: Photo | None = None) -> dict[int, str]:
-        query = f"SELECT id, pixels_sha256 FROM photos WHERE {'id = ?' if photo else '? IS NULL'}"
-        rows = self._store.rows(query, photo and photo.id)
-        return {photo_id: digest[:_KEY_LENGTH] for photo_id, digest in rows}
-
     def _already_read(self) -> dict[str, list[str]]:
-        """Each photograph's key, with the readers whose approval of it stands."""
-        keys = self._keys()
-        readers: dict[str, list[str]] = {key: [] for key in keys.values()}
-        for photo_id, grader in self._store.rows(
-            f"SELECT photo, grader FROM approvals AS own WHERE reopened IS NULL AND NOT {IS_SETTLER} "
-            "ORDER BY grader"
-        ):
-            readers[keys[photo_id]].append(grader)
-        return readers
+        """Each photograph's key, with the readers whose approval stands, in the order they decide."""
+        query = f"SELECT photo, grader FROM approvals AS own WHERE reopened IS NULL AND NOT {IS_SETTLER}"
+        read = set(map(tuple, self._store.rows(query)))
+        ranked = rankings(self._store, None)
+        return {
+            key: [grader for grader in ranked[photo_id] if (photo_id, grader) in read]
+            for photo_id, key in photo_keys(self._store).items()
+        }

@@ -23,6 +23,8 @@ _FROM_FORMAT_1 = """
 INSERT INTO settings SELECT * FROM old.settings WHERE name NOT LIKE 'blinded %';
 INSERT INTO settings VALUES ('feature set', '"planes-1"');
 INSERT INTO settings VALUES ('had first glaucoma model', 'true');
+INSERT INTO settings
+    SELECT 'first approval', json_array(time, grader) FROM old.approvals ORDER BY time, grader LIMIT 1;
 INSERT INTO masking
     SELECT substr(name, 9), value = 'true', value = 'true', 0
     FROM old.settings WHERE name LIKE 'blinded %';

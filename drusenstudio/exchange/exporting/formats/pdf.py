@@ -84,10 +84,22 @@ def write(dataset: Dataset, folder: Path, progress: Progress | None) -> None:
         write_whole(folder / f"{item.name}.pdf", report_pdf(report))
 
 
+def _reported_grader(study: Study, photo: Photo) -> str | None:
+    """The present grader if they have a reading of their own that does not decide, or else None.
+
+    None takes the gradings that decide, so the report agrees with the Visits tab and the tables.
+    """
+    readings, me = study.readings.of(photo), study.grader
+    has_own = me in (*readings.approved, *readings.painted) or not readings.approved
+    return me if has_own and readings.deciding != me else None
+
+
 def write_report(study: Study, photo: Photo, file: Path) -> None:
     """Write one eye's report for its own record. It is named, and marked if it is unapproved."""
-    predicted = not (study.masking.model or study.approval(photo))
-    options = Options(unapproved=predicted, identified=True, grader=study.grader)
+    grader = _reported_grader(study, photo)
+    approval = study.approval(photo, grader or study.grading.deciding_grader(photo))
+    predicted = not (study.masking.model or approval)
+    options = Options(unapproved=predicted, identified=True, grader=grader)
     dataset = Dataset(study, options, study.library.listing(photo))
     ((_, report),) = dataset.each(partial(_report, dataset), None)
     write_whole(file, report_pdf(report))

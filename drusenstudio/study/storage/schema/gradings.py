@@ -57,6 +57,15 @@ CREATE TABLE approved_masks (
     PRIMARY KEY (approval, lesion)
 );
 
+-- grading/overlaps.py. It can be measured again from the masks, so a merge leaves it behind.
+CREATE TABLE overlaps (
+    lesion TEXT NOT NULL,
+    first INTEGER NOT NULL REFERENCES approvals ON DELETE CASCADE,
+    second INTEGER NOT NULL,
+    dice REAL NOT NULL,
+    PRIMARY KEY (first, second, lesion)
+);
+
 -- grading/subject_claims.py
 CREATE TABLE subject_claims (
     photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
