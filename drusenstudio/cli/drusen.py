@@ -141,7 +141,7 @@ def add(arguments: Namespace) -> int:
             arguments.names,
         )
         if intake.masks:
-            intake.masks.require_settled()
+            intake.masks.require_meanings()
         study = study or stack.enter_context(Study.create(folder, arguments.grader))
         with study.graders.unmasked():  # masking is for the window
             added = intake.add_to(study, progress)

@@ -44,7 +44,7 @@ def masks(folder, files, mapping="", photos=(EYE,), lesion=None):
         else:
             (folder / name).write_text(content if isinstance(content, str) else json.dumps(content))
     found = MaskSet(folder, list(photos), Meanings(parse_mapping(filter(None, [mapping])), lesion))
-    found.require_settled()
+    found.require_meanings()
     return found
 
 

@@ -23,7 +23,7 @@ DRUSE = spot(SHAPE, 200, 300, 20)
 def drusen_in(masks, mapping=None):
     photo = masks.parent / "photos/OD.jpg"
     found = MaskSet(masks, [photo], Meanings(mapping or {}))
-    found.require_settled()
+    found.require_meanings()
     return found.read(photo, SHAPE).lesions["drusen"]
 
 
@@ -107,7 +107,7 @@ def test_our_own_predictions_are_asked_about(half_approved, tmp_path, form, plac
 
     def read(mapping):
         found = MaskSet(out / place, [approved, predicted], Meanings(mapping))
-        found.require_settled()
+        found.require_meanings()
         graded = (found.read(photo, SHAPE) for photo in (approved, predicted))
         return [one and bool(one.lesions["drusen"][DRUSE].all()) for one in graded]
 

@@ -86,7 +86,7 @@ class Intake:
         study.graders.require_identity("import photographs")
         added = Added()
         if self.masks:
-            self.masks.require_settled()
+            self.masks.require_meanings()
             added = Added(mapping=self.masks.mapping_used(), failures=list(self.masks.failures))
         # An eye's visits share a scale, so a subject's photographs wait until all have arrived.
         for file, photo in counted(self._add_all(study, added, progress), progress):

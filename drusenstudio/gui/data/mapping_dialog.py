@@ -67,7 +67,7 @@ class MappingDialog(QDialog):
         self.table.itemSelectionChanged.connect(self._show)
         self.finished.connect(lambda _: self._lane.close())
         first = [
-            *masks.unsettled,
+            *masks.unexplained,
             *(one.name for one in self._classes if one.meaning not in NO_LESION),
         ]
         self.table.selectRow(list(masks.classes).index(first[0]) if first else 0)
@@ -90,15 +90,15 @@ class MappingDialog(QDialog):
         return event.type() == QEvent.Type.Wheel or super().eventFilter(watched, event)
 
     def _choose(self, row: int, meaning: str) -> None:
-        self._masks.settle({self._classes[row].name: meaning})
+        self._masks.choose_meanings({self._classes[row].name: meaning})
         self.table.selectRow(row)
         self._update()
 
     def _update(self) -> None:
-        unsettled, lesions = self._masks.unsettled, self._masks.lesions
-        self.add_button.setEnabled(bool(lesions) and not unsettled)
-        if unsettled:
-            self._outcome.setText(f"Still to choose: {', '.join(unsettled)}")
+        unexplained, lesions = self._masks.unexplained, self._masks.lesions
+        self.add_button.setEnabled(bool(lesions) and not unexplained)
+        if unexplained:
+            self._outcome.setText(f"Still to choose: {', '.join(unexplained)}")
         else:
             graded = ", ".join(lesions) or "none"
             self._outcome.setText(f"Lesions graded: {graded}. Any other stays not graded.")

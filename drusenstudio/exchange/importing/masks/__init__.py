@@ -1,1 +1,1 @@
-"""Reads the masks that other tools make, and settles what their values and labels mean."""
+"""Reads the masks that other tools make, and works out what their values and labels mean."""

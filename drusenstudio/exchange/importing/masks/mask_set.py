@@ -48,7 +48,7 @@ class MaskSet:
         self.classes = self._classes.named
 
     @property
-    def unsettled(self) -> list[str]:
+    def unexplained(self) -> list[str]:
         """The classes that the photographs' masks hold, and whose meaning the user must give."""
         return [name for name, one in self.classes.items() if one.meaning is None and one.photos]
 
@@ -57,12 +57,12 @@ class MaskSet:
         """The lesions that these masks grade."""
         return self._classes.lesions
 
-    def settle(self, mapping: Mapping[str, str]) -> None:
-        """Give classes, by their names, the meanings that the user chose. "" leaves one unsettled."""
+    def choose_meanings(self, mapping: Mapping[str, str]) -> None:
+        """Give classes, by their names, the meanings that the user chose. "" leaves one unexplained."""
         for name, meaning in mapping.items():
             self.classes[name].meaning = self._meanings.target(meaning) or None
 
-    def require_settled(self) -> None:
+    def require_meanings(self) -> None:
         """Raise UnclearMasksError, which lists what was found, unless every class has a meaning.
 
         A mapping that names nothing in the masks is refused too, as it may be a slip for one that does.
@@ -70,12 +70,14 @@ class MaskSet:
         unused = self._classes.unused_keys
         drawn = any(one.photos and one.meaning in self.lesions for one in self.classes.values())
         slip = drawn and unused and len(unused) == len(self._meanings.mapping)
-        if not self.unsettled and not slip:
+        if not self.unexplained and not slip:
             return
         cause = "it is not clear what these masks show"
-        if not self.unsettled:
+        if not self.unexplained:
             cause = f"--map names {', '.join(unused)}, which these masks do not hold"
-        names = sorted(self.unsettled or self.classes, key=lambda one: self.classes[one].share or 0)
+        names = sorted(
+            self.unexplained or self.classes, key=lambda one: self.classes[one].share or 0
+        )
         name, *number_and_colour = spellings(names[0])
         shortest = number_and_colour[0] if number_and_colour else name
         example = shlex.quote(f"{shortest}=MEANING")
@@ -88,9 +90,9 @@ class MaskSet:
             f"Give each unknown one its meaning, as in --map {example}. MEANING is drusen or "
             f"another lesion, {BACKGROUND}, '{CANNOT_GRADE}' or '{LEFT_OUT}'.",
         ]
-        if any(re.fullmatch(r"(.*/)?\d+-\d+", name) for name in self.unsettled):
+        if any(re.fullmatch(r"(.*/)?\d+-\d+", name) for name in self.unexplained):
             lines.append("To cut the values elsewhere, give your own range, such as 1-255.")
-        if any(name.startswith(UNAPPROVED) for name in self.unsettled):
+        if any(name.startswith(UNAPPROVED) for name in self.unexplained):
             lines.append(
                 "Those called unapproved are a model's predictions, which nobody has checked. "
                 f"To take only the approved masks, give --map '{UNAPPROVED}={LEFT_OUT}'."
