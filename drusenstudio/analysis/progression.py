@@ -31,13 +31,17 @@ class Choice:
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """One photograph of the eye. `grid_note` says how its own grid differs from the eye's."""
+    """One photograph of the eye. `grid_note` says how its own grid differs from the eye's.
+
+    `disputed` is whether its graders disagree, and nobody has settled it.
+    """
 
     listed: Listing
     when: When
     grader: str | None
     grid_note: str
     visit: Visit
+    disputed: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,7 +154,14 @@ def progression_of(
     if len(left_out) < len(found):
         comparison = compare_visits(found, library.field(first), frame.of_eye)
     entries = [
-        Entry(row, times[row], _grader_of(study, row.photo, choice), note, visit)
+        Entry(
+            row,
+            times[row],
+            _grader_of(study, row.photo, choice),
+            note,
+            visit,
+            study.readings.of(row.photo).disagreement is not None,
+        )
         for row, note, visit in zip(times, notes, comparison.visits, strict=True)
     ]
     return Progression(entries, comparison, choice)
@@ -172,6 +183,14 @@ def progression_for_viewing(
         approved = {row.photo for row in rows if is_approved(study, row.photo, Choice(lesion))}
         unapproved = photo not in approved or len(approved) == 1
     return progression_of(study, photo, Choice(lesion, None, unapproved), progress, pictures=True)
+
+
+def approved_on_another_grid(study: Study, photo: Photo) -> bool:
+    """Whether the approval that decides has another scale or grid than the photograph's eye has now."""
+    approval = study.approval(photo, study.grading.deciding_grader(photo))
+    if approval is None:
+        return False
+    return bool(disagreement(approval.geometry, study.library.placement(photo).of_eye, True))
 
 
 def eye_notes(study: Study, photo: Photo, geometry: Geometry, approved: bool) -> list[str]:

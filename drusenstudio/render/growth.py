@@ -98,13 +98,20 @@ def growth_notes(progression: Progression, identified: bool = True) -> list[str]
     ]
     if notes:
         notes.append("The figures here use the eye's grid and scale at every visit.")
+    notes += [
+        f"At visit {visit_name(entry, identified)}, the graders disagree, and it is not yet settled."
+        for entry in compared
+        if entry.disputed
+    ]
     if caveat := progression.comparison.geometry.scale_caveat:
         notes.append(f"For this eye, {caveat}.")
     if len(compared) > 1:
         if not compared[0].when.order_known:
             notes.append("The order of the visits is not known: enter their dates or numbers.")
         elif any(entry.when.day is None for entry in compared):
-            notes.append("Growth per year needs dates, or labels such as “month 6”.")
+            notes.append(
+                "Growth per year needs dates, or labels such as “month 6”, for both visits."
+            )
         elif compared[0].when.day_from == "labels":
             notes.append("The days are those that the labels plan, since dates are missing.")
     return notes

@@ -48,3 +48,10 @@ def test_an_imported_masks_ungradable_part_is_on_screen(window):
     session, unseen = window.workspace.session, spot((896, 1152), 700, 500, 40)
     session.change(lambda photo: session.study.grading.import_mask(photo, planted(photo), unseen))
     assert (session.sheet.marks == 3 * unseen).all()
+
+
+def test_a_v_typed_on_another_tab_does_not_start_the_flicker(window):
+    press(window, "V", "Ctrl+3")
+    assert not window.workspace.visits.flicker.isChecked()
+    press(window, "V")
+    assert window.workspace.visits.flicker.isChecked()

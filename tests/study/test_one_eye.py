@@ -16,6 +16,8 @@ from drusenstudio.errors import InputError, StudyError
 from drusenstudio.exchange.exporting.dataset import Options
 from drusenstudio.exchange.exporting.export import export
 from drusenstudio.exchange.exporting.formats import pdf
+from drusenstudio.exchange.importing.describing import add_same_details
+from drusenstudio.render.growth import growth_notes
 from drusenstudio.study import Masking
 from tests.helpers import SAMPLES, dice, spot, table
 
@@ -118,7 +120,10 @@ def test_a_photograph_that_does_not_align_shares_nothing_and_says_so(study, visi
     assert study.grading.geometry(stranger) == replace(own, eye="left")
     assert "does not align with 3 other" in eye_notes(study, stranger, own, False)[0]
     study.grading.import_mask(stranger, OLD)
-    export(study, "csv", tmp_path / "out")
+    (note,) = export(study, "csv", tmp_path / "out").notes
+    assert note.startswith("Left out of progression.csv")
+    assert note.endswith(stranger.name)
+    assert table(tmp_path / "out/subjects.csv")[0]["unaligned"] == "yes"
     assert "does not align" in table(tmp_path / "out/measurements.csv")[0]["eye_caveat"]
     assert not table(tmp_path / "out/progression.csv")
 
@@ -128,9 +133,11 @@ def test_an_approved_scale_stays_and_the_tables_say_that_it_is_not_the_eyes(
 ):
     grade(study, visits[:1])
     (approved,) = scales(study, visits[:1])
-    study.describe(visits[2], um_per_px=1.2 * approved)
+    (told,) = add_same_details(study, visits[2:], {"um_per_px": 1.2 * approved}).notes
     assert scales(study, visits)[:2] == pytest.approx([approved, 1.2 * approved / 1.1], rel=0.01)
-    export(study, "csv", tmp_path / "out")
+    for note in (told, export(study, "csv", tmp_path / "out").notes[0]):
+        assert note.startswith("Approved with another scale")
+        assert note.endswith(visits[0].name)
     (row,) = table(tmp_path / "out/measurements.csv")
     assert (row["scale_disagrees"], row["eye_caveat"][:18]) == ("yes", "the approved scale")
 
@@ -228,3 +235,13 @@ def test_the_report_on_an_eye_takes_the_gradings_that_decide(study, visits, tmp_
     assert report() == ("Lee", True, 0)
     study.readings.primary = "Lee"
     assert report() == ("Lee", True, 1)
+
+
+def test_growth_and_the_export_warn_of_a_visit_that_is_in_dispute(study, visits, tmp_path):
+    grade(study, visits[:2])
+    with study.graders.working_as("Bo"):
+        study.grading.import_mask(visits[0], OLD | NEW)
+    notes = growth_notes(progression_for_viewing(study, visits[1]))
+    assert f"At visit {DATES[0]}, the graders disagree, and it is not yet settled." in notes
+    (note,) = export(study, "csv", tmp_path / "out").notes
+    assert note == f"Graders disagree, and nobody has settled (1): {visits[0].name}"

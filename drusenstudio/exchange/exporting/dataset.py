@@ -278,6 +278,11 @@ class Dataset:
         result = (as_approved and self._result(photo, item.grader)) or Result.of(item.answer)
         return result, subject_score(self.study, photo, result, measure)
 
+    def is_unaligned(self, photo: Photo) -> bool:
+        """Whether a photograph's eye has others, and it aligns with none of them."""
+        placement = self.study.library.placement(photo)
+        return bool(placement.strangers) and len(placement.moves) == 1
+
     def progression(self, photo: Photo, lesion: str = DRUSEN) -> Progression | None:
         """A photograph's eye over time, from this export's gradings. None if the eye is not known."""
         (row,) = self.study.library.listing(photo)

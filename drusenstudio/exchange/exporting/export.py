@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
+from drusenstudio.analysis.progression import approved_on_another_grid
 from drusenstudio.exchange.exporting.dataset import Dataset, Options, codes_for
 from drusenstudio.exchange.exporting.screening import HeldBackError
 from drusenstudio.exchange.exporting.splitting import SETS
@@ -12,7 +13,7 @@ from drusenstudio.files import whole_folder, write_whole
 from drusenstudio.names import listed
 from drusenstudio.parallel import Progress
 from drusenstudio.render.overlay import encode
-from drusenstudio.study import Study
+from drusenstudio.study import Photo, Study
 from drusenstudio.tables import write_table
 
 
@@ -43,10 +44,30 @@ def export(
         # Loaded on use, since Qt and highdicom are slow to.
         module = import_module(f"drusenstudio.exchange.exporting.formats.{form.replace('-', '_')}")
         module.write(dataset, draft, progress)
-    return _outcome(dataset, out)
+    return _outcome(dataset, form, out)
 
 
-def _outcome(dataset: Dataset, out: Path) -> Exported:
+def _doubts(dataset: Dataset, form: str, photos: list[Photo]) -> list[str]:
+    """Lines that name the exported photographs which a lead should look at before handing them on."""
+    study = dataset.study
+    disputed = {one.photo for one in study.readings.disagreements()}
+    notes = listed(
+        "Graders disagree, and nobody has settled", (one.name for one in photos if one in disputed)
+    )
+    if form == "csv":
+        notes += listed(
+            "Left out of progression.csv, as they align with no other photograph of their eye",
+            (one.name for one in photos if dataset.is_unaligned(one)),
+        )
+        if not dataset.options.grader:
+            notes += listed(
+                "Approved with another scale or grid than their eye now has",
+                (one.name for one in photos if approved_on_another_grid(study, one)),
+            )
+    return notes
+
+
+def _outcome(dataset: Dataset, form: str, out: Path) -> Exported:
     photos = [row.photo for row in dataset.listed if row.photo not in dataset.skipped]
     held = sum(isinstance(reason, HeldBackError) for reason in dataset.skipped.values())
     others = {
@@ -58,6 +79,7 @@ def _outcome(dataset: Dataset, out: Path) -> Exported:
         f", and {count} {why}" for why, count in others.items() if count
     )
     notes = listed("Text was blanked in", (one.name for one in photos if one in dataset.blanked))
+    notes += _doubts(dataset, form, photos)
     if dataset.splits:
         counts = Counter(dataset.splits[photo] for photo in photos)
         notes.append("Photographs in each set: " + ", ".join(f"{x} {counts[x]}" for x in SETS))

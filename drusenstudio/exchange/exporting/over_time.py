@@ -19,6 +19,7 @@ from drusenstudio.grading.visits import GRID, PARTS
 from drusenstudio.labels import DRUSEN
 from drusenstudio.names import subject_key
 from drusenstudio.parallel import Progress, ahead
+from drusenstudio.render.wording import ANSWERS
 from drusenstudio.study import Listing, Photo
 from drusenstudio.tables import Row, heading
 
@@ -76,6 +77,7 @@ SUBJECT_COLUMNS = {
     },
     **SCORE_COLUMNS,
     "unsettled": "yes if graders disagree on a photograph of the visit and nobody has settled it",
+    "unaligned": "yes if a photograph aligns with none of its eye's others, and so may be another eye",
 }
 
 
@@ -114,6 +116,7 @@ def _subject_row(dataset: Dataset, visit: list[Outcome]) -> Row:
     for one in visit:  # every approved photograph of a visit has the same score
         row.update(score_row(one.score))
     row["unsettled"] = unsettled_cell(dataset, any(one.unsettled for one in visit))
+    row["unaligned"] = ANSWERS[any(dataset.is_unaligned(one.listed.photo) for one in visit)]
     return row
 
 
@@ -131,7 +134,7 @@ def _series(dataset: Dataset, outcomes: Sequence[Outcome]) -> list[tuple[Photo, 
             continue
         placement = dataset.study.library.placement(photo)
         covered.update(placement.moves)
-        if placement.geometry.eye and (len(placement.moves) > 1 or not placement.strangers):
+        if placement.geometry.eye and not dataset.is_unaligned(photo):
             eye = subject_key(one.listed.subject), placement.geometry.eye
             numbers[eye] += 1
             found.append((photo, numbers[eye]))

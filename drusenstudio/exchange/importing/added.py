@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from drusenstudio.analysis.progression import approved_on_another_grid
 from drusenstudio.errors import ApprovedError, InputError
 from drusenstudio.exchange.choices import questions, refusal, uncertain_scales
 from drusenstudio.exchange.importing.matching import all_named
@@ -34,6 +35,7 @@ class Added:
     uncertain: list[Path] = field(default_factory=list)
     unaligned: list[Path] = field(default_factory=list)
     tags_overruled: list[Path] = field(default_factory=list)
+    _on_another_grid: dict[Photo, bool] = field(default_factory=dict)
 
     def __str__(self) -> str:
         counts = {
@@ -62,8 +64,19 @@ class Added:
         self.notes += questions(file, geometry)
         if geometry.scale_uncertain:
             self.uncertain.append(file)
-        if study.library.placement(photo).strangers:
+        placement = study.library.placement(photo)
+        if placement.strangers:
             self.unaligned.append(file)
+        if photo not in self._on_another_grid:  # its details may have moved its whole eye's grid
+            (this,) = study.library.listing(photo)
+            fellows = (
+                study.library.listing(subject=this.subject)
+                if placement.moves.keys() - {photo.id}
+                else [this]
+            )
+            for row in fellows:
+                if row.photo.id in placement.moves:
+                    self._on_another_grid[row.photo] = approved_on_another_grid(study, row.photo)
 
     def sum_up(self) -> None:
         """Add to `notes` one line for each list of files."""
@@ -74,6 +87,11 @@ class Added:
         self.notes += listed(
             "Not aligned with their eye's other photographs, so check that they show the same eye",
             self.unaligned,
+        )
+        self.notes += listed(
+            "Approved with another scale or grid than their eye now has, which they keep until "
+            "their grader approves them again",
+            (photo.name for photo, differs in self._on_another_grid.items() if differs),
         )
         self.notes += uncertain_scales(self.uncertain)
         self.notes += listed("Already in the study", self.duplicates)

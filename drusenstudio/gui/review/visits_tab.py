@@ -87,6 +87,7 @@ class VisitsTab(QWidget):
             lambda: self._reload(self.unapproved.isChecked()),
             checked=False,
         )
+        self._enable(False)
         menu.addSeparator()
         self.camera = add_action(menu, "One scale for this camera…", "Shift+F4", self._set_camera)
         self.camera.setEnabled(not self._session.study.read_only)
@@ -118,7 +119,16 @@ class VisitsTab(QWidget):
         layout.addLayout(below)
 
     def showEvent(self, event: QEvent) -> None:
+        self._enable(True)
         self._reload()
+
+    def hideEvent(self, event: QEvent) -> None:
+        self._enable(False)
+
+    def _enable(self, shown: bool) -> None:
+        """The tab's switches work only while it is shown, so that typing elsewhere flips none."""
+        for action in (self.flicker, self.outlines, self.unapproved):
+            action.setEnabled(shown)
 
     def _set_camera(self) -> None:
         if ask_for_camera_scale(self._session, self):
