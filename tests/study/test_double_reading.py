@@ -158,6 +158,25 @@ def test_a_disagreement_comes_back_when_a_reading_changes_after_settling(study, 
     assert state() == State.SETTLED
 
 
+def test_an_approval_after_an_undone_settlement_settles_nothing(study, photo):
+    read(study, photo, "A", 20)
+    read(study, photo, "B", 60)
+    study.grader, edits = "C", study.grading.edits
+    with edits.recording(photo):
+        settle(study, photo)
+    edits.undo(photo)
+    edits.redo(photo)
+    assert study.readings.of(photo).state == State.SETTLED
+    with copy_of(study, "copy") as copy:
+        edits.undo(photo)
+        read(study, photo, "C", 5)
+        copy.merge(study.folder)
+        for one in (study, copy):
+            assert one.readings.of(photo)[1:3] == (State.DISAGREEMENT, "A")
+    settle(study, photo)
+    assert study.readings.of(photo)[1:3] == (State.SETTLED, "C")
+
+
 def test_settling_asks_for_clashing_answers_and_keeps_the_rest(study, photo):
     own = study.grading.form.add("Haze", "choice", ["clear", "hazy"]).name
     read(study, photo, "A", 30, pigment=True, reticular=False, **{own: "clear"})

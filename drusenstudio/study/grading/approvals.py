@@ -23,6 +23,9 @@ from drusenstudio.study.photos import Photo
 from drusenstudio.study.protocol import note_approval
 from drusenstudio.study.storage.store import Store, now
 
+UNDONE = "undone"
+"""In the detail of the event that reopens a settlement, if an undo took it back."""
+
 
 class Origin(StrEnum):
     """How an approved mask came about. Only a painted one has marks behind it."""
@@ -233,11 +236,16 @@ class Approvals:
         for mask in masks:
             self._store.replace("approved_masks", **{**mask, "approval": row["id"]})
 
-    def reopen(self, photo: Photo) -> None:
-        """Mark the standing approval, if there is one, as reopened."""
+    def reopen(self, photo: Photo, undoing: bool = False) -> None:
+        """Mark the standing approval, if there is one, as reopened.
+
+        `undoing` a settlement is noted, since the grader's next approval is then no settlement.
+        """
         with self._store.transaction():
             if approval := self.standing(photo):
-                event = self._events.record("reopen", photo.id)
+                settled = any(one.origin == Origin.SETTLED for one in approval.lesions.values())
+                detail = {UNDONE: "settlement"} if undoing and settled else {}
+                event = self._events.record("reopen", photo.id, **detail)
                 self._changes.labels_changed(photo.id, event)
                 self._store.change(
                     "UPDATE approvals SET reopened = ? WHERE id = ?", event, approval.id

@@ -22,7 +22,7 @@ from sqlite3 import Row
 from drusenstudio.labels import Mark
 from drusenstudio.names import folded
 from drusenstudio.study.events import NEWEST_FIRST
-from drusenstudio.study.grading.approvals import Origin
+from drusenstudio.study.grading.approvals import UNDONE, Origin
 from drusenstudio.study.grading.dealing import first_readers
 from drusenstudio.study.photos import Photo
 from drusenstudio.study.protocol import PRIMARY, first_to_approve
@@ -30,11 +30,16 @@ from drusenstudio.study.storage.store import Store
 
 # In these queries ?1 is the photograph, ?2 the lesion and ?3 the primary grader.
 _THEIR_APPROVALS = "other.photo = own.photo AND other.grader = own.grader"
+_UNDONE_SINCE = (
+    "SELECT 1 FROM events AS undo WHERE undo.photo = own.photo AND undo.grader = own.grader "
+    f"AND undo.action = 'reopen' AND json_extract(undo.detail, '$.{UNDONE}') IS NOT NULL "
+    "AND undo.stamp > (SELECT stamp FROM events WHERE id = other.id)"
+)
 IS_SETTLER = (
     "EXISTS (SELECT 1 FROM approvals AS other JOIN approved_masks ON approval = other.id "
-    f"WHERE {_THEIR_APPROVALS} AND origin = '{Origin.SETTLED}')"
+    f"WHERE {_THEIR_APPROVALS} AND origin = '{Origin.SETTLED}' AND NOT EXISTS ({_UNDONE_SINCE}))"
 )
-"""A condition on a row of `approvals AS own`. It still holds after the settler refines the masks."""
+"""A condition on a row of `approvals AS own`. It outlasts refining the masks, but not an undo."""
 _TIME_IN_FORMAT_1 = (
     "(SELECT max(other.time) FROM approvals AS other "
     f"JOIN format_1_approvals ON approval = other.id WHERE {_THEIR_APPROVALS})"

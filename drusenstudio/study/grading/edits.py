@@ -157,7 +157,7 @@ class Edits:
         with self._store.transaction():
             if (edit := self._next_edit(photo, redo)) is None:
                 return None
-            self._make(edit if redo else edit.reversed())
+            self._make(edit if redo else edit.reversed(), undoing=not redo)
         source, target = (self._undone, self._done) if redo else (self._done, self._undone)
         if edit in source:
             source.remove(edit)
@@ -220,11 +220,11 @@ class Edits:
                 self._approvals.standing(photo),
             )
 
-    def _make(self, edit: _Edit) -> None:
+    def _make(self, edit: _Edit, undoing: bool) -> None:
         """Change what an edit changed, from its `before` to its `after`, and nothing else."""
         photo, before, after = edit.photo, edit.before, edit.after
         if before.approved != after.approved:
-            self._approvals.reopen(photo)
+            self._approvals.reopen(photo, undoing and after.approval is None)
         more = len(after.strokes) - len(before.strokes)
         for _ in range(abs(more)):
             if stroke := self._strokes.next_step(photo, redo=more > 0):
