@@ -14,6 +14,7 @@ SEGMENT_TABLE, SEGMENT_JOURNAL = "measurements.csv", "unfinished.jsonl"
 _RATES = ("auc", "balanced_accuracy", "sensitivity", "specificity")
 _HEADERS = (
     "photo_code,subject_code,photo,subject,date",
+    "photo_code,subject_code,photo,subject,date,visit_label",
     "time,grader,action,photo,detail",
     "photo,subject,mask_px,starter_dice,taught_dice",
     "photo,score,risk,withheld,vertical_cdr,above_threshold,control_percentile,case_percentile,"
