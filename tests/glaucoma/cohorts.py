@@ -15,8 +15,8 @@ _examined = cache(scoring.examine_file)
 
 @pytest.fixture
 def examined_once(monkeypatch):
-    def examine(file, feature_set=FEATURE_SET):
-        return _examined(file, feature_set)
+    def examine(file, feature_set=FEATURE_SET, red_free=False):
+        return _examined(file, feature_set, red_free)
 
     for module in (scoring, measuring):
         monkeypatch.setattr(module, "examine_file", examine)

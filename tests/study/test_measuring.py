@@ -126,7 +126,8 @@ def test_visits_share_one_scale_and_show_what_changed(study, photo, tmp_path):
     )
     later = add(study, tmp_path, cv2.warpAffine(read_photo(SAMPLES["soft"]), move, size), "tilted")
     stranger = study.add_photo(SAMPLES["confluent"])
-    study.grading.import_mask(photo, kept | lost)
+    for one in (photo, stranger):
+        study.grading.import_mask(one, kept | lost)
     study.grading.import_mask(
         later, cv2.warpAffine((kept | gained) * np.uint8(255), move, size) > 127
     )

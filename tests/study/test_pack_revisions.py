@@ -153,8 +153,8 @@ def test_two_copies_of_a_study_teach_a_photograph_once(site, arrivals, labelled_
     send(copy, a)
     a.merge(copy.folder)
     send(a, b)
-    assert len(sent := teaching(a, damaged=True)) == 1
-    assert teaching(b, damaged=True) == sent
+    assert len(sent := teaching(a)) == 1
+    assert teaching(b) == sent
     copy.merge(a.folder)
     copy.remove_photo(photo)
     send(copy, b)
