@@ -6,11 +6,24 @@ from hypothesis import settings
 
 from drusenstudio import Study
 from drusenstudio.bundled import USER_FOLDERS
-from tests.helpers import SAMPLES
+from tests.helpers import HARD_DAY, SAMPLES
+from tests.memo import Memo
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+_memo = Memo()
+_memo.install()
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "afresh: computes everything itself, without tests/memo.py")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    """The long forms do without the memo, since they watch the program's threads and memory."""
+    _memo.is_on = not (HARD_DAY or item.get_closest_marker("afresh"))
 
 
 @pytest.fixture(autouse=True)
