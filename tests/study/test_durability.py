@@ -1,8 +1,8 @@
 """Crashes, full disks and rival writers, with real processes."""
 
 import os
+import shutil
 import sqlite3
-import time
 from contextlib import closing
 
 import numpy as np
@@ -10,24 +10,20 @@ import pytest
 
 from drusenstudio import Study
 from drusenstudio.errors import StudyError, StudyNotWritableError
-from tests.helpers import HARD_DAY, python, spot
+from tests.helpers import FIXTURES, HARD_DAY, python, spot
+from tests.study.routine import STEPS_IN_A_ROUND, state, take_step
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX limits and permissions")
 
 OPEN = """
-import os, sys, threading, numpy as np
+import os, sys, numpy as np
 from drusenstudio import Study, DrusenStudioError
 """
-PAINT_FOR_EVER = f"""{OPEN}
-study = Study.open(sys.argv[1])
-(photo,) = study.photos
-def learn():
-    while True:
-        study.retrain()
-threading.Thread(target=learn).start()
-for stroke in range(np.count_nonzero(study.marks(photo)), 10**5):
-    study.paint(photo, np.ones((1, 1), bool), "drusen", (300 + stroke // 500, 300 + stroke % 500))
-    print(stroke + 1)
+WORK_UNTIL_KILLED = """
+import sys
+sys.path.insert(0, sys.argv[1])
+from tests.study.routine import work_until_killed
+work_until_killed(sys.argv[2], int(sys.argv[3]))
 """
 
 
@@ -41,20 +37,40 @@ def contents(folder):
     return {file: file.read_bytes() for file in folder.glob("study.sqlite")}
 
 
-def test_a_killed_writer_loses_no_finished_stroke_and_leaves_no_lock(folder, photo):
-    for delay in (
-        np.random.default_rng(0).uniform(0, 0.1, 200) if HARD_DAY else (0, 0.02, 0.1, 0.3, 0.6)
-    ):
-        with python(PAINT_FOR_EVER, folder) as writer:
-            first = writer.stdout.readline()
-            time.sleep(delay)
-            writer.kill()
-            finished = int((first + writer.stdout.read()).split()[-1])
-        with Study.open(folder, read_only=True) as reader:
-            assert np.count_nonzero(reader.marks(photo)) in (finished, finished + 1)
+def kill_a_writer(folder, first_step, writes):
+    """Kill a process after it has begun this many writes. Gives the count of finished steps."""
+    with python(WORK_UNTIL_KILLED, FIXTURES.parents[1], folder, first_step) as writer:
+        lines = []
+        while lines.count("w\n") < writes:
+            lines.append(writer.stdout.readline())
+            assert lines[-1], "the writer stopped by itself"
+        writer.kill()
+        lines += writer.stdout.readlines()
+    return max((int(line) for line in lines if line != "w\n"), default=first_step)
+
+
+def test_a_killed_writer_loses_no_finished_step_and_leaves_no_half_step_or_lock(tmp_path):
+    """The study starts in format 1, and is held against a twin whose writer is never killed."""
+    folder, spared = (shutil.copytree(FIXTURES / "study", tmp_path / name) for name in "ab")
+    rng, kills, done = np.random.default_rng(0), 0, 0
+    least_kills, most_writes = (200, 100) if HARD_DAY else (4, 200)
+    with Study.open(spared) as twin:
+        while kills < least_kills or done < STEPS_IN_A_ROUND:
+            writes = rng.integers(1, most_writes) if kills else 2  # the first is in the upgrade
+            finished, kills = kill_a_writer(folder, done, writes), kills + 1
+            for number in range(done, finished):
+                take_step(twin, number)
+            done = finished
+            with Study.open(folder, read_only=True) as reader:
+                found = state(reader)
+            if found != state(twin):  # a step may be stored an instant before it is reported
+                take_step(twin, done)
+                done += 1
+                assert found == state(twin)
+            print(f"Kill {kills} left {done} steps.")
     with Study.open(folder) as again:
         again.retrain()
-        assert again.learning.model_of(photo).version
+        assert again.learning.model_of(again.photos[0]).version
 
 
 def test_a_second_writer_is_refused_and_a_reader_let_in(folder, photo):
