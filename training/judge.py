@@ -15,8 +15,7 @@ import numpy as np
 from torch import nn
 
 from drusenstudio.bundled import RESOURCES
-from drusenstudio.learning.features import describe, outline
-from drusenstudio.learning.starter import judge_input
+from drusenstudio.learning.features import outline, seen_by_judges
 from training import perceptron, scenes, unet
 from training.scenes import Scene
 
@@ -26,10 +25,10 @@ Cells = tuple[np.ndarray, np.ndarray, np.ndarray]
 _MOST_OF_A_CLASS = 250
 
 
-def marked_cells(scene: Scene, rng: np.random.Generator) -> Cells:
+def labelled_cells(scene: Scene, rng: np.random.Generator) -> Cells:
     """The cells that the outliner marks and whose truth is known."""
     outlined = scene.retina.get(outline)
-    inputs = judge_input(outlined, scene.retina.get(describe))
+    inputs = scene.retina.get(seen_by_judges)
     marked = (outlined > -1) & scene.retina.inside[::2, ::2]
     parts = []
     for truth in (scenes.NOT_DRUSEN, scenes.DRUSEN):
@@ -48,8 +47,9 @@ def marked_cells(scene: Scene, rng: np.random.Generator) -> Cells:
 def gather(data: Path, seed: int) -> list[Cells]:
     """One scene of each source. An odd seed plants drusen on those that an even seed leaves bare."""
     rng = np.random.default_rng(seed)
+    planters = scenes.plant_macular_drusen, scenes.plant_lookalikes
     return [
-        marked_cells(scenes.make_scene(one, not one.drusen_at and (n + seed) % 2 == 0, rng), rng)
+        labelled_cells(scenes.make_scene(one, planters[(n + seed) % 2], rng), rng)
         for n, one in enumerate(scenes.sources(data))
     ]
 

@@ -112,7 +112,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--steps", type=int, default=5000)
     arguments = parser.parse_args()
-    healthy = [x.file for x in scenes.sources(arguments.data) if not (x.known or x.drusen_at)]
+    healthy = [x.file for x in scenes.sources(arguments.data) if x.is_bare]
     sharp = [file for file in healthy if file.parent.name == "plain"]
     loaded = {file: starter.load(file) for file in {*sharp, *healthy[::4]}}
     retinas = [loaded[file] for file in (*sharp * 2, *healthy[::4]) if loaded[file]]

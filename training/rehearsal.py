@@ -41,7 +41,10 @@ def main() -> None:
     sources, rng = scenes.sources(parser.parse_args().data), np.random.default_rng(0)
     chosen = sources[::_SCENE_STEP] + [one for one in sources if one.drusen_at]
     samples = np.concatenate(
-        [scene_samples(scenes.make_scene(one, not one.drusen_at, rng), rng) for one in chosen]
+        [
+            scene_samples(scenes.make_scene(one, scenes.plant_macular_drusen, rng), rng)
+            for one in chosen
+        ]
     )
     samples["kind"], samples["weight"] = Kind.REHEARSED, _EVIDENCE_PX / len(samples)
     np.save(BASE_SET, samples.view(np.uint8))

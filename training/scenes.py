@@ -1,11 +1,13 @@
-"""Whole photographs for the starter model's judge: real retinas, some with simulated drusen.
+"""Whole photographs for the starter model's judges: real retinas, some with simulated drusen.
 
 `model_labelled.csv` sorts the 120 open photographs on which the outliner marked most. Its labels
 were made by a model that looked at the most marked part of each, and by no expert: "none" has no
 drusen there, "drusen" has them around (row, col) of the working picture, and "doubtful" is unused.
+The same model picked 26 more as "diabetic", from small pictures that plainly show retinopathy.
 """
 
 import csv
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,6 +33,39 @@ class Source:
     file: Path
     known: tuple[Path, ...] = ()
     drusen_at: tuple[int, int] | None = None
+    diabetic: bool = False
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether the retina shows no yellow lesion of its own."""
+        return not (self.known or self.drusen_at or self.diabetic)
+
+
+@dataclass(frozen=True, eq=False)
+class Canvas:
+    """A source's float32 picture while lesions are planted on it, and the truth of each pixel.
+
+    `allowed` is the field without the disc. `unit` is the picture's typical dark contrast.
+    """
+
+    source: Source
+    picture: np.ndarray
+    truth: np.ndarray
+    inside: np.ndarray
+    allowed: np.ndarray
+    unit: float
+    disc: np.ndarray
+    macula: np.ndarray
+
+    def label_drusen(self, box: tuple[slice, slice], drusen: np.ndarray) -> None:
+        """Record the drusen that were planted in a box. What lies just around them is not scored."""
+        truth = self.truth[box]
+        near = cv2.dilate(drusen.view(np.uint8), np.ones((25, 25), np.uint8)) > 0
+        truth[near & (truth != DRUSEN)] = UNKNOWN
+        truth[drusen] = DRUSEN
+
+
+Planter = Callable[[Rng, Canvas], None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +76,15 @@ class Scene:
     truth: np.ndarray
 
 
+def model_labelled(data: Path) -> dict[Path, dict[str, str]]:
+    """The rows of `model_labelled.csv`, by photograph."""
+    with (Path(__file__).parent / "model_labelled.csv").open(newline="") as table:
+        return {data / row["photo"]: row for row in csv.DictReader(table)}
+
+
 def sources(data: Path) -> list[Source]:
     """The photographs to train on. The even-numbered ones of `lesions` are kept for the benchmarks."""
-    with (Path(__file__).parent / "model_labelled.csv").open(newline="") as table:
-        labelled = {data / row["photo"]: row for row in csv.DictReader(table)}
+    labelled = model_labelled(data)
     with (data / "glaucoma/grape/cohort.csv").open(newline="") as table:
         young = [
             data / "glaucoma/grape" / row["photo"]
@@ -67,8 +107,8 @@ def sources(data: Path) -> list[Source]:
     return found
 
 
-def make_scene(source: Source, plant: bool, rng: Rng) -> Scene:
-    """A source as another camera might have taken it, with simulated drusen if `plant` is set."""
+def make_scene(source: Source, plant: Planter, rng: Rng) -> Scene:
+    """A source as another camera might have taken it, with whatever `plant` adds to it."""
     photo, field = read_fundus(source.file)
     picture, inside = field.to_working(photo), field.working_mask()
     truth = np.full(inside.shape, UNKNOWN if source.known or source.drusen_at else NOT_DRUSEN, "u1")
@@ -94,10 +134,10 @@ def make_scene(source: Source, plant: bool, rng: Rng) -> Scene:
     radius = WORKING_SIZE_PX // 2
     inside = (inside & cv2.circle(np.zeros_like(inside), (radius, radius), radius, 1, -1)) > 0
     macula = (move @ [macula[1], macula[0], 1])[::-1]
-    if plant:
-        _plant_drusen(rng, picture, inside & (allowed > 0), truth, macula)
-    elif not (source.known or source.drusen_at) and rng.random() < 0.5:
-        _plant_lookalikes(rng, picture, inside & (allowed > 0), macula)
+    disc_at = (move @ [disc.col, disc.row, 1])[::-1] if disc else macula + (0, 330)
+    allowed = inside & (allowed > 0)
+    unit = _unit(picture, allowed)
+    plant(rng, Canvas(source, picture, truth, inside, allowed, unit, disc_at, macula))
     if rng.random() < 0.6:
         taken = cameras.photograph(rng, picture, inside, 1.5)
     else:
@@ -114,43 +154,48 @@ def _unit(picture: np.ndarray, allowed: np.ndarray) -> float:
     return float(np.sqrt(2 * np.mean(np.clip(ratio, -0.2, 0) ** 2))) + 0.012
 
 
-def _patch_around(centre: np.ndarray) -> tuple[slice, slice]:
+def patch_around(centre: np.ndarray) -> tuple[slice, slice]:
+    """A box of the working picture that is wide enough for a macula."""
     top, left = np.clip(centre - _PATCH_PX / 2, 0, WORKING_SIZE_PX - _PATCH_PX).astype(int)
     return slice(top, top + _PATCH_PX), slice(left, left + _PATCH_PX)
 
 
-def _plant_lookalikes(
-    rng: Rng, picture: np.ndarray, allowed: np.ndarray, macula: np.ndarray
-) -> None:
-    """Plant, in place, what the open sets hardly show: laser scars, or atrophy and bare mottling."""
-    unit = _unit(picture, allowed)
-    if rng.random() < 0.35:
-        spared = cv2.circle(
-            np.zeros(allowed.shape, "u1"), macula[::-1].astype(int).tolist(), 190, 1, -1
-        )
-        planting.plant_laser_scars(rng, picture, allowed & (spared == 0), unit)
+def plant_lookalikes(rng: Rng, canvas: Canvas) -> None:
+    """On half of the bare retinas, add what the open sets hardly show: laser scars or atrophy."""
+    if canvas.source.is_bare and rng.random() < 0.5:
+        if rng.random() < 0.35:
+            plant_laser_scars(rng, canvas, spared_px=190)
+        else:
+            plant_macular_atrophy(rng, canvas)
+
+
+def plant_laser_scars(rng: Rng, canvas: Canvas, spared_px: int) -> None:
+    """Add burns everywhere but within `spared_px` of the macula."""
+    centre = canvas.macula[::-1].astype(int).tolist()
+    spared = cv2.circle(np.zeros(canvas.allowed.shape, np.uint8), centre, spared_px, 1, -1)
+    planting.plant_laser_scars(rng, canvas.picture, canvas.allowed & (spared == 0), canvas.unit)
+
+
+def plant_macular_atrophy(rng: Rng, canvas: Canvas) -> None:
+    """Add patches of atrophy and bare mottling, mostly at the macula."""
+    for number in range(rng.integers(1, 4)):
+        box = patch_around(canvas.macula + rng.normal(0, 200 if number else 30, 2))
+        if rng.random() < 0.6:
+            planting.plant_mottling(rng, canvas.picture[box], canvas.unit)
+        if rng.random() < 0.8:
+            planting.plant_atrophy(rng, canvas.picture[box], canvas.unit)
+
+
+def plant_macular_drusen(rng: Rng, canvas: Canvas) -> None:
+    """Add drusen, mostly at the macula and often among mottling. An eye with its own gets none."""
+    if canvas.source.drusen_at:
         return
     for number in range(rng.integers(1, 4)):
-        box = _patch_around(macula + rng.normal(0, 200 if number else 30, 2))
-        if rng.random() < 0.6:
-            planting.plant_mottling(rng, picture[box], unit)
-        if rng.random() < 0.8:
-            planting.plant_atrophy(rng, picture[box], unit)
-
-
-def _plant_drusen(
-    rng: Rng, picture: np.ndarray, allowed: np.ndarray, truth: np.ndarray, macula: np.ndarray
-) -> None:
-    """Plant drusen in place, mostly at the macula, and often among the mottling of an ageing eye."""
-    unit = _unit(picture, allowed)
-    for number in range(rng.integers(1, 4)):
-        box = _patch_around(macula + rng.normal(0, 220 if number else 30, 2))
+        box = patch_around(canvas.macula + rng.normal(0, 220 if number else 30, 2))
         kinds = rng.choice(planting.DRUSEN_KINDS, rng.integers(1, 4)).tolist()
         if rng.random() < 0.5:
-            planting.plant_mottling(rng, picture[box], unit)
+            planting.plant_mottling(rng, canvas.picture[box], canvas.unit)
         drusen, _ = planting.plant_drusen(
-            rng, picture[box], allowed[box], unit, kinds, centred=True
+            rng, canvas.picture[box], canvas.allowed[box], canvas.unit, kinds, centred=True
         )
-        near = cv2.dilate(drusen.view(np.uint8), np.ones((25, 25), np.uint8)) > 0
-        truth[box][near & (truth[box] != DRUSEN)] = UNKNOWN
-        truth[box][drusen] = DRUSEN
+        canvas.label_drusen(box, drusen)

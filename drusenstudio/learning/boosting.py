@@ -1,5 +1,6 @@
 """Probabilistic boosting on top of what was known before: equations (2) to (6)."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
@@ -7,6 +8,7 @@ import cv2
 import numpy as np
 
 from drusenstudio.learning import probe, trees
+from drusenstudio.learning.caution import CAUTION, Caution
 from drusenstudio.learning.features import (
     FEATURE_SET,
     NAMES,
@@ -17,7 +19,7 @@ from drusenstudio.learning.features import (
 )
 from drusenstudio.learning.probe import PROBE, Exercise
 from drusenstudio.learning.retina import Retina
-from drusenstudio.learning.samples import CANDIDATE_LEVEL, SAMPLE, Kind
+from drusenstudio.learning.samples import Kind
 from drusenstudio.learning.veto import NO_VETO, apply_veto, verdict_on
 from drusenstudio.parallel import cores, in_threads
 from drusenstudio.texture.vocabulary import LOGIT_STEP, logit_planes
@@ -35,7 +37,12 @@ _VOTE_WITH_NO_STARTER = np.float32(-2)
 
 _MEMBER = np.dtype([("probe", PROBE), ("trees", trees.TREE, _ROUNDS)])
 _STORED = np.dtype(
-    [("has_starter", "?"), ("veto", "<f4", len(NO_VETO)), ("members", _MEMBER, MEMBERS)]
+    [
+        ("has_starter", "?"),
+        ("veto", "<f4", len(NO_VETO)),
+        ("caution", CAUTION),
+        ("members", _MEMBER, MEMBERS),
+    ]
 )
 
 
@@ -44,34 +51,36 @@ class Ensemble:
     """The mean of several boosted members. Each adds a probe, then trees, to the starting vote.
 
     That vote is the starter model's if the lesion `has_starter`, and otherwise says no everywhere.
-    The `veto` then strikes out whole outlines of the starter model.
+    The `veto` and the `caution` then strike out whole outlines of the starter model.
     """
 
     members: np.ndarray
     has_starter: bool
     veto: np.ndarray = field(default_factory=lambda: NO_VETO)
+    caution: Caution = Caution()
     feature_set = FEATURE_SET
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> "Ensemble":
-        """Raises ValueError for bytes that are no such ensemble."""
+        """Read a stored ensemble, and raise ValueError if the bytes are damaged."""
         (found,) = np.frombuffer(stored, _STORED)
         members = found["members"]
         trees.from_bytes(members["trees"].tobytes(), len(NAMES))
-        if not np.isfinite(
-            np.frombuffer(members["probe"].tobytes() + found["veto"].tobytes(), "<f4")
-        ).all():
+        caution = Caution.from_record(found["caution"])
+        weights = np.frombuffer(members["probe"].tobytes() + found["veto"].tobytes(), "<f4")
+        if not (np.isfinite(weights).all() and np.isfinite(caution.least_verdict)):
             raise ValueError("the ensemble is damaged")
-        return cls(members, bool(found["has_starter"]), found["veto"])
+        return cls(members, bool(found["has_starter"]), found["veto"], caution)
 
     def to_bytes(self) -> bytes:
-        return np.array((self.has_starter, self.veto, self.members), _STORED).tobytes()
+        parts = self.has_starter, self.veto, self.caution.to_record(), self.members
+        return np.array(parts, _STORED).tobytes()
 
     def vote(self, retina: Retina) -> np.ndarray:
         """Equation (3), f(x), for every pixel of the working picture."""
         planes, descriptors = retina.get(compute_planes), retina.get(compute_descriptors)
         total, share = starting_vote(planes[STARTER], self.has_starter), self._share
-        step = -(-len(total) // cores())
+        step = math.ceil(len(total) / cores())
         in_threads(
             lambda top: probe.add_votes(
                 *(total, planes, descriptors, self.members["probe"], share),
@@ -82,13 +91,15 @@ class Ensemble:
         flat = planes.reshape(len(planes), -1)
         trees.add_votes(total.reshape(-1), flat, self.members["trees"].ravel(), share)
         apply_veto(self.veto, total, retina)
+        self.caution.apply(total, retina)
         return total
 
     def member_votes(self, retina: Retina) -> list[np.ndarray]:
+        """Each member's own vote for every pixel of the working picture."""
         return [replace(self, members=member[None]).vote(retina) for member in self.members]
 
     def vote_on(self, samples: np.ndarray) -> np.ndarray:
-        """Equation (3), f(x), for samples. The veto judges each without its neighbours."""
+        """Equation (3), f(x), for samples. The veto judges each alone, and the caution is left out."""
         total = self._vote_without_veto(samples)
         return np.minimum(total, verdict_on(self.veto, samples)) if self.veto.any() else total
 
@@ -122,19 +133,25 @@ class Ensemble:
         return [(NAMES[i], float(gains[i] / gains.sum())) for i in np.argsort(-gains) if gains[i]]
 
 
+@dataclass(frozen=True)
 class Starter:
     """The starter model, which answers for drusen until a cluster is taught."""
 
+    caution: Caution = Caution()
     feature_set = FEATURE_SET
 
     def vote(self, retina: Retina) -> np.ndarray:
+        """Half the log-odds of drusen, for every pixel of the working picture."""
         _, plane = next(logit_planes("starter model", retina.get(starter_logits)))
-        return starting_vote(cv2.resize(plane, retina.inside.shape[::-1]), has_starter=True)
+        total = starting_vote(cv2.resize(plane, retina.inside.shape[::-1]), has_starter=True)
+        self.caution.apply(total, retina)
+        return total
 
     def member_votes(self, retina: Retina) -> list[np.ndarray]:
         return [self.vote(retina)]
 
     def vote_on(self, samples: np.ndarray) -> np.ndarray:
+        """Half the log-odds of drusen, for each sample."""
         return starting_vote(samples["planes"][:, STARTER].copy(), has_starter=True)
 
     def to_bytes(self) -> bytes:
@@ -152,7 +169,7 @@ def starting_vote(starter_plane: np.ndarray, has_starter: bool) -> np.ndarray:
 
 
 def as_probability(vote: np.ndarray) -> np.ndarray:
-    """The exponential loss is least where the vote f(x) is half the log-odds."""
+    """Turn votes into probabilities. Under the exponential loss, a vote is half the log-odds."""
     return (np.tanh(vote) + 1) / 2
 
 
@@ -163,12 +180,19 @@ def _exercise(
     kinds = samples["kind"]
     targets = np.where(kinds == Kind.REHEARSED, as_probability(known), kinds == Kind.LESION)
     if has_starter:
-        # Background that the starter model already takes for background is no news. There is so much
-        # of it that asking for a still lower vote would pull in the edge of every druse.
-        agreed = (samples["planes"][:, STARTER] < CANDIDATE_LEVEL) & (targets == 0)
-        targets[agreed] = as_probability(STARTER_MODEL.vote_on(samples))[agreed]
+        # A label that agrees with the starter model is no news, so it asks only that the vote stay.
+        # More certainty of background would pull in the edge of every druse, and more certainty of
+        # drusen would bring back the false outlines that the starter model only just strikes out.
+        starter = as_probability(STARTER_MODEL.vote_on(samples))
+        agrees = (kinds != Kind.REHEARSED) & ((starter > 0.5) == (targets == 1))
+        targets[agrees] = starter[agrees]
     doubt = (kinds == Kind.UNPAINTED).astype(np.float32)
     return Exercise(probe.inputs_of(samples), 2 * offset, targets, doubt, samples["weight"])
+
+
+def _for_members(samples: np.ndarray) -> np.ndarray:
+    """The samples that teach the members. The others teach only the veto and the caution."""
+    return samples[~np.isin(samples["kind"], [Kind.REJECTED, Kind.WHOLE_EYE])]
 
 
 def _each_member(fit: Callable[[int, np.random.Generator], tuple[np.ndarray, ...]]) -> np.ndarray:
@@ -180,7 +204,7 @@ def _each_member(fit: Callable[[int, np.random.Generator], tuple[np.ndarray, ...
 
 def fit_ensemble(samples: np.ndarray, has_starter: bool) -> Ensemble:
     """Boost each member from its own random start. The same samples give the same bytes."""
-    samples = samples[samples["kind"] != Kind.REJECTED]
+    samples = _for_members(samples)
     start = starting_vote(samples["planes"][:, STARTER].copy(), has_starter)
     exercise = _exercise(samples, has_starter, start, start)
 
@@ -215,7 +239,7 @@ def _grow_trees(
 
 def refine_ensemble(ensemble: Ensemble, samples: np.ndarray) -> Ensemble:
     """Go on fitting the probes to one photograph's samples, for that photograph alone."""
-    samples = samples[samples["kind"] != Kind.REJECTED]
+    samples = _for_members(samples)
     known = ensemble._vote_without_veto(samples)
     # One photograph's strokes are few, so what it already shows must not be taught as background.
     samples["kind"][(samples["kind"] == Kind.UNPAINTED) & (known > _NEARLY_FOUND)] = Kind.REHEARSED
@@ -229,15 +253,3 @@ def refine_ensemble(ensemble: Ensemble, samples: np.ndarray) -> Ensemble:
         return probe.fit_probe(start["probe"], exercise, *steps, rng), start["trees"]
 
     return replace(ensemble, members=_each_member(fit))
-
-
-def warm_up() -> None:
-    """Compile the loops, or load them from the cache, before the first stroke needs them."""
-    samples = np.ones(8, SAMPLE)
-    ensemble = fit_ensemble(samples, has_starter=True)
-    planes = np.zeros((len(NAMES), 8, 8), np.uint8)
-    probe.add_votes(
-        *(np.zeros((8, 8), np.float32), planes, samples["descriptors"][None, :1]),
-        *(ensemble.members["probe"], 1.0, slice(0, 8)),
-    )
-    ensemble.vote_on(samples)

@@ -26,7 +26,7 @@ class Profile:
 
     @classmethod
     def of(cls, signatures: np.ndarray, shares: np.ndarray | None = None) -> "Profile":
-        """The M step, on (n, channels)."""
+        """Estimate a cluster from signatures (n, channels), each with its share in it: EM's M step."""
         shares = np.ones(len(signatures)) if shares is None else shares + 1e-12
         mean = np.average(signatures, axis=0, weights=shares)
         least = _LEAST_VARIANCES[: signatures.shape[1]]
@@ -55,6 +55,7 @@ class Profile:
 
 
 def most_similar(signature: np.ndarray, profiles: Mapping[int, Profile]) -> int | None:
+    """The id of the most probable cluster, however badly it fits, or None if there is none."""
     return max(profiles, key=lambda key: float(profiles[key].similarity(signature)), default=None)
 
 

@@ -4,19 +4,22 @@ Whatever changes a value computed here needs a new `FEATURE_SET`, and released e
 one need a module like `format_1`.
 """
 
+from itertools import islice
+
 import cv2
 import numpy as np
 
 from drusenstudio.fundus.field import resize
 from drusenstudio.fundus.illumination import level
 from drusenstudio.fundus.network import describe_picture, network_input, run_network
+from drusenstudio.learning.eye_judge import TEXTURE_VALUES, Marked, judge_eye
 from drusenstudio.learning.retina import Retina
-from drusenstudio.learning.starter import judged
+from drusenstudio.learning.starter import cover_of, judge, judge_input, judged
 from drusenstudio.texture import shapes, vocabulary, wavelets
 from drusenstudio.texture.vocabulary import Named, to_bytes
 
 FEATURE_SET = "planes-2"
-NETWORKS = ("starter-1", "judge-2", "descriptor-2", "patches-2")
+NETWORKS = ("starter-1", "judge-2", "eye-judge-2", "descriptor-2", "patches-2")
 
 CELL_PX, DESCRIPTORS, DESCRIPTOR_STEP = 8, 96, 1 / 20
 """Each square cell has this many descriptors, stored as 128 + value / DESCRIPTOR_STEP."""
@@ -51,10 +54,11 @@ NAMES = tuple(
             *("distance from disc", "distance from fovea", "distance from rim"),
             *vocabulary.NAMES,
             *shapes.NAMES,
+            "eye judge",
         )
     )
 )
-STARTER = NAMES.index("starter model")
+STARTER, EYE_VERDICT = NAMES.index("starter model"), NAMES.index("eye judge")
 
 
 def corrected_picture(retina: Retina) -> np.ndarray:
@@ -84,9 +88,37 @@ def outline(retina: Retina) -> np.ndarray:
     return run_network("starter-1", retina.get(corrected_picture))[0]
 
 
+def seen_by_judges(retina: Retina) -> np.ndarray:
+    """What the starter model's judges see of each cell: float32 (channels, rows / 8, cols / 8)."""
+    return judge_input(retina.get(outline), retina.get(describe))
+
+
+def close_verdict(retina: Retina) -> np.ndarray:
+    """The judge's log-odds of drusen, for each cell."""
+    return judge(retina.get(seen_by_judges))
+
+
+def marked_cells(retina: Retina) -> Marked:
+    """The cells that the starter model's first stage marks."""
+    seen = retina.get(seen_by_judges)
+    inside = resize(retina.inside[::2, ::2].astype(np.float32), seen.shape[1:])
+    return Marked.find(seen, cover_of(retina.get(outline), inside.shape[::-1]), inside)
+
+
+def eye_verdict(retina: Retina) -> np.ndarray:
+    """The eye judge's log-odds of drusen, at a sixteenth of the working scale."""
+    return judge_eye(retina.get(marked_cells), retina.get(close_verdict))
+
+
+def eye_texture(retina: Retina) -> np.ndarray:
+    """How much each descriptor varies over the whole retina, as uint8 (TEXTURE_VALUES,)."""
+    spreads = retina.get(marked_cells).overall[None, -TEXTURE_VALUES:]
+    return to_bytes(spreads, 1 / DESCRIPTOR_STEP, 128)[0]
+
+
 def starter_logits(retina: Retina) -> np.ndarray:
     """The starter model's log-odds of drusen, at half the working scale."""
-    return judged(retina.get(outline), retina.get(describe))
+    return judged(retina.get(outline), retina.get(close_verdict))
 
 
 def compute_planes(retina: Retina) -> np.ndarray:
@@ -99,6 +131,7 @@ def compute_planes(retina: Retina) -> np.ndarray:
         shapes.shape_planes(corrected[1]),
         *map(vocabulary.logit_planes, _NETWORK_PLANES, logits),
         _place_planes(retina),
+        islice(vocabulary.logit_planes("eye judge", retina.get(eye_verdict)), 1),
     ]
     return vocabulary.stack_planes(NAMES, groups, retina.inside.shape)
 

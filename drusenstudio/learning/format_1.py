@@ -104,6 +104,7 @@ def bytes_to_replay(photographs: int) -> int:
 
 
 def are_sound(stored: bytes) -> bool:
+    """Whether stored samples hold only marks and weights that could have been drawn."""
     samples = np.frombuffer(stored, SAMPLE)
     weights = samples["weight"]
     return bool(((samples["mark"] <= Mark.BACKGROUND) & (weights > 0) & (weights < 1e9)).all())

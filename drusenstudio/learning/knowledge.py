@@ -9,10 +9,11 @@ import numpy as np
 from drusenstudio.fundus.field import Field
 from drusenstudio.labels import DRUSEN, Mark
 from drusenstudio.learning.boosting import (
-    STARTER_MODEL,
     Ensemble,
+    Starter,
     as_probability,
 )
+from drusenstudio.learning.caution import Caution
 from drusenstudio.learning.clustering import Profile, cluster_to_join, most_similar
 from drusenstudio.learning.lessons import SEVERAL, Voter, refine
 from drusenstudio.learning.retina import Retina
@@ -29,7 +30,8 @@ class Model:
     With no `taught` ensemble it has no cluster or version: drusen then have the starter model,
     and any other lesion has nothing. If it `lends`, it may answer for untaught clusters.
     `trust` is below 1 if its lesson was held back, and it is `refined` once it has also learnt
-    from the marks of the one photograph that it answers for.
+    from the marks of the one photograph that it answers for. The starter model answers with
+    the `lent_caution`, which the study's taught clusters have earned together.
     """
 
     lesion: str = DRUSEN
@@ -42,15 +44,24 @@ class Model:
     refined: bool = False
     trim: Trim = Trim()
     hidden: bool = False
+    lent_caution: Caution = Caution()
 
     @property
     def ensemble(self) -> Voter | None:
-        return self.taught or (STARTER_MODEL if self.lesion == DRUSEN else None)
+        """What votes: the taught ensemble, or else the starter model if the lesion has one."""
+        return self.taught or (Starter(self.lent_caution) if self.lesion == DRUSEN else None)
+
+    @property
+    def caution(self) -> Caution:
+        """The say that the eye judge has in this model."""
+        return self.taught.caution if isinstance(self.taught, Ensemble) else self.lent_caution
 
     @property
     def is_held_back(self) -> bool:
         """Whether nothing that it was taught may answer for other photographs."""
-        return self.trust == 0 and isinstance(self.taught, Ensemble) and not self.taught.veto.any()
+        if self.trust or not isinstance(self.taught, Ensemble):
+            return False
+        return not (self.taught.veto.any() or self.taught.caution.acts)
 
     def refined_by(self, retina: Retina, marks: np.ndarray) -> "Model":
         """This model after more learning from one photograph's marks, at the working scale.
@@ -63,7 +74,8 @@ class Model:
         drawn = draw_samples(retina, marks, approved=False, has_starter=has_starter)
         if not len(drawn):
             return self
-        return replace(self, taught=refine(self.taught, drawn, has_starter), refined=True)
+        refined = refine(self.taught, self.caution, drawn, has_starter)
+        return replace(self, taught=refined, refined=True)
 
     @property
     def reason(self) -> str:
@@ -74,6 +86,11 @@ class Model:
             reason = (
                 "Too little has been taught on photographs like this one, so the most similar "
                 "cluster answers."
+            )
+        elif self.lent_caution.acts:
+            reason = (
+                "Too little has been taught on photographs like this one, so the starter model "
+                "answers. It is stricter than at first, since several eyes had no drusen."
             )
         elif self.cluster is None:
             reason = (
@@ -101,7 +118,8 @@ class Model:
             return "none (blinded)"
         if self.cluster is None:
             untaught = "this photograph's marks alone" if self.refined else "none (not taught yet)"
-            return "starter model" if self.lesion == DRUSEN else untaught
+            starter = "starter model (stricter)" if self.lent_caution.acts else "starter model"
+            return starter if self.lesion == DRUSEN else untaught
         name = f"cluster {self.cluster}, version {self.version}"
         return f"{name} (borrowed)" if self.borrowed else name
 
@@ -118,7 +136,7 @@ class Knowledge:
 
     @property
     def open_profiles(self) -> dict[int, Profile]:
-        """Those of the clusters that take newcomers and lend: all but the ones set apart."""
+        """The profiles of the clusters that may take new photographs and lend their ensembles."""
         return {key: one for key, one in self.profiles.items() if key not in self.apart}
 
     def model_of(self, cluster: int) -> Model:
@@ -126,7 +144,7 @@ class Knowledge:
         own = self.models.get(cluster)
         if own is None or own.is_held_back:
             lent = self._borrow(self.profiles[cluster].mean)
-            if own is None or lent.borrowed:
+            if own is None or lent.borrowed or lent.caution.acts:
                 return lent
         return replace(own, trim=self.trim)
 
@@ -143,8 +161,15 @@ class Knowledge:
         }
         lender = most_similar(signature, lenders)
         if lender is None:
-            return Model(self.lesion, trim=self.trim)
+            return Model(self.lesion, trim=self.trim, lent_caution=self._caution_to_lend())
         return replace(self.model_of(lender), borrowed=True)
+
+    def _caution_to_lend(self) -> Caution:
+        """What all open clusters have earned, once that rests on several eyes of each class."""
+        taught = (self.models[key] for key in self.open_profiles if key in self.models)
+        pooled = Caution.pooled(one.caution for one in taught)
+        rarer_class = min(len(pooled.with_drusen), len(pooled.without_drusen))
+        return pooled if rarer_class >= SEVERAL else Caution()
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,17 +203,19 @@ class Prediction:
 
     @classmethod
     def empty(cls, field: Field, model: Model) -> "Prediction":
+        """A prediction that outlines nothing."""
         return cls(field, np.zeros(field.working_shape, np.float32), model)
 
     def probability(self) -> np.ndarray:
-        """Float32, at the photograph's size."""
+        """The probability of the lesion as float32, at the photograph's size."""
         return self.field.to_photo(self.working)
 
     def mask(self) -> np.ndarray:
+        """The bool mask of the lesion, at the photograph's size."""
         return self.probability() > THRESHOLD
 
     def uncertainty(self) -> np.ndarray:
-        """At the working scale: 1 where the probability is a half, and 0 where it is certain."""
+        """The doubt at the working scale: 1 where the probability is a half, and 0 where it is certain."""
         return 1 - np.abs(2 * self.working - 1)
 
     def uncertain_spot(

@@ -10,6 +10,7 @@ import numpy as np
 from drusenstudio.learning import format_1
 from drusenstudio.learning.assessment import UNASSESSED, Assessment, assess
 from drusenstudio.learning.boosting import Ensemble, fit_ensemble, refine_ensemble
+from drusenstudio.learning.caution import Caution
 from drusenstudio.learning.features import FEATURE_SET
 from drusenstudio.learning.rehearsal import base_samples, trust_earned
 from drusenstudio.learning.retina import Retina
@@ -20,7 +21,7 @@ SEVERAL = 3
 """A lesson may answer for untaught clusters once it has each class from this many photographs."""
 
 # Added to the veto's log-odds, since a druse that is struck out is harder to notice than a false one.
-_LENIENCE, _LENIENCE_WITH_NO_DRUSEN = 0.4, 2.0
+_LENIENCE, _LENIENCE_WITH_NO_DRUSEN = 1.2, 2.0
 _BASE_MASS, _BASE_MASS_FOR_ONE_PHOTO = 1.5, 0.3
 _BLEND_HEADER = struct.Struct("<dI")
 
@@ -68,7 +69,7 @@ class Blend:
 
 
 def read_voter(feature_set: str, stored: bytes) -> Voter:
-    """Raises ValueError for bytes that are no ensemble of that feature set."""
+    """Read a stored ensemble of any feature set, and raise ValueError if the bytes are damaged."""
     for kind in (Ensemble, format_1.Ensemble, Blend):
         if kind.feature_set == feature_set:
             return kind.from_bytes(stored)
@@ -103,7 +104,7 @@ def learn(stores: Sequence[bytes], has_starter: bool) -> Lesson:
             trust = 0.0  # one eye without drusen says nothing of what drusen look like
         elif not lends:
             trust = trust_earned(ensemble)
-        ensemble = ensemble.scaled(trust)
+        ensemble = replace(ensemble.scaled(trust), caution=Caution.of(samples, photo))
         if (
             len(stores) > 1
             and (veto := fit_veto(NO_VETO, samples, photo, base_samples(), _BASE_MASS)).any()
@@ -113,15 +114,20 @@ def learn(stores: Sequence[bytes], has_starter: bool) -> Lesson:
     return Lesson(ensemble, len(stores), lends, replace(assess(ensemble, samples), trust=trust))
 
 
-def refine(ensemble: Ensemble | None, drawn: np.ndarray, has_starter: bool) -> Ensemble:
-    """Go on from a cluster's ensemble, or from none, with the samples of the one photograph it is for."""
+def refine(
+    ensemble: Ensemble | None, caution: Caution, drawn: np.ndarray, has_starter: bool
+) -> Ensemble:
+    """Go on from a cluster's ensemble, or from none, with the samples of the one photograph it is for.
+
+    `caution` is what applied to that photograph before its own marks.
+    """
     samples = join([drawn.tobytes()])
     refined = refine_ensemble(ensemble, samples) if ensemble else fit_ensemble(samples, has_starter)
     if not has_starter:
         return refined
     photo = np.zeros(len(samples), int)
     veto = fit_veto(refined.veto, samples, photo, base_samples(), _BASE_MASS_FOR_ONE_PHOTO)
-    return replace(refined, veto=veto)
+    return replace(refined, veto=veto, caution=caution.sparing(samples, photo))
 
 
 def with_older_lesson(lesson: Lesson | None, stores: Sequence[bytes], sent: bytes | None) -> Lesson:

@@ -36,7 +36,7 @@ class PackedSource:
 
 
 def pack_to_bytes(sources: list[PackedSource]) -> bytes:
-    """Sources are written in the order of their codes, which says nothing of when each was graded."""
+    """Write a pack. Its sources go in the order of their codes, which hides when each was graded."""
     blobs: dict[bytes, str] = {}
 
     def stored(blob: bytes | None) -> str | None:
@@ -56,7 +56,7 @@ def pack_to_bytes(sources: list[PackedSource]) -> bytes:
 
 
 def pack_from_bytes(stored: bytes) -> list[PackedSource]:
-    """Raises ValueError, with the cause, for a pack that is damaged or incompatible."""
+    """Read a pack, and raise ValueError with the cause if it is damaged or incompatible."""
     arrays, about = unpack(stored, KIND, FORMAT_VERSION)
     blobs = {name: array.tobytes() for name, array in arrays.items()}
     try:

@@ -19,6 +19,7 @@ _TRUSTS = (1.0, 0.8, 0.6, 0.4, 0.2)
 
 @cache
 def base_samples() -> np.ndarray:
+    """The shipped samples of drusen and of plain retina."""
     return np.load(BASE_SET).view(SAMPLE)
 
 

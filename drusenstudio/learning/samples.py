@@ -15,6 +15,7 @@ from drusenstudio.learning.features import (
     STARTER,
     compute_descriptors,
     compute_planes,
+    eye_texture,
 )
 from drusenstudio.learning.retina import Retina
 
@@ -27,6 +28,7 @@ class Kind(IntEnum):
     REJECTED = 2  # background, in an outline of the starter model that was rejected whole
     UNPAINTED = 3  # most likely background, though it may be a lesion that is yet to be painted
     REHEARSED = 4  # no label: whatever was known of it before should stay
+    WHOLE_EYE = 5  # no pixel: its first descriptors hold the photograph's `eye_texture`
 
 
 SAMPLE = np.dtype(
@@ -38,6 +40,7 @@ SAMPLE = np.dtype(
     ]
 )
 """One pixel. A photograph's samples are shuffled, so that any first few stand for them all.
+Its samples of drusen start with one of the kind WHOLE_EYE.
 
 A sample's `weight` divided by the number of its photograph's samples that are read is the number of
 painted pixels that it stands for.
@@ -99,10 +102,11 @@ def samples_at(retina: Retina, pixels: np.ndarray) -> np.ndarray:
 def draw_samples(
     retina: Retina, marks: np.ndarray, approved: bool, has_starter: bool
 ) -> np.ndarray:
-    """Samples from uint8 `marks` at the working scale. In an approved mask, all the rest is background.
+    """Draw samples from uint8 `marks` at the working scale.
 
-    Graders paint the model's mistakes, so marks alone would teach that it is always wrong.
-    Unpainted pixels are drawn too, with little weight, to stand for what needed no correction.
+    In an approved mask, all the rest is background. Otherwise graders paint only the model's
+    mistakes, so marks alone would teach that it is always wrong. Unpainted pixels are drawn too,
+    with little weight, to stand for what needed no correction.
     """
     rng, flat_marks = np.random.default_rng(0), marks.ravel()
     lesion, background = (marks == mark.value for mark in (Mark.LESION, Mark.BACKGROUND))
@@ -144,7 +148,14 @@ def draw_samples(
         standing = lesion if approved else _left_standing(retina, marks)
         apart = cv2.dilate(standing.view(np.uint8), reach, iterations=2).ravel()[pixels] == 0
         kinds[candidate & apart & (kinds == Kind.BACKGROUND)] = Kind.REJECTED
-    return samples[rng.permutation(len(samples))]
+    shuffled = samples[rng.permutation(len(samples))]
+    return np.concatenate([_whole_eye(retina), shuffled]) if has_starter else shuffled
+
+
+def _whole_eye(retina: Retina) -> np.ndarray:
+    sample, texture = np.ones(1, SAMPLE), retina.get(eye_texture)
+    sample["kind"], sample["descriptors"][0, : len(texture)] = Kind.WHOLE_EYE, texture
+    return sample
 
 
 def _left_standing(retina: Retina, marks: np.ndarray) -> np.ndarray:
@@ -157,7 +168,7 @@ def _left_standing(retina: Retina, marks: np.ndarray) -> np.ndarray:
 
 def bytes_to_replay(photographs: int) -> int:
     """How much of each photograph's stored samples a retrain reads."""
-    return max(REPLAYED // photographs, 2) * SAMPLE.itemsize
+    return max(REPLAYED // photographs, 3) * SAMPLE.itemsize
 
 
 def are_sound(stored: bytes) -> bool:

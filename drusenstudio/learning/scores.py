@@ -7,7 +7,10 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Overlap:
-    """Pixel counts. Adding them pools photographs. A ratio with nothing to count is None."""
+    """The pixels that are found, true, and both. Adding overlaps pools their photographs.
+
+    A ratio with nothing to count is None.
+    """
 
     both: int = 0
     found: int = 0
@@ -15,6 +18,7 @@ class Overlap:
 
     @classmethod
     def of(cls, found: np.ndarray, true: np.ndarray) -> "Overlap":
+        """Count the overlap of two bool masks."""
         return cls(*(int(np.count_nonzero(mask)) for mask in (found & true, found, true)))
 
     def __add__(self, other: "Overlap") -> "Overlap":

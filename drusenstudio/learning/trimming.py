@@ -14,7 +14,10 @@ _LARGEST_SMALLEST_UM = 2000
 
 @dataclass(frozen=True)
 class Trim:
-    """`width` runs from -1, the tightest, to 1. Anything narrower than `smallest_um` is dropped."""
+    """How to adjust a prediction: the width of its outlines, and the smallest lesion to keep.
+
+    `width` runs from -1, the tightest, to 1. Anything narrower than `smallest_um` is dropped.
+    """
 
     width: float = 0.0
     smallest_um: float = 0.0

@@ -13,7 +13,7 @@ from drusenstudio.learning.retina import Retina
 from drusenstudio.learning.samples import OUTLINE_LEVEL, Kind, samples_at
 
 # A photograph may lack landmarks, and the starter model's own opinion is what the veto must correct.
-_UNUSED = ("distance from disc", "distance from fovea", "starter model")
+_UNUSED = ("distance from disc", "distance from fovea", "starter model", "eye judge")
 _PLANES = [i for i, name in enumerate(NAMES) if not name.startswith(_UNUSED)]
 WIDTH = len(_PLANES) + DESCRIPTORS + 1
 NO_VETO = np.zeros(WIDTH, np.float32)
@@ -67,7 +67,8 @@ def fit_veto(
 def _thinned(group: np.ndarray) -> np.ndarray:
     """Evenly spaced indices from each group, so that no group takes more than its share."""
     order, sizes = np.argsort(group, kind="stable"), np.bincount(group)
-    steps = -(-sizes // max(_MOST_SAMPLES // len(sizes), 2))
+    most_of_a_group = max(_MOST_SAMPLES // len(sizes), 2)
+    steps = np.ceil(sizes / most_of_a_group).astype(int)
     place_in_group = np.arange(len(group)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     return order[place_in_group % np.repeat(steps, sizes) == 0]
 

@@ -9,6 +9,7 @@ _TINY = np.float32(1e-6)
 
 
 def local_mean(plane: np.ndarray, window_px: int) -> np.ndarray:
+    """The mean over a square window around each pixel."""
     return cv2.blur(plane, (window_px, window_px))
 
 

@@ -22,7 +22,7 @@ NAMES = (
 
 
 def shape_planes(green_contrast: np.ndarray) -> Named:
-    """From the green channel of the illumination-corrected picture, between -4 and 4."""
+    """Compute the planes from the corrected picture's green channel, which lies between -4 and 4."""
     depth = to_bytes(cv2.GaussianBlur(green_contrast, (5, 5), 1), -80)
     trough = cv2.dilate(depth, np.ones((11, 11), np.uint8))
     yield "trough nearby", trough

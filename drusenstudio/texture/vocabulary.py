@@ -105,6 +105,7 @@ def distance_plane(
 
 
 def rim_plane(inside: np.ndarray) -> np.ndarray:
+    """The distance from the edge of the camera's field, as uint8 at a quarter size."""
     framed = np.pad(inside[2::4, 2::4].astype(np.uint8), 1)
     return to_bytes(cv2.distanceTransform(framed, cv2.DIST_L2, 3)[1:-1, 1:-1], 8)
 

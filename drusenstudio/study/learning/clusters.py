@@ -30,7 +30,10 @@ _NEVER_LABELLED = (
 
 @dataclass(frozen=True)
 class Cluster:
-    """`model` answers for its photographs: its own, a borrowed one, or the starter model."""
+    """A group of photographs with similar texture.
+
+    `model` answers for its photographs: its own, a borrowed one, or the starter model.
+    """
 
     id: int
     photo_ids: list[int]
@@ -39,14 +42,18 @@ class Cluster:
 
     @property
     def taught(self) -> bool:
+        """Whether the model that answers is its own."""
         return self.model.cluster == self.id
 
 
 class Clusters:
+    """Keeps the clusters, and assigns each photograph to one."""
+
     def __init__(self, store: Store, events: Events, changes: Changes, guests: Guests) -> None:
         self._store, self._events, self._changes, self._guests = store, events, changes, guests
 
     def profiles(self) -> dict[int, Profile]:
+        """The profile of each cluster in use, by its id."""
         rows = self._store.rows(f"SELECT id, profile FROM clusters WHERE {_IN_USE} ORDER BY id")
         return {cluster: Profile.from_bytes(profile) for cluster, profile in rows}
 
@@ -60,6 +67,7 @@ class Clusters:
         return {row[0]: row[1] for row in rows}
 
     def of(self, photo: int) -> int:
+        """The id of a photograph's cluster."""
         return int(self._store.value("SELECT cluster FROM members WHERE photo = ?", photo))
 
     def _fitting(self, signature: np.ndarray) -> int | None:
@@ -93,7 +101,8 @@ class Clusters:
     def regroup_if_doubled(self) -> None:
         """Regroup each time that the untaught photographs double, which keeps an import linear."""
         query = f"SELECT count(*) FROM members WHERE cluster IN ({_NEVER_LABELLED})"
-        is_power_of_two = self._store.value(query).bit_count() == 1
+        untaught = self._store.value(query)
+        is_power_of_two = untaught.bit_count() == 1
         if is_power_of_two:
             self.regroup_untaught()
 
@@ -118,6 +127,7 @@ class Clusters:
                 self._store.change("DELETE FROM clusters WHERE id = ?", cluster)
 
     def most_useful(self, besides: int | None, lesion: str) -> int | None:
+        """The id of the unlabelled photograph, other than `besides`, that would teach the most."""
         labelled = (
             "(photo IS ? OR photo IN "
             "(SELECT photo FROM samples INDEXED BY samples_in_brief WHERE count AND lesion = ?))"
@@ -149,6 +159,7 @@ class Clusters:
             self._catch_up_with_labels()
 
     def last_fresh_start(self) -> int | None:
+        """The event at which everything was last learnt afresh, if that can still be undone."""
         event: int | None = self._store.value(
             "SELECT max(retired) FROM clusters JOIN events ON events.id = retired "
             "WHERE action = 'learn afresh'"

@@ -18,6 +18,8 @@ _TEACHING = (
 
 
 class Guests:
+    """Keeps other sites' samples, one photograph's to a guest."""
+
     def __init__(self, store: Store, events: Events, changes: Changes) -> None:
         self._store, self._events, self._changes = store, events, changes
 
@@ -44,10 +46,12 @@ class Guests:
         return {row[0]: row[1] for row in rows}
 
     def topics_of(self, source: str) -> list[Topic]:
+        """The ensembles that any revision of a source has taught."""
         query = "SELECT cluster, lesion FROM guests WHERE source = ? AND cluster"
         return [Topic(*row) for row in self._store.rows(query, source)]
 
     def add(self, packed: PackedSource, cluster: int | None, merge: int) -> None:
+        """Store a source from a pack as a guest of a cluster, and make its ensembles due."""
         event = self._events.record("take samples")
         self._store.insert(
             "guests",
@@ -73,9 +77,11 @@ class Guests:
                 self._changes.topic_changed(topic, event)
 
     def last_merge(self) -> int | None:
+        """The event at which the last pack was merged, or None."""
         return self._store.value("SELECT max(merge) FROM guests")
 
     def remove_merge(self, merge: int, event: int) -> None:
+        """Delete the guests that one pack brought, and make their ensembles due."""
         for (source,) in self._store.rows("SELECT source FROM guests WHERE merge = ?", merge):
             for topic in self.topics_of(source):
                 self._changes.topic_changed(topic, event)

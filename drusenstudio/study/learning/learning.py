@@ -25,7 +25,7 @@ from drusenstudio.study.storage.store import Store
 
 
 class Learning:
-    """Reached as `study.learning`."""
+    """Predicts with a study's models, and manages its clusters and versions. It is `study.learning`."""
 
     def __init__(
         self,
@@ -99,6 +99,7 @@ class Learning:
         self._photos.retina(photo).get(survey_pixels)
 
     def spread(self, photo: Photo, lesion: str) -> np.ndarray:
+        """How much the ensemble's members disagree on each pixel, as a standard deviation."""
         if self._graders.masking.model:
             return np.zeros(photo.shape, np.float32)
         return self.model_of(photo, lesion).spread(self._photos.retina(photo))
@@ -107,7 +108,7 @@ class Learning:
 
     @property
     def frozen(self) -> bool:
-        """While it is frozen, nothing is retrained or refined. Labels are kept, and wait."""
+        """Whether retraining and refining are switched off. Labels are still kept, and wait."""
         return self._teacher.frozen
 
     @frozen.setter
@@ -197,6 +198,7 @@ class Learning:
         return self._clusters.last_fresh_start() is not None
 
     def undo_learn_afresh(self) -> None:
+        """Bring back the clusters and models that the last `learn_afresh` replaced."""
         with self._teacher.turn:
             self._require_unfrozen()
             self._clusters.undo_fresh_start()
@@ -208,9 +210,11 @@ class Learning:
     # Versions
 
     def versions(self, cluster: int, lesion: str) -> list[Version]:
+        """The kept versions of a cluster's ensemble, newest first."""
         return self._versions.of(self._topic(cluster, lesion))
 
     def restore(self, version: int) -> None:
+        """Go back to a version, and set aside the labels that came after it."""
         with self._teacher.turn:
             self._versions.restore(version)
 
@@ -219,6 +223,7 @@ class Learning:
         return len(self._versions.labels_aside(self._topic(cluster, lesion)))
 
     def let_labels_back_in(self, cluster: int, lesion: str) -> None:
+        """Let the labels that a restore set aside teach again."""
         with self._teacher.turn:
             self._versions.let_back_in(self._topic(cluster, lesion))
 

@@ -23,9 +23,10 @@ from drusenstudio.study.storage.store import Store
 
 
 class Packs:
-    """Reached as `study.packs`. Each change first retrains what is due, and tells `report`.
+    """Exports and merges knowledge packs. It is `study.packs`.
 
-    A photograph whose file is missing stops nothing. DamagedCopyError names it once all is done.
+    Each change first retrains what is due, and tells `report`. A photograph whose file is missing
+    stops nothing: DamagedCopyError names it once all is done.
     """
 
     def __init__(

@@ -27,6 +27,8 @@ class Source(NamedTuple):
 
 
 class Samples:
+    """Draws samples from labelled photographs, and stores them so that a retrain reads no picture."""
+
     def __init__(self, store: Store, photos: Photos, labelling: Labelling) -> None:
         self._store, self._photos, self._labelling = store, photos, labelling
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from drusenstudio.errors import DrusenStudioError
 from drusenstudio.learning.boosting import Ensemble, Starter
+from drusenstudio.learning.features import eye_texture
 from drusenstudio.learning.knowledge import Knowledge
 from drusenstudio.learning.retina import Retina
 from drusenstudio.learning.samples import samples_at, survey_pixels
@@ -35,18 +36,28 @@ class Shift:
 
 
 class Shifts:
+    """Compares two states of the models on a few photographs that have no labels."""
+
     def __init__(self, store: Store, photos: Photos) -> None:
         self._store, self._photos = store, photos
         self._witness = lru_cache(4 * _WITNESSES)(self._survey)
 
-    def _survey(self, photo_id: int) -> tuple[np.ndarray, np.ndarray]:
-        """Samples that stand for a photograph. Its features are not kept, as it is not on screen."""
+    def _survey(self, photo_id: int) -> tuple[np.ndarray, ...]:
+        """Samples that stand for a photograph, the area that each stands for, and the eye's texture.
+
+        Its features are not kept, as it is not on screen.
+        """
         photos = self._photos
         photo = photos.by_id(photo_id)
         geometry = photos.geometry(photo)
         retina = Retina(photos.pixels(photo), photos.field(photo), geometry.disc, geometry.fovea)
         pixels, areas_px = survey_pixels(retina)
-        return samples_at(retina, pixels), areas_px
+        return samples_at(retina, pixels), areas_px, retina.get(eye_texture)
+
+    def _area_px(self, photo_id: int, ensemble: Ensemble | Starter) -> float:
+        samples, areas_px, texture = self._witness(photo_id)
+        outlined = (ensemble.vote_on(samples) > 0) & ensemble.caution.spares(samples, texture)
+        return float(areas_px[outlined].sum())
 
     def between(
         self, before: Knowledge, after: Knowledge, progress: Progress | None
@@ -56,7 +67,7 @@ class Shifts:
             cluster: (old, new)
             for cluster in after.profiles.keys() & before.profiles.keys()
             if (old := before.model_of(cluster).ensemble)
-            is not (new := after.model_of(cluster).ensemble)
+            != (new := after.model_of(cluster).ensemble)
             and isinstance(old, Ensemble | Starter)
             and isinstance(new, Ensemble | Starter)
         }
@@ -68,8 +79,7 @@ class Shifts:
         areas = []
         for photo, cluster in counted([x for x in rows if x[1] in changed][:_WITNESSES], progress):
             with suppress(DrusenStudioError):  # a missing copy is reported when it is opened
-                samples, areas_px = self._witness(photo)
-                areas.append([areas_px[one.vote_on(samples) > 0].sum() for one in changed[cluster]])
+                areas.append([self._area_px(photo, one) for one in changed[cluster]])
         was, now = np.reshape(areas, (-1, 2)).sum(axis=0)
         if not was or abs(now - was) < max(_NOTABLE_SHARE * was, _NOTABLE_PX * len(areas)):
             return None

@@ -38,9 +38,10 @@ Report = Callable[[Retraining], None]
 
 
 class Teacher:
-    """Holds the store only for short reads and writes, so strokes land while it trains.
+    """Retrains the ensembles that are due.
 
-    Whatever changes an ensemble holds `turn`.
+    It holds the store only for short reads and writes, so strokes land while it trains.
+    Whatever changes an ensemble must hold the lock `turn`.
     """
 
     def __init__(
@@ -74,11 +75,13 @@ class Teacher:
         return bool(self._store.setting("frozen"))
 
     def freeze(self, frozen: bool) -> None:
+        """Switch retraining off, or on again."""
         with self.turn, self._store.transaction():
             self._events.record("freeze the model" if frozen else "unfreeze the model")
             self._store.set_setting("frozen", frozen)
 
     def choose_teachers(self, graders: list[str] | None) -> None:
+        """Let only some graders' labels teach, or everyone's with None."""
         with self._store.transaction():
             event = self._events.record("choose whose gradings teach", graders=graders or "all")
             self._store.set_setting("teachers", graders)

@@ -11,7 +11,7 @@ from drusenstudio.study.storage.store import Store
 
 
 class Trims:
-    """Reached as `study.learning.trims`. An approved mask keeps the trim that it was made with."""
+    """Keeps the trims, as `study.learning.trims`. An approved mask keeps the trim that it was made with."""
 
     def __init__(
         self, store: Store, graders: Graders, events: Events, lesions: Lesions, photos: Photos
@@ -20,6 +20,7 @@ class Trims:
         self._lesions, self._photos = lesions, photos
 
     def of_study(self, lesion: str) -> Trim:
+        """The trim for every photograph that has none of its own."""
         return Trim(**(self._store.setting("trims") or {}).get(self._lesions.named(lesion), {}))
 
     def of_photo(self, photo: Photo, lesion: str) -> Trim | None:
@@ -37,7 +38,7 @@ class Trims:
             store.set_setting("trims", (store.setting("trims") or {}) | {lesion: vars(trim)})
 
     def set_for_photo(self, photo: Photo, lesion: str, trim: Trim | None) -> None:
-        """None goes back to the study's trim."""
+        """Set the present grader's trim for one photograph. None goes back to the study's."""
         lesion, store = self._lesions.named(lesion), self._store
         key = photo.id, self._graders.present, lesion
         with store.transaction():

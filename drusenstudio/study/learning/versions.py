@@ -53,6 +53,8 @@ class Version:
 
 
 class Versions:
+    """Stores the versions of each ensemble, and knows which is in use."""
+
     def __init__(self, store: Store, events: Events, changes: Changes) -> None:
         self._store, self._events, self._changes = store, events, changes
         self.model = lru_cache(64)(self._read_model)
@@ -74,7 +76,7 @@ class Versions:
         return {row[0]: row[1] for row in self._store.rows(query, lesion)}
 
     def of(self, topic: Topic) -> list[Version]:
-        """Newest first."""
+        """A topic's kept versions, newest first."""
         rows = self._store.rows(
             "SELECT id, time, reason, photos, features, assessment, in_use FROM versions "
             "WHERE cluster = ? AND lesion = ? ORDER BY id DESC",
@@ -159,11 +161,13 @@ class Versions:
             self.use(topic, None, learnt=event)
 
     def let_back_in(self, topic: Topic) -> None:
+        """Let all the labels that were set aside teach again."""
         with self._store.transaction():
             event = self._events.record("let labels back in", cluster=topic.cluster)
             self._set_aside(topic, event, set())
 
     def labels_aside(self, topic: Topic) -> list[int]:
+        """The ids of a topic's strokes, approvals and guests that are set aside."""
         rows = self._store.rows("SELECT label FROM set_aside WHERE lesion = ?", topic.lesion)
         return sorted({label for (label,) in rows} & self._labels(topic).keys()) if rows else []
 
