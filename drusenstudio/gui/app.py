@@ -1,6 +1,5 @@
 """Runs the program's window: on screen, or unseen for a picture of it."""
 
-import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -12,7 +11,7 @@ from drusenstudio.files import whole_file
 from drusenstudio.gui.crashes import CrashReporter
 from drusenstudio.gui.qt_setup import application
 from drusenstudio.gui.window import MainWindow
-from drusenstudio.learning.boosting import warm_up
+from drusenstudio.learning.compiling import start_compiling
 
 
 def run(begin: Callable[[MainWindow], object]) -> int:
@@ -24,8 +23,8 @@ def run(begin: Callable[[MainWindow], object]) -> int:
     app.processEvents()  # so that the window is seen while the study opens
     if not window.isVisible():  # closed already
         return 0
+    start_compiling()
     begin(window)
-    threading.Thread(target=warm_up).start()
     return app.exec()
 
 

@@ -19,7 +19,8 @@ from drusenstudio.grading.splitting import numbered
 from drusenstudio.gui.jobs import Lane
 from drusenstudio.gui.sheet import Layer, Sheet
 from drusenstudio.labels import DRUSEN
-from drusenstudio.learning.knowledge import Prediction
+from drusenstudio.learning.compiling import is_compiling
+from drusenstudio.learning.knowledge import Model, Prediction
 from drusenstudio.study import Study
 
 _Predicted = dict[Layer, tuple[Prediction, np.ndarray]]
@@ -32,6 +33,8 @@ class Refresher(QObject):
     predicted = Signal()
     aligned = Signal()  # the sheet has taken the grid of its eye's other visits
     measured = Signal()
+    said = Signal(str)
+    _stood_in = Signal(object, object)
 
     def __init__(self, study: Study, retrain: Callable[[], None], parent: QObject) -> None:
         super().__init__(parent)
@@ -39,6 +42,7 @@ class Refresher(QObject):
         self.sheet: Sheet | None = None
         self.lanes = Lane(self), Lane(self), Lane(self)
         self._learning, self._measuring, self._scoring = self.lanes
+        self._stood_in.connect(self._show_stand_in)
 
     def drop_sheet(self) -> None:
         """Stop working on the sheet. A retrain that is under way goes on."""
@@ -53,6 +57,8 @@ class Refresher(QObject):
         self._learning.submit(partial(self._predict, sheet, due), partial(self._show, sheet))
 
     def _predict(self, sheet: Sheet | None, due: list[Layer]) -> _Predicted:
+        if sheet and is_compiling() and sheet.layers[DRUSEN].prediction is None:
+            self._stand_in(sheet)
         self._retrain()
         found = {}
         for layer in due:
@@ -60,6 +66,21 @@ class Refresher(QObject):
                 prediction = self._study.learning.prediction(sheet.photo, layer.lesion)
                 found[layer] = prediction, prediction.mask()
         return found
+
+    def _stand_in(self, sheet: Sheet) -> None:
+        """Offer the starter model's outlines, if a taught model's would still keep the grader waiting."""
+        study = self._study
+        if study.retrains_due() or study.learning.model_of(sheet.photo).taught:
+            prediction = study.learning.prediction(sheet.photo, model=Model())
+            if is_compiling() and not prediction.model.hidden:
+                self._stood_in.emit(sheet, prediction)
+
+    def _show_stand_in(self, sheet: Sheet, prediction: Prediction) -> None:
+        """Draw the outlines alone. They are not the layer's prediction, so cannot be approved."""
+        if sheet is self.sheet:
+            sheet.layers[DRUSEN].predicted = prediction.mask()
+            self.said.emit("These are first outlines. What the study has learnt follows shortly.")
+            self.predicted.emit()
 
     def _show(self, sheet: Sheet | None, found: _Predicted) -> None:
         if sheet and sheet is self.sheet:

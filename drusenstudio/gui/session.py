@@ -51,6 +51,7 @@ class Session(QObject):
         self._lanes: list[Lane] = []
         self._reading, self._refresher = Lane(self), Refresher(study, self._retrain, self)
         self._refresher.predicted.connect(self.sheet_changed)
+        self._refresher.said.connect(self.said)
         self._refresher.predicted.connect(self._look_ahead)
         self._refresher.aligned.connect(self.sheet_changed)
         self._refresher.measured.connect(self.measured)
