@@ -22,10 +22,14 @@ _failures: list[Exception] = []
 
 
 class Wait(NamedTuple):
-    """Seconds until the window is at rest, and the longest that it was deaf on the way."""
+    """Seconds until the grader can go on, and the longest that the window was deaf meanwhile.
 
-    total: float
+    `at_rest` also counts the learning that goes on in the background.
+    """
+
+    ready: float
     frozen: float
+    at_rest: float
 
 
 def command(*words: object) -> float:
@@ -59,13 +63,17 @@ def window_on(study: Path) -> Iterator[MainWindow]:
 def waited(window: MainWindow, act: Callable[[], object]) -> Wait:
     started, turns = time.perf_counter(), [seconds(act)]
     turns.append(seconds(application().processEvents))
-    while window.busy:
+    while not window.ready:
         time.sleep(0.001)
         turns.append(seconds(application().processEvents))
     turns.append(seconds(application().processEvents))
+    ready = time.perf_counter() - started
+    while window.busy:
+        time.sleep(0.001)
+        application().processEvents()
     if _failures:
         raise _failures[0]
-    return Wait(time.perf_counter() - started, max(turns))
+    return Wait(ready, max(turns), time.perf_counter() - started)
 
 
 def choose(window: MainWindow, entry: str, *files: Path) -> None:

@@ -39,7 +39,7 @@ def actions(window: MainWindow, out: Path) -> Iterator[tuple[str, Callable[[], o
             "Next uncertain spot",
         ),
         *("Approve and go to next", "Previous", "Reopen, keeping its mask as marks"),
-        *("Glaucoma tab", "Visits tab", "Learning tab", "Grading tab"),
+        *("Glaucoma tab", "Visits tab", "Learning tab", "Overview tab", "Grading tab"),
     ):
         yield name, entry(name)
     yield "Report on this eye", entry("Report on this eye…", out)
@@ -73,7 +73,7 @@ def main() -> None:
             pad(shutil.copytree(few, many))
             columns |= {f"{size}, 10": timed(few, out), f"{size}, 5,000": timed(many, out)}
     print_table(
-        "Seconds until the window is at rest (and the longest that it froze), by photograph and study",
+        "Seconds until the grader can go on (and the longest that it froze), by photograph and study",
         ["Action", *columns],
         (
             [name, *("{:.2f} ({:.2f})".format(*one[name]) for one in columns.values())]

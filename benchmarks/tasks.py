@@ -105,6 +105,11 @@ def tasks(given: Inputs, out: Path) -> dict[str, Task]:
         wait_for(window)
         window.findChild(MappingDialog).accept()
 
+    def show_agreement(window: MainWindow) -> None:
+        choose(window, "Agreement tab")
+        tab = window.workspace.agreement
+        tab.pages.setCurrentWidget(tab.panel)
+
     return {
         "add": Task(
             empty,
@@ -148,7 +153,7 @@ def tasks(given: Inputs, out: Path) -> dict[str, Task]:
             graded,
             lambda study: compare_graders(study, GRADERS),
             ("agreement", "STUDY", *GRADERS),
-            lambda window: choose(window, "Agreement tab"),
+            show_agreement,
         ),
         "pack export": Task(
             graded,
@@ -180,7 +185,7 @@ def through(door: str, task: Task, work: Path) -> list[object]:
     if door == "Command":
         return [command(*(copy if word == "STUDY" else word for word in task.words))]
     if task.window is None:
-        return ["", ""]
+        return ["", "", ""]
     with window_on(copy) as window:
         return list(waited(window, lambda: task.window(window)))
 
@@ -200,7 +205,9 @@ def main() -> None:
                 if title in (arguments.only or [title])
             )
             print_table(
-                f"Seconds: {name} ({len(files)} photographs)", ["Task", *doors, "Frozen"], rows
+                f"Seconds: {name} ({len(files)} photographs)",
+                ["Task", *doors, "Frozen", "At rest"],
+                rows,
             )
 
 

@@ -19,6 +19,7 @@ from drusenstudio.gui.window import MainWindow
 from tests.gui.driving import on_screen, stroke
 
 PHOTOGRAPHS = 5000
+LESIONS = "haemorrhage", "geographic atrophy", "drusen"
 
 
 def pad(folder: Path) -> None:
@@ -87,9 +88,19 @@ def main() -> None:
         for _ in range(8):
             wait_for(window)
             stepping.append(seconds(lambda: (photos.step(1), until_overlay(window))))
-        stroke(window, (900, 1500))
+        window.workspace.session.turn_on_only(LESIONS)
+        for lesion in LESIONS:
+            wait_for(window)
+            window.workspace.session.choose(lesion)
+            stroke(window, (900, 1500))
         wait_for(window)
         moves = brush_moves(window)
+        wait_for(window)
+        window.workspace.session.show(photos.photos.rows[0].photo)
+        approving, approve = [], window.workspace.grading.approve
+        for _ in range(5):
+            wait_for(window)
+            approving.append(seconds(lambda: (approve.trigger(), until_overlay(window))))
         window.close()
     print_table(
         f"4288x2848 photographs, in a study of {PHOTOGRAPHS:,}",
@@ -103,8 +114,12 @@ def main() -> None:
                 "Next photograph with its overlay, prefetched, median",
                 f"{np.median(stepping):.3f} s",
             ],
+            ["Approve and go to next, median", f"{np.median(approving):.3f} s"],
             ["Opening the study, to the first overlay", f"{opening:.2f} s"],
-            ["Peak memory", f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB"],
+            [
+                "Peak memory, with three lesions",
+                f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB",
+            ],
         ],
     )
 
