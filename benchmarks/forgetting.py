@@ -17,6 +17,7 @@ from drusenstudio.study import Photo
 from drusenstudio.tables import read_table
 
 TRIALS = 6
+HALVES = {"held-out": slice(1, None, 2), "tuning": slice(0, None, 2), "both": slice(None)}
 _NOTICEABLE_PX = 200
 HEALTHY = ("normal", "large cup", "tessellated")
 
@@ -109,16 +110,13 @@ def spread(values: Iterable[float]) -> str:
 
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument(
-        "--half", type=int, choices=(0, 1), default=1, help="0 was used for tuning"
-    )
+    arguments.add_argument("--half", choices=HALVES, default="held-out")
     given = arguments.parse_args()
-    data, half = given.data, slice(given.half, None, 2)
+    data, half = given.data, HALVES[given.half]
     macular = sorted((data / "drusen/macular").iterdir())
     # One photograph of each eye, so that no measured eye has taught through another visit.
-    ill = list(
-        {file.name.rsplit("_", 1)[0]: file for file in macular[:: 1 - 2 * given.half]}.values()
-    )
+    visits = macular if given.half == "tuning" else macular[::-1]
+    ill = list({file.name.rsplit("_", 1)[0]: file for file in visits}.values())
     lookalikes = listed(data / "lookalikes")[half]
     healthy = [file for file in lookalikes if file in listed(data / "lookalikes", HEALTHY)]
     with trial_study() as study:

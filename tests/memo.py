@@ -29,7 +29,7 @@ PURE = (
     features.compute_descriptors,
     features.starter_logits,
     format_1.compute_planes,
-    samples.survey_pixels,
+    samples.representative_pixels,
 )
 MOST_BYTES = 2**30
 

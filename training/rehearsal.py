@@ -13,7 +13,7 @@ import numpy as np
 
 from drusenstudio.learning.boosting import STARTER_MODEL
 from drusenstudio.learning.rehearsal import BASE_SET
-from drusenstudio.learning.samples import Kind, samples_at, survey_pixels
+from drusenstudio.learning.samples import Kind, representative_pixels, samples_at
 from training import scenes
 
 _SCENE_STEP, _CORES, _PLAIN = 4, 10, 5
@@ -29,7 +29,7 @@ def scene_samples(scene: scenes.Scene, rng: np.random.Generator) -> np.ndarray:
     depth = cv2.distanceTransform(found, cv2.DIST_L2, 3)
     middle = depth >= 0.7 * cv2.dilate(depth, np.ones((9, 9), np.uint8))
     cores = np.flatnonzero(middle & (vote > _SURE_VOTE) & (scene.truth == scenes.DRUSEN))
-    surveyed, _ = retina.get(survey_pixels)
+    surveyed, _ = retina.get(representative_pixels)
     plain = surveyed[cv2.dilate(found, np.ones((11, 11), np.uint8)).ravel()[surveyed] == 0]
     chosen = [rng.permutation(pixels)[:most] for pixels, most in ((cores, _CORES), (plain, _PLAIN))]
     return samples_at(retina, np.concatenate(chosen))

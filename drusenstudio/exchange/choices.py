@@ -26,7 +26,7 @@ class Choices:
         source(self.scale_from)
         source(self.side_from)
 
-    def settling(self, geometry: Geometry) -> dict[str, Any]:
+    def detail_changes(self, geometry: Geometry) -> dict[str, Any]:
         """The changes to a photograph's details that answer its open questions."""
         changes: dict[str, Any] = {}
         if self.scale_from and geometry.scale_question:

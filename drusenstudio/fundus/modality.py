@@ -17,7 +17,7 @@ _MIDDLE = 0.4  # the share of an ultra-widefield picture that an ordinary camera
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class SmallField:
     """A small RGB copy of a field, and the bool mask of its pixels that show retina."""
 
     picture: np.ndarray
@@ -74,7 +74,9 @@ class View:
     def has_red_and_blue_swapped(self) -> bool:
         """Whether it is blue, and would be a retina with its red and blue exchanged."""
         red, green, blue = np.median(self._colours, axis=0)
-        return red < green < blue and View(self.picture[..., ::-1].copy(), self.inside).is_retina
+        return (
+            red < green < blue and SmallField(self.picture[..., ::-1].copy(), self.inside).is_retina
+        )
 
     @property
     def has_laser_colours(self) -> bool:
@@ -139,7 +141,7 @@ class View:
         if min(self.inside[box].shape) < 2 * reach:
             return False
         aperture = np.hypot(*np.mgrid[-1 : 1 : 2j * reach, -1 : 1 : 2j * reach]) < 1
-        middle = View(self.picture[box], self.inside[box] & aperture)
+        middle = SmallField(self.picture[box], self.inside[box] & aperture)
         if middle.inside.mean() < 0.7:
             return False
         middle = middle.resized((LOCATOR_SIZE_PX, LOCATOR_SIZE_PX))
@@ -166,7 +168,7 @@ def _trusted(spot: Spot | None) -> Spot | None:
     return spot if spot and spot.confidence > 0.8 else None
 
 
-def why_not_red_free(view: View) -> str:
+def why_not_red_free(view: SmallField) -> str:
     """Why a grey picture with dark vessels may not be a red-free photograph, or "" if it is one."""
     brightness = view.disc_brightness()
     if brightness and view.inside.mean() > 0.92:

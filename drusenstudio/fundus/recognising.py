@@ -12,7 +12,7 @@ from drusenstudio.errors import NotAFundusError, NotRedFreeError, OtherKindError
 from drusenstudio.fundus import layout
 from drusenstudio.fundus.field import Field, find_field, search_copy
 from drusenstudio.fundus.limits import MOST_STRETCH, stretch_in_words, times_stretched
-from drusenstudio.fundus.modality import View, why_not_red_free
+from drusenstudio.fundus.modality import SmallField, why_not_red_free
 from drusenstudio.fundus.quality import fills_an_aperture
 from drusenstudio.fundus.reading import read_header, read_photo
 
@@ -66,7 +66,7 @@ def recognise(file: Path, red_free: bool = False) -> Fundus:
     return Fundus(pixels, field, details, note)
 
 
-def _only_field(photo: np.ndarray) -> tuple[Field, View, float | None]:
+def _only_field(photo: np.ndarray) -> tuple[Field, SmallField, float | None]:
     """The picture's one field, its view and its aperture's stretch. Raises ValueError otherwise."""
     small = search_copy(photo)
     pieces = layout.framed_pieces(small)
@@ -77,7 +77,7 @@ def _only_field(photo: np.ndarray) -> tuple[Field, View, float | None]:
     if piece is not None and _holds_several(small, retinas, aspect is not None):
         raise ValueError(_SEVERAL)
     field = _field(photo, small, piece, aspect is not None)
-    view = View.of(photo, field)
+    view = SmallField.of(photo, field)
     if view.inside.mean() < 0.1:
         raise ValueError("the picture is not a fundus photograph")
     is_retina, grey = view.is_retina, view.is_grey
@@ -93,7 +93,7 @@ def _only_field(photo: np.ndarray) -> tuple[Field, View, float | None]:
     return field, view, aspect
 
 
-def _is_widefield(view: View, field: Field, is_retina: bool, oval: bool) -> bool:
+def _is_widefield(view: SmallField, field: Field, is_retina: bool, oval: bool) -> bool:
     lasers = view.has_laser_colours and not view.is_flat
     # A yellow lens gives the same colours, so they count only with no sign of an ordinary camera.
     if lasers and not (oval or field.is_crop or view.has_bright_disc):
@@ -103,7 +103,7 @@ def _is_widefield(view: View, field: Field, is_retina: bool, oval: bool) -> bool
 
 def _shows_retina(small: np.ndarray, piece: np.ndarray) -> bool:
     with suppress(ValueError):
-        view = View.of(small, layout.field_of_piece(small, piece, small.shape))
+        view = SmallField.of(small, layout.field_of_piece(small, piece, small.shape))
         return view.is_retina and not view.is_flat
     return False
 

@@ -113,7 +113,7 @@ def _plausible(um_per_px: float, field: Field) -> bool:
 
 
 def _scales(details: Details, field: Field, distance_px: float | None) -> dict[str, float | None]:
-    """Each way to a scale, the most trusted first."""
+    """The scale by each method but the camera's, or None where a method gives none."""
     angle, root = details.field_angle_deg, _aspect(details) ** 0.5
     width_px = max(field.box_shape[0] * root, field.box_shape[1] / root)
     return {

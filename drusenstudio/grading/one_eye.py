@@ -37,7 +37,7 @@ _SAME_FOVEA_UM = 150.0
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class PhotoFacts:
     """All that is known of one photograph, before its eye's other photographs are considered."""
 
     survey: Survey
@@ -54,7 +54,8 @@ class View:
 class Shared:
     """`geometry` is in force for a photograph, and `of_eye` is its eye's, in the same pixels.
 
-    They differ only where the photograph has a landmark or a scale of its own that was entered.
+    They differ where the photograph has a landmark that was entered, or a stated scale of its own
+    that came by the same method as the eye's.
     """
 
     geometry: Geometry
@@ -78,47 +79,62 @@ def aligned_groups(
     """Sort one subject's photographs, earliest first, into groups that show the same retina.
 
     `sides` has "right", "left" or "" for each. `align` gives the move from one to another, or None.
-    A group gives the move from each of its photographs, by place, to its first.
+    A group gives the move from each of its photographs, by index, to its first.
     """
-    waiting = sorted(range(len(sides)), key=lambda place: not sides[place])
+    waiting = sorted(range(len(sides)), key=lambda index: not sides[index])
     tries: Counter[int] = Counter()
     groups = []
     while waiting:
         first = waiting.pop(0)
         group, anchors = {first: np.eye(3)}, [first]
         for anchor in anchors:  # it grows: one that misses the first may match another
-            for place in list(waiting):
-                if sides[place] not in ("", sides[first]) or tries[place] == _MOST_TRIES:
+            for index in list(waiting):
+                if sides[index] not in ("", sides[first]) or tries[index] == _MOST_TRIES:
                     continue
-                tries[place] += 1
-                if (move := align(place, anchor)) is not None:
-                    group[place] = group[anchor] @ move
-                    waiting.remove(place)
+                tries[index] += 1
+                if (move := align(index, anchor)) is not None:
+                    group[index] = group[anchor] @ move
+                    waiting.remove(index)
                     if len(anchors) < _MOST_ANCHORS:
-                        anchors.append(place)
+                        anchors.append(index)
         groups.append(dict(sorted(group.items())))
     return groups
 
 
-def _best_source(views: Sequence[View], landmark: str) -> int | None:
-    """The place of the view whose "fovea" or "disc" all of them take, or None if none has one."""
+def _best_source(views: Sequence[PhotoFacts], landmark: str) -> int | None:
+    """The index of the view whose "fovea" or "disc" all of them take, or None if none has one."""
 
-    def doubts(place: int) -> tuple[bool, ...]:
-        view = views[place]
-        if getattr(view.details, landmark):
-            return (False,)
+    def doubts(index: int) -> tuple[bool, ...]:
+        view = views[index]
+        if getattr(view.details, landmark):  # it was entered, so there is no doubt
+            return False, False, False
         guessed = landmark == "disc" and is_at_the_edge(view.geometry, view.field)
         return True, guessed, bool(view.survey.quality)
 
-    having = [place for place, view in enumerate(views) if getattr(view.geometry, landmark)]
+    having = [index for index, view in enumerate(views) if getattr(view.geometry, landmark)]
     return min(having, key=doubts, default=None)
+
+
+def _scale_source(geometries: Sequence[Geometry], disc_source: int | None) -> int | None:
+    """The index of the photograph whose scale the eye takes, or None if none has one.
+
+    It is the earliest with the most trusted method. An estimated scale is taken where the disc was
+    seen, since that photograph says how sure it is.
+    """
+
+    def rank(index: int) -> tuple[int, bool]:
+        method = geometries[index].scale_method
+        return SCALE_METHODS.index(method), method not in STATED_SCALES and index != disc_source
+
+    having = [index for index, one in enumerate(geometries) if one.um_per_px]
+    return min(having, key=rank, default=None)
 
 
 def _can_take_a_scale(geometry: Geometry) -> bool:
     return not geometry.rival_scales and times_stretched(geometry.pixel_aspect) <= MOST_STRETCH
 
 
-def share_geometry(views: Sequence[View], moves: Sequence[Move]) -> list[Shared]:
+def share_geometry(views: Sequence[PhotoFacts], moves: Sequence[Move]) -> list[Shared]:
     """The geometry of each of one eye's views, earliest first. `moves` lead to any one frame."""
     if len(views) == 1:
         return [Shared(views[0].geometry, views[0].geometry)]
@@ -129,48 +145,40 @@ def share_geometry(views: Sequence[View], moves: Sequence[Move]) -> list[Shared]
     sources = {name: _best_source(views, name) for name in ("fovea", "disc")}
     side = next((view.geometry.eye for view in views if view.geometry.eye), "")
 
-    def with_shared_landmarks(place: int) -> Geometry:
-        view, points = views[place], dict.fromkeys(sources)
+    def with_shared_landmarks(index: int) -> Geometry:
+        view, points = views[index], dict.fromkeys(sources)
         for name, source in sources.items():
             if source is not None:
                 point = getattr(views[source].geometry, name)
-                points[name] = point if source == place else carried(point, between(source, place))
+                points[name] = point if source == index else carried(point, between(source, index))
         survey = replace(view.survey, fovea=points["fovea"], disc=points["disc"])
         details = replace(view.details, fovea=None, disc=None)
         found = resolve_geometry(survey, details, view.field, view.camera_um_per_px)
         return found if found.eye or found.rival_eyes else replace(found, eye=side)
 
-    placed = [with_shared_landmarks(place) for place in range(len(views))]
-    # A scale from the landmarks is worked out where the disc was seen, which says how sure it is.
-    scaled = min(
-        (place for place, one in enumerate(placed) if one.um_per_px),
-        key=lambda place: (
-            SCALE_METHODS.index(placed[place].scale_method),
-            placed[place].scale_method not in STATED_SCALES and place != sources["disc"],
-        ),
-        default=None,
-    )
+    placed = [with_shared_landmarks(index) for index in range(len(views))]
+    scale_source = _scale_source(placed, sources["disc"])
 
-    def shared(place: int) -> Shared:
-        own = of_eye = placed[place]
-        if scaled is not None and scaled != place and _can_take_a_scale(own):
-            source = placed[scaled]
+    def shared(index: int) -> Shared:
+        own = of_eye = placed[index]
+        if scale_source is not None and scale_source != index and _can_take_a_scale(own):
+            source = placed[scale_source]
             assert source.um_per_px
             of_eye = replace(
                 own,
-                um_per_px=source.um_per_px / magnification(between(scaled, place)),
+                um_per_px=source.um_per_px / magnification(between(scale_source, index)),
                 scale_method=source.scale_method,
                 scale_uncertain=source.scale_uncertain,
                 scale_borrowed=True,
             )
         stated_alike = own.scale_method == of_eye.scale_method and own.scale_method in STATED_SCALES
-        geometry, entered = own if stated_alike else of_eye, views[place].details
+        geometry, entered = own if stated_alike else of_eye, views[index].details
         geometry = replace(
             geometry, fovea=entered.fovea or geometry.fovea, disc=entered.disc or geometry.disc
         )
         return Shared(geometry, of_eye)
 
-    return [shared(place) for place in range(len(views))]
+    return [shared(index) for index in range(len(views))]
 
 
 def scale_disagrees(geometry: Geometry, of_eye: Geometry) -> bool:

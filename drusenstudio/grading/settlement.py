@@ -49,7 +49,7 @@ def find_clashes(
     return clashes
 
 
-def combine_answers(
+def combine_observations(
     first: Observations, second: Observations, questions: Sequence[Question]
 ) -> Mapping[str, Value]:
     """The first grader's answers, filled in from the second's where the first said less.

@@ -41,7 +41,10 @@ WHOLE = Split(frozen=True)
 
 @dataclass(frozen=True, eq=False)
 class Pieces:
-    """A mask's `drusen`, which cover each of its pixels once, and the `seams` between them."""
+    """A mask's separate patches, which cover each of its pixels once, and the seams between them.
+
+    The patches are called `drusen`, whatever lesion the mask shows.
+    """
 
     drusen: list[Patch]
     seams: list[Patch]

@@ -55,6 +55,7 @@ class Backlog(QObject):
         self._lane.close()
 
     def _refuse_many(self, _done: int, total: int) -> None:
+        """A progress callback that aborts a retrain if it must read too many photographs."""
         self._stop_if_closing()
         if total > _MOST_WAITED_FOR:
             raise _TooManyError

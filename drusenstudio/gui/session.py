@@ -296,7 +296,7 @@ class Session(QObject):
             self.graded.emit(sheet.photo)
             self.show(following)
         else:
-            self.change(lambda _: None)
+            self._read_again()
         return approved
 
     def step(self, redo: bool) -> None:
@@ -309,7 +309,7 @@ class Session(QObject):
         if step is None:
             return
         if step.photo == self.photo:
-            self.change(lambda _: None)
+            self._read_again()
         else:
             self._ahead.forget()
             self.graded.emit(step.photo)
@@ -323,8 +323,12 @@ class Session(QObject):
             self.sheet.looked_ahead = False
         self._follow_lesions()
         self.study_changed.emit()
-        if not self.change(lambda _: None):
+        if not self._read_again():
             self.refresh()
+
+    def _read_again(self) -> bool:
+        """Read the open photograph's grading again. False if there is none, or that failed."""
+        return self.change(lambda _: None)
 
     def _changed(self) -> None:
         self._follow_lesions()

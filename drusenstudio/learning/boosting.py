@@ -10,6 +10,7 @@ import numpy as np
 from drusenstudio.learning import probe, trees
 from drusenstudio.learning.caution import CAUTION, Caution
 from drusenstudio.learning.features import (
+    EYE_VERDICT,
     FEATURE_SET,
     NAMES,
     STARTER,
@@ -226,7 +227,8 @@ def _grow_trees(
     # Samples are kept in proportion to their loss, so that few are spent on plain background.
     chance = np.minimum(_SAMPLES_FOR_TREES * loss / max(loss.sum(), 1e-9), 1)
     kept = np.flatnonzero(rng.random(len(loss)) < chance)
-    order = rng.random((_ROUNDS, trees.DEPTH, len(NAMES))).argsort()
+    # The eye judge's plane, which is the last, would only tell the trees which photograph this is.
+    order = rng.random((_ROUNDS, trees.DEPTH, EYE_VERDICT)).argsort()
     return trees.grow(
         np.ascontiguousarray(samples["planes"][kept % len(samples)].T),
         kept < len(samples),

@@ -57,7 +57,7 @@ class Model:
         return self.taught.caution if isinstance(self.taught, Ensemble) else self.lent_caution
 
     @property
-    def is_held_back(self) -> bool:
+    def has_no_effect(self) -> bool:
         """Whether nothing that it was taught may answer for other photographs."""
         if self.trust or not isinstance(self.taught, Ensemble):
             return False
@@ -140,9 +140,13 @@ class Knowledge:
         return {key: one for key, one in self.profiles.items() if key not in self.apart}
 
     def model_of(self, cluster: int) -> Model:
-        """The cluster's own model. It goes on borrowing while that has no lesson to give."""
+        """The model that answers for a cluster.
+
+        It is the cluster's own, unless that is missing or has no effect. It is then the most similar
+        lender's, or else the starter model.
+        """
         own = self.models.get(cluster)
-        if own is None or own.is_held_back:
+        if own is None or own.has_no_effect:
             lent = self._borrow(self.profiles[cluster].mean)
             if own is None or lent.borrowed or lent.caution.acts:
                 return lent

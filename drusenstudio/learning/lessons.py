@@ -86,11 +86,11 @@ class Lesson:
     assessment: Assessment
 
 
-def learn(stores: Sequence[bytes], has_starter: bool) -> Lesson:
+def learn(blobs: Sequence[bytes], has_starter: bool) -> Lesson:
     """Fit a cluster's ensemble to its photographs' samples. Their order makes no difference."""
-    stores = sorted(stores)
-    samples = join(stores)
-    photo = np.repeat(np.arange(len(stores)), [len(one) // SAMPLE.itemsize for one in stores])
+    blobs = sorted(blobs)
+    samples = join(blobs)
+    photo = np.repeat(np.arange(len(blobs)), [len(one) // SAMPLE.itemsize for one in blobs])
     with_lesion, with_background = (
         len(np.unique(photo[np.isin(samples["kind"], kinds)]))
         for kinds in ([Kind.LESION], [Kind.BACKGROUND, Kind.REJECTED])
@@ -100,18 +100,18 @@ def learn(stores: Sequence[bytes], has_starter: bool) -> Lesson:
         ensemble, trust = fit_ensemble(samples, has_starter), 1.0 if with_lesion else 0.0
     else:
         ensemble = fit_ensemble(np.concatenate([samples, base_samples()]), has_starter)
-        if not with_lesion and len(stores) == 1:
+        if not with_lesion and len(blobs) == 1:
             trust = 0.0  # one eye without drusen says nothing of what drusen look like
         elif not lends:
             trust = trust_earned(ensemble)
         ensemble = replace(ensemble.scaled(trust), caution=Caution.of(samples, photo))
         if (
-            len(stores) > 1
+            len(blobs) > 1
             and (veto := fit_veto(NO_VETO, samples, photo, base_samples(), _BASE_MASS)).any()
         ):
             veto[-1] += _LENIENCE if with_lesion else _LENIENCE_WITH_NO_DRUSEN
             ensemble = replace(ensemble, veto=veto)
-    return Lesson(ensemble, len(stores), lends, replace(assess(ensemble, samples), trust=trust))
+    return Lesson(ensemble, len(blobs), lends, replace(assess(ensemble, samples), trust=trust))
 
 
 def refine(
@@ -130,13 +130,13 @@ def refine(
     return replace(refined, veto=veto, caution=caution.sparing(samples, photo))
 
 
-def with_older_lesson(lesson: Lesson | None, stores: Sequence[bytes], sent: bytes | None) -> Lesson:
+def with_older_lesson(lesson: Lesson | None, blobs: Sequence[bytes], sent: bytes | None) -> Lesson:
     """Add what samples of format 1 teach, with a say in proportion to their photographs.
 
     `sent` is the ensemble that came with exactly these samples, if one did.
     """
-    older = format_1.Ensemble.from_bytes(sent) if sent else format_1.fit_ensemble(stores)
+    older = format_1.Ensemble.from_bytes(sent) if sent else format_1.fit_ensemble(blobs)
     if lesson is None:
-        return Lesson(older, len(stores), True, UNASSESSED)
-    photos = lesson.photos + len(stores)
-    return replace(lesson, voter=Blend(lesson.voter, older, len(stores) / photos), photos=photos)
+        return Lesson(older, len(blobs), True, UNASSESSED)
+    photos = lesson.photos + len(blobs)
+    return replace(lesson, voter=Blend(lesson.voter, older, len(blobs) / photos), photos=photos)

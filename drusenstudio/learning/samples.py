@@ -64,7 +64,7 @@ _KNEE_PX = 2000
 _CONTRAST = NAMES.index("green contrast")
 
 
-def survey_pixels(retina: Retina) -> tuple[np.ndarray, np.ndarray]:
+def representative_pixels(retina: Retina) -> tuple[np.ndarray, np.ndarray]:
     """Pixels that stand for the whole field: their flat indices, and how many each stands for.
 
     Most of a retina is plain and teaches little, so what stands out is drawn more often.
@@ -133,7 +133,7 @@ def draw_samples(
         strata.append((chosen, kind, np.full(len(chosen), total / max(len(chosen), 1))))
     if not (approved or any(len(chosen) for chosen, _, _ in strata)):
         return np.empty(0, SAMPLE)
-    pixels, areas_px = retina.get(survey_pixels)
+    pixels, areas_px = retina.get(representative_pixels)
     free = (flat_marks[pixels] == Mark.UNPAINTED.value) & ~beside.ravel()[pixels]
     strata.append((pixels[free], rest, rest_evidence * areas_px[free]))
 

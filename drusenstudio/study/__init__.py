@@ -1,5 +1,6 @@
 """The study folder, and `Study`: the one door to it. Other packages import from here only."""
 
+from drusenstudio.study.arrivals import Arrival
 from drusenstudio.study.events import Event
 from drusenstudio.study.graders import Masking
 from drusenstudio.study.grading.approvals import Approval, FrozenMask, Origin, Summary
@@ -8,11 +9,11 @@ from drusenstudio.study.grading.merging import Merged
 from drusenstudio.study.grading.readings import Disagreement, PhotoReadings, State
 from drusenstudio.study.grading.regions import Region
 from drusenstudio.study.learning.clusters import Cluster
-from drusenstudio.study.learning.progress import Trial
+from drusenstudio.study.learning.learning_curve import Trial
 from drusenstudio.study.learning.shifts import Shift
 from drusenstudio.study.learning.teaching import Retraining
 from drusenstudio.study.learning.versions import Reason, Version
-from drusenstudio.study.photos import Arrival, Photo
+from drusenstudio.study.photos import Photo
 from drusenstudio.study.study import Study
 
 __all__ = [

@@ -20,6 +20,8 @@ class Topic(NamedTuple):
 
 
 class Changes:
+    """Records when labels change and when ensembles learn, and so knows which are due."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
 
@@ -44,6 +46,7 @@ class Changes:
         self._store.change("UPDATE cluster_changes SET changed = ?", event)
 
     def topic_changed(self, topic: Topic, event: int) -> None:
+        """Make one ensemble due."""
         self._store.change(
             "INSERT INTO cluster_changes (cluster, lesion, changed) VALUES (?, ?, ?) "
             "ON CONFLICT (cluster, lesion) DO UPDATE SET changed = max(changed, excluded.changed)",
@@ -66,9 +69,11 @@ class Changes:
             self.topic_changed(Topic(cluster, lesion), changed)
 
     def due(self) -> list[Topic]:
+        """The ensembles that need a retrain."""
         return [Topic(*row) for row in self._store.rows(DUE)]
 
     def learnt_up_to(self, topic: Topic) -> int:
+        """The last event whose changes an ensemble has learnt."""
         query = "SELECT learnt FROM cluster_changes WHERE cluster = ? AND lesion = ?"
         return int(self._store.value(query, *topic) or 0)
 

@@ -16,8 +16,8 @@ from drusenstudio.grading.geometry import Geometry
 from drusenstudio.grading.one_eye import (
     MOST_PHOTOS,
     Move,
+    PhotoFacts,
     Shared,
-    View,
     aligned_groups,
     share_geometry,
 )
@@ -92,16 +92,16 @@ class Eyes:
         """Like `of_subject`, for one photograph that shares nothing."""
         return self._place(self._store.rows(f"{_ROWS} WHERE id = ?", photo))
 
-    def _view(self, row: sqlite3.Row) -> View:
+    def _view(self, row: sqlite3.Row) -> PhotoFacts:
         size = row["rows"], row["cols"]
-        return View(
+        return PhotoFacts(
             Survey.from_json(json.loads(row["survey"])),
             Details.from_json(json.loads(row["details"])),
             Field(size, np.frombuffer(row["field"], "<f8").reshape(-1, 2)),
             self._cameras.scale(size),
         )
 
-    def _earliest_first(self, rows: list[sqlite3.Row]) -> list[tuple[sqlite3.Row, View]]:
+    def _earliest_first(self, rows: list[sqlite3.Row]) -> list[tuple[sqlite3.Row, PhotoFacts]]:
         rows = sorted(rows, key=lambda row: (natural_key(row["name"]), row["pixels_sha256"]))
         views = [self._view(row) for row in rows]
         times = place_in_time([view.details for view in views])

@@ -13,6 +13,8 @@ _CALIBRATION_LOST = " It replaces the earlier shipped model, and that one's cali
 
 
 class GlaucomaModels:
+    """Stores a study's glaucoma models, and knows which is in use."""
+
     def __init__(self, store: Store, events: Events) -> None:
         self._store, self._events = store, events
         self._load = lru_cache(1)(self._read)

@@ -8,11 +8,12 @@ import numpy as np
 
 from drusenstudio.fundus.field import Field
 from drusenstudio.grading.details import Details
+from drusenstudio.study.arrivals import Arrival
 from drusenstudio.study.eyes import Placement, without_waiting
 from drusenstudio.study.graders import Graders
 from drusenstudio.study.grading.listing import Listing, list_photos
 from drusenstudio.study.learning.clusters import Clusters
-from drusenstudio.study.photos import Arrival, Photo, Photos
+from drusenstudio.study.photos import Photo, Photos
 from drusenstudio.study.storage.store import Store
 
 
@@ -22,7 +23,7 @@ class Library:
     def __init__(self, store: Store, graders: Graders, photos: Photos, clusters: Clusters) -> None:
         self._store, self._graders, self._photos, self._clusters = store, graders, photos, clusters
         if not store.read_only:
-            photos.clear_leftovers()
+            photos.files.clear_leftovers()
 
     def add(self, arrival: Arrival) -> Photo:
         """Copy a photograph in and give it a cluster. A duplicate returns the existing one."""
@@ -34,7 +35,7 @@ class Library:
                 photo = self._photos.insert(arrival, copy)
                 self._clusters.admit(photo.id, arrival.signature)
         finally:
-            self._photos.settle_copy(copy)
+            self._photos.files.delete_if_unlisted(copy)
         self._clusters.regroup_if_doubled()
         return photo
 
@@ -59,7 +60,7 @@ class Library:
     def original(self, photo: Photo) -> Path:
         """The study's copy of the file that the photograph was added from, with all its tags."""
         self._photos.require(photo)
-        return self._photos.path(photo.file)
+        return self._photos.files.path(photo.file)
 
     def thumbnail(self, photo: Photo) -> bytes:
         """A small JPEG."""

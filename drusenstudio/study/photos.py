@@ -1,42 +1,37 @@
-"""The study's photographs: their copies on disk, and what is computed from them."""
+"""The study's photographs: their rows, their details and what is computed from them."""
 
 import hashlib
-import io
 import json
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from drusenstudio.errors import DamagedCopyError, InputError, StudyError
 from drusenstudio.files import write_whole
-from drusenstudio.fundus.field import Field, resize
-from drusenstudio.fundus.reading import SUFFIXES, pixel_digest, read_photo
-from drusenstudio.fundus.recognising import recognise
-from drusenstudio.fundus.survey import Survey, take_survey
+from drusenstudio.fundus.field import Field
+from drusenstudio.fundus.reading import SUFFIXES, read_photo
+from drusenstudio.fundus.survey import Survey
 from drusenstudio.grading.details import Details, Point
 from drusenstudio.grading.geometry import Geometry, revised
-from drusenstudio.learning.features import compute_signature
 from drusenstudio.learning.retina import Retina
 from drusenstudio.names import subject_key
 from drusenstudio.study.alignments import Alignments
+from drusenstudio.study.arrivals import Arrival, read_content
 from drusenstudio.study.cameras import Cameras
 from drusenstudio.study.changes import Changes
 from drusenstudio.study.codes import Codes
 from drusenstudio.study.events import Events
 from drusenstudio.study.eyes import Eyes, Placement, without_waiting
 from drusenstudio.study.graders import Graders
+from drusenstudio.study.photo_files import PhotoFiles
 from drusenstudio.study.storage.store import Store
-
-_THUMBNAIL_PX = 112
-_UNLISTED = ".unlisted"
 
 
 @dataclass(frozen=True)
@@ -54,51 +49,6 @@ class Photo:
         return cls(row["id"], row["name"], row["source"], (row["rows"], row["cols"]), row["file"])
 
 
-@dataclass(frozen=True, eq=False)
-class Arrival:
-    """A file that has been read and described, but is not yet in a study."""
-
-    path: Path
-    content: bytes
-    pixels_sha256: str
-    field: Field
-    signature: np.ndarray
-    survey: Survey
-    details: Details
-    thumbnail: bytes
-    note: str = ""  # what else the file holds that was left out
-
-    @classmethod
-    def read(cls, path: Path, red_free: bool = False) -> "Arrival":
-        """Read a fundus photograph. `red_free` is the user's word that a grey one is red-free."""
-        fundus = recognise(path, red_free)
-        pixels, field = fundus.pixels, fundus.field
-        picture = field.to_working(pixels)
-        scale = _THUMBNAIL_PX / max(field.working_shape)
-        small = resize(picture, tuple(round(side * scale) for side in field.working_shape))
-        thumbnail = io.BytesIO()
-        Image.fromarray(small).save(thumbnail, "JPEG", quality=88)
-        signature = compute_signature(picture, field.working_mask())
-        return cls(
-            path,
-            _content(path),
-            pixel_digest(pixels),
-            field,
-            signature,
-            take_survey(picture, field),
-            Details.checked(**fundus.details),
-            thumbnail.getvalue(),
-            fundus.note,
-        )
-
-
-def _content(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
-
-
 def _as_text(path: Path | str) -> str:
     return os.fsencode(path).decode(errors="replace")
 
@@ -109,7 +59,7 @@ class Photos:
     def __init__(
         self, store: Store, events: Events, changes: Changes, codes: Codes, graders: Graders
     ) -> None:
-        self._graders = graders
+        self._graders, self.files = graders, PhotoFiles(store)
         self._store, self._events, self._changes, self._codes = store, events, changes, codes
         # Enough for the photograph on screen, the next one, and the fellow eye.
         self.pixels = lru_cache(2)(self._read)
@@ -140,9 +90,6 @@ class Photos:
         """Each photograph's id, by the digest of its pixels."""
         return {row[0]: row[1] for row in self._store.rows("SELECT pixels_sha256, id FROM photos")}
 
-    def path(self, file: str) -> Path:
-        return self._store.folder / "photos" / Path(file).name
-
     def keep_copy(self, arrival: Arrival) -> str:
         """Copy the file into the study, named by its content. This also mends a damaged copy."""
         self._store.require_writer()
@@ -152,42 +99,16 @@ class Photos:
             if Path(known.file).stem != Path(file).stem:
                 return known.file
             file = known.file
-        if not self.path(file).exists() or _content(self.path(file)) != arrival.content:
+        if (
+            not self.files.path(file).exists()
+            or read_content(self.files.path(file)) != arrival.content
+        ):
             if not known:
-                self._mark_unlisted(file)
-            write_whole(self.path(file), arrival.content)
+                self.files.mark_unlisted(file)
+            write_whole(self.files.path(file), arrival.content)
             if known:
                 self._note("mend", known)
         return file
-
-    def _mark_unlisted(self, file: str) -> None:
-        """Leave a sign beside a copy while it is on disk but perhaps not in the list."""
-        try:
-            self.path(file).parent.mkdir(exist_ok=True)
-            self.path(f".{file}{_UNLISTED}").touch()
-        except OSError as error:
-            raise StudyError(f"{self.path(file)}: cannot be written: {error.strerror}") from error
-
-    def settle_copy(self, file: str) -> None:
-        """End an addition or a removal: the copy stays only if the study lists it."""
-        sign = self.path(f".{file}{_UNLISTED}")
-        with suppress(OSError):  # the sign then stays, and the next writer tries again
-            if sign.exists():
-                if not self._store.value("SELECT 1 FROM photos WHERE file = ?", file):
-                    self.path(file).unlink(missing_ok=True)
-                sign.unlink()
-
-    def clear_leftovers(self) -> None:
-        """Delete the pictures that a killed addition or removal left behind.
-
-        An unlisted copy with no sign stays, since the database may be a backup that is older.
-        """
-        for leftover in (self._store.folder / "photos").glob(".*"):
-            if leftover.suffix == _UNLISTED:
-                self.settle_copy(leftover.stem[1:])
-            elif leftover.suffix == ".part":
-                with suppress(OSError):
-                    leftover.unlink()
 
     def _note(self, action: str, photo: Photo, **detail: object) -> None:
         """Record something that changes what the photograph teaches."""
@@ -296,8 +217,8 @@ class Photos:
             self._note("remove", photo, code=self._codes.of("removed", digest))
             with self._following_landmarks(photo, self.details(photo).subject):
                 self._store.change("DELETE FROM photos WHERE id = ?", photo.id)
-            self._mark_unlisted(photo.file)
-        self.settle_copy(photo.file)
+            self.files.mark_unlisted(photo.file)
+        self.files.delete_if_unlisted(photo.file)
 
     def removed(self, digests: Iterable[str]) -> set[str]:
         """Which of these pictures were removed from the study, and have not been added since."""
@@ -373,8 +294,8 @@ class Photos:
         self._alignments.forget()
 
     def _checked_content(self, photo: Photo) -> bytes:
-        path = self.path(photo.file)
-        content = _content(path) if path.is_file() else b""
+        path = self.files.path(photo.file)
+        content = read_content(path) if path.is_file() else b""
         if hashlib.sha256(content).hexdigest() != path.stem:
             raise DamagedCopyError(
                 f"{path}: the study's copy of {self._graders.title(photo)} is missing or damaged. "
@@ -384,7 +305,7 @@ class Photos:
 
     def _read(self, photo: Photo) -> np.ndarray:
         self._checked_content(photo)
-        pixels = read_photo(self.path(photo.file))
+        pixels = read_photo(self.files.path(photo.file))
         pixels.flags.writeable = False
         return pixels
 

@@ -10,6 +10,8 @@ from drusenstudio.study.photos import Photo
 
 
 class Sources:
+    """Keeps the codes by which packs know labels the same in two copies of a study."""
+
     def __init__(self, parts: Parts) -> None:
         self._parts, self._store = parts, parts.store
 

@@ -15,6 +15,7 @@ from drusenstudio.grading.settlement import Clash, Keep
 from drusenstudio.labels import DRUSEN
 from drusenstudio.learning.knowledge import Prediction, obey_marks
 from drusenstudio.parallel import Progress
+from drusenstudio.study.arrivals import Arrival
 from drusenstudio.study.events import Event
 from drusenstudio.study.graders import Masking
 from drusenstudio.study.grading.approvals import Approval
@@ -22,7 +23,7 @@ from drusenstudio.study.grading.merging import Merged, merge_copy
 from drusenstudio.study.learning.teaching import Report
 from drusenstudio.study.learning.versions import Version
 from drusenstudio.study.parts import Parts
-from drusenstudio.study.photos import Arrival, Photo
+from drusenstudio.study.photos import Photo
 from drusenstudio.study.storage.store import Store, is_study
 
 Folder = str | PathLike[str]
@@ -82,6 +83,7 @@ class Study:
 
     @classmethod
     def open_or_create(cls, folder: Folder, grader: str | None = None) -> Self:
+        """Open the study in a folder, or create one if it holds none."""
         if cls.exists(folder):
             return cls.open(folder, grader)
         return cls.create(folder, grader)
@@ -213,6 +215,7 @@ class Study:
         return self.grading.step(photo, redo=False)
 
     def redo(self, photo: Photo) -> bool:
+        """Put back the last stroke that was undone. False if there is none."""
         return self.grading.step(photo, redo=True)
 
     def marks(self, photo: Photo, lesion: str = DRUSEN) -> np.ndarray:
@@ -315,4 +318,5 @@ class Study:
         self.learning.restore(version)
 
     def let_labels_back_in(self, cluster: int, lesion: str = DRUSEN) -> None:
+        """Let the labels that a restore set aside teach again."""
         self.learning.let_labels_back_in(cluster, lesion)

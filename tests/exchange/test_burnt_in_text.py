@@ -65,7 +65,7 @@ def test_letters_taken_for_a_lesion_cannot_be_read_in_its_mask(study, small, add
     study.grading.import_masks(add_pixels(picture), masks)
     ((item, _),) = Dataset(study, Options()).each(id, None)
     assert np.array_equal(item.answer.mask, druse)
-    assert all((item.marks(lesion)[ink] == 3).all() for lesion in masks)
+    assert all(item.unknown(lesion)[ink].all() for lesion in masks)
     for whole in (
         Dataset(study, Options(identified=True)),
         Dataset(study, Options(), pictures=False),

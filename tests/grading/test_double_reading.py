@@ -8,7 +8,7 @@ from drusenstudio.errors import InputError
 from drusenstudio.grading.disagreement import Figures, Tolerance, differences
 from drusenstudio.grading.observations import Observations
 from drusenstudio.grading.questions import BUILT_IN, own_question
-from drusenstudio.grading.settlement import combine_answers, find_clashes
+from drusenstudio.grading.settlement import combine_observations, find_clashes
 from drusenstudio.grading.staging import Range
 from drusenstudio.grading.worklists import ReadingPlan
 
@@ -63,7 +63,7 @@ def test_an_override_clashes_with_the_automatic_answer_only_if_it_changes_it():
 
 def test_a_settlement_keeps_whichever_answer_says_more():
     first = Observations(late_amd=True, comment="mine")
-    combined = combine_answers(first, Observations(True, "neovascular"), BUILT_IN)
+    combined = combine_observations(first, Observations(True, "neovascular"), BUILT_IN)
     assert Observations.from_answers(combined) == Observations(True, "neovascular")
 
 

@@ -6,11 +6,13 @@ from tests.helpers import SAMPLES, python
 KILLED = """
 import os, pathlib, sys
 from drusenstudio import Study
+from drusenstudio.study.photo_files import PhotoFiles
 from drusenstudio.study.photos import Photos
 
 study = Study.open(sys.argv[1])
 owner, name = sys.argv[3].split(".")
-setattr({"Photos": Photos, "Path": pathlib.Path}[owner], name, lambda *_: os._exit(9))
+owners = {"Photos": Photos, "PhotoFiles": PhotoFiles, "Path": pathlib.Path}
+setattr(owners[owner], name, lambda *_: os._exit(9))
 study.remove_photo(study.photos[0]) if sys.argv[2] == "remove" else study.add_photo(sys.argv[2])
 """
 
@@ -20,8 +22,8 @@ study.remove_photo(study.photos[0]) if sys.argv[2] == "remove" else study.add_ph
     [
         (SAMPLES["hard"], "Path.replace", 1),
         (SAMPLES["hard"], "Photos.insert", 1),
-        (SAMPLES["hard"], "Photos.settle_copy", 2),
-        ("remove", "Photos.settle_copy", 0),
+        (SAMPLES["hard"], "PhotoFiles.delete_if_unlisted", 2),
+        ("remove", "PhotoFiles.delete_if_unlisted", 0),
     ],
 )
 def test_the_next_writer_clears_what_a_kill_left(study, photo, action, moment, listed):

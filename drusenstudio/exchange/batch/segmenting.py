@@ -183,7 +183,7 @@ def predicted_answer(
     _require_taught(model)
     survey = take_survey(picture, field)
     geometry = resolve_geometry(survey, details, field)
-    if chosen := choices and choices.settling(geometry):
+    if chosen := choices and choices.detail_changes(geometry):
         geometry = resolve_geometry(survey, replace(details, **chosen), field)
     retina = Retina(pixels, field, geometry.disc, geometry.fovea)
     mask = Prediction.make(retina, model, geometry.um_per_px).mask()

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
@@ -17,11 +18,12 @@ from drusenstudio.exchange.inputs import unique_stems
 from drusenstudio.fundus.text import mask_of
 from drusenstudio.grading.one_eye import MOST_PHOTOS
 from drusenstudio.grading.result import Answer, Result, SubjectScore, status
-from drusenstudio.labels import DRUSEN, Mark
+from drusenstudio.labels import DRUSEN
 from drusenstudio.names import natural_key, subject_key
 from drusenstudio.parallel import Progress, ahead, or_refusal
-from drusenstudio.parallel import Result as Made
 from drusenstudio.study import Approval, Listing, Photo, PhotoReadings, Study
+
+Made = TypeVar("Made")
 
 
 class NothingExportedError(DrusenStudioError):
@@ -90,11 +92,10 @@ class Item:
             unknown |= ~np.logical_or.reduce([answer.mask for answer in answers])
         return unknown
 
-    def marks(self, lesion: str) -> np.ndarray:
-        """A lesion's uint8 marks: 0 is background, and the rest is the lesion or cannot grade."""
-        answer, mask = self.answers[lesion], self.mask(lesion)
-        unknown = ~mask if answer.problem else answer.ungradable
-        return np.where(unknown, np.uint8(Mark.CANNOT_GRADE), mask)
+    def unknown(self, lesion: str) -> np.ndarray:
+        """The bool mask of where nothing is known of one lesion."""
+        answer = self.answers[lesion]
+        return ~self.mask(lesion) if answer.problem else answer.ungradable
 
 
 class Dataset:
@@ -120,7 +121,7 @@ class Dataset:
         self._screened = pictures and not options.identified
         self.skipped: dict[Photo, InputError] = {}
         self.blanked: set[Photo] = set()
-        self._only = options.grader and study.graders.named(options.grader)
+        self._only = study.graders.named(options.grader) if options.grader else None
         if self._only and self._only not in study.graders:
             raise InputError(
                 f"{study.folder}: no grader is named {self._only}. Its graders: {', '.join(study.graders)}"
@@ -130,21 +131,21 @@ class Dataset:
         self._photos = {row.photo.id: row.photo for row in everything}
         self.times = times_of(everything)
         self._subject_sizes = Counter(subject_key(row.subject) for row in everything)
-        self.listed = [row for row in listed if self._goes_out(row.photo)]
-        self.left_out = len(listed) - len(self.listed)
-        if not self.listed:
+        self.rows = [row for row in listed if self._goes_out(row.photo)]
+        self.left_out = len(listed) - len(self.rows)
+        if not self.rows:
             by = f" by {self._only}" if self._only else ""
             raise DrusenStudioError(
                 f"{study.folder}: nothing to export, as no photograph is approved{by}"
             )
-        stems = unique_stems([Path(row.photo.source) for row in self.listed])
-        self._stems = {row.photo: stem for row, stem in zip(self.listed, stems, strict=True)}
-        self.listed.sort(key=self._place_in_tables)
+        stems = unique_stems([Path(row.photo.source) for row in self.rows])
+        self._stems = {row.photo: stem for row, stem in zip(self.rows, stems, strict=True)}
+        self.rows.sort(key=self._place_in_tables)
         asked = study.grading.form.questions(retired=True)
         self.questions = [one for one in asked if options.identified or not one.free_text]
         self._result = lru_cache(32)(self._measure)  # a visit's score needs each of its results
         self._progression = lru_cache(4)(self._follow)  # each of an eye's reports shows it
-        self.splits = split_by_subject(study, self.listed, options.split) if options.split else {}
+        self.splits = split_by_subject(study, self.rows, options.split) if options.split else {}
 
     def _place_in_tables(self, row: Listing) -> tuple[object, ...]:
         """Orders rows by subject, eye and visit. De-identified, only codes break the ties."""
@@ -216,12 +217,12 @@ class Dataset:
             if grader == item.grader and not item.unapproved
             else self._item(item.listed, grader, item.readings, unapproved=False)
             for grader in sorted(item.readings.approved)
-            if self._only in (None, "", grader)
+            if self._only in (None, grader)
         ]
 
     def held_back(self, progress: Progress | None = None) -> list[Photo]:
         """Look at every picture now, and list those that the user must decide on."""
-        photos = [row.photo for row in self.listed] if self._screened else []
+        photos = [row.photo for row in self.rows] if self._screened else []
         held = ahead(or_refusal(self.screening.holds_back), photos, progress)
         return [photo for photo, answer in zip(photos, held, strict=True) if answer is True]
 
@@ -239,15 +240,15 @@ class Dataset:
             item = self._item(row, grader, readings[row.photo], self.options.unapproved)
             return item, make(item)
 
-        outcomes = ahead(or_refusal(prepare), self.listed, progress)
-        for outcome, row in zip(outcomes, self.listed, strict=True):
+        outcomes = ahead(or_refusal(prepare), self.rows, progress)
+        for outcome, row in zip(outcomes, self.rows, strict=True):
             if isinstance(outcome, DamagedCopyError | HeldBackError):
                 self.skipped[row.photo] = outcome
             elif isinstance(outcome, InputError):
                 raise outcome
             else:
                 yield outcome
-        if len(self.skipped) == len(self.listed):
+        if len(self.skipped) == len(self.rows):
             raise NothingExportedError(self.skipped.values())
 
     def pixels(self, item: Item) -> np.ndarray:
@@ -275,7 +276,8 @@ class Dataset:
 
         photo = item.listed.photo
         as_approved = item.answer.approved and photo not in self.blanked
-        result = (as_approved and self._result(photo, item.grader)) or Result.of(item.answer)
+        kept = self._result(photo, item.grader) if as_approved else None
+        result = kept or Result.of(item.answer)
         return result, subject_score(self.study, photo, result, measure)
 
     def is_unaligned(self, photo: Photo) -> bool:
@@ -292,7 +294,7 @@ class Dataset:
         return self._progression(min(self.study.library.placement(photo).moves), lesion)
 
     def _follow(self, photo_id: int, lesion: str) -> Progression:
-        choice = Choice(lesion, self._only or None, self.options.unapproved)
+        choice = Choice(lesion, self._only, self.options.unapproved)
         return progression_of(self.study, self._photos[photo_id], choice)
 
 
@@ -306,7 +308,7 @@ def _of_drusen(answers: dict[str, Answer]) -> Answer:
         lesion=DRUSEN,
         mask=np.zeros_like(other.mask),
         model="",
-        quality="drusen were not graded",
+        quality="drusen were not graded",  # a fault of quality withholds every number
         observed=replace(other.observed, gradable=None),
     )
 

@@ -26,35 +26,37 @@ class Exported:
     notes: list[str]
 
 
-def dataset_for(study: Study, form: str, options: Options) -> Dataset:
+def dataset_for(study: Study, format_name: str, options: Options) -> Dataset:
     """The photographs that an export in this format would take."""
-    return Dataset(study, options, pictures=form != "csv")
+    return Dataset(study, options, pictures=format_name != "csv")
 
 
 def export(
     study: Study,
-    form: str,
+    format_name: str,
     out: Path,
     options: Options = Options(),
     progress: Progress | None = None,
 ) -> Exported:
     """Write a new folder, and say what is in it. "pdf" needs a running Qt application."""
-    dataset = dataset_for(study, form, options)
+    dataset = dataset_for(study, format_name, options)
     with whole_folder(out) as draft:
         # Loaded on use, since Qt and highdicom are slow to.
-        module = import_module(f"drusenstudio.exchange.exporting.formats.{form.replace('-', '_')}")
+        module = import_module(
+            f"drusenstudio.exchange.exporting.formats.{format_name.replace('-', '_')}"
+        )
         module.write(dataset, draft, progress)
-    return _outcome(dataset, form, out)
+    return _outcome(dataset, format_name, out)
 
 
-def _doubts(dataset: Dataset, form: str, photos: list[Photo]) -> list[str]:
+def _doubts(dataset: Dataset, format_name: str, photos: list[Photo]) -> list[str]:
     """Lines that name the exported photographs which a lead should look at before handing them on."""
     study = dataset.study
     disputed = {one.photo for one in study.readings.disagreements()}
     notes = listed(
         "Graders disagree, and nobody has settled", (one.name for one in photos if one in disputed)
     )
-    if form == "csv":
+    if format_name == "csv":
         notes += listed(
             "Left out of progression.csv, as they align with no other photograph of their eye",
             (one.name for one in photos if dataset.is_unaligned(one)),
@@ -67,8 +69,8 @@ def _doubts(dataset: Dataset, form: str, photos: list[Photo]) -> list[str]:
     return notes
 
 
-def _outcome(dataset: Dataset, form: str, out: Path) -> Exported:
-    photos = [row.photo for row in dataset.listed if row.photo not in dataset.skipped]
+def _outcome(dataset: Dataset, format_name: str, out: Path) -> Exported:
+    photos = [row.photo for row in dataset.rows if row.photo not in dataset.skipped]
     held = sum(isinstance(reason, HeldBackError) for reason in dataset.skipped.values())
     others = {
         "left out as unapproved": dataset.left_out,
@@ -79,7 +81,7 @@ def _outcome(dataset: Dataset, form: str, out: Path) -> Exported:
         f", and {count} {why}" for why, count in others.items() if count
     )
     notes = listed("Text was blanked in", (one.name for one in photos if one in dataset.blanked))
-    notes += _doubts(dataset, form, photos)
+    notes += _doubts(dataset, format_name, photos)
     if dataset.splits:
         counts = Counter(dataset.splits[photo] for photo in photos)
         notes.append("Photographs in each set: " + ", ".join(f"{x} {counts[x]}" for x in SETS))

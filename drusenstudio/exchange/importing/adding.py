@@ -153,7 +153,7 @@ class Intake:
         self, study: Study, added: Added, file: Path, photo: Photo, graded: Graded | None
     ) -> None:
         """Settle a photograph's scale, then approve its masks, which freezes that scale."""
-        if chosen := self._choices.settling(study.grading.geometry(photo)):
+        if chosen := self._choices.detail_changes(study.grading.geometry(photo)):
             _describe(study, photo, chosen, graded)
         added.note_geometry(study, photo, file)
         if graded is not None:

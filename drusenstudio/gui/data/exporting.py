@@ -18,14 +18,14 @@ from drusenstudio.study import Photo
 
 
 def start_export(
-    session: Session, chores: Chores, parent: QWidget, form: str, options: Options, out: Path
+    session: Session, chores: Chores, parent: QWidget, format_name: str, options: Options, out: Path
 ) -> None:
     """Look for text, ask about what is doubtful, and write. Cancelling the question writes nothing."""
     study, screening = session.study, Screening(session.study)
     options = replace(options, screening=screening)
 
     def look(progress: Progress) -> list[Photo]:
-        return dataset_for(study, form, options).held_back(progress)
+        return dataset_for(study, format_name, options).held_back(progress)
 
     def ask(held_back: list[Photo]) -> None:
         if not held_back:
@@ -34,7 +34,7 @@ def start_export(
         open_dialog(HeldBackDialog(screening, held_back, parent), write)
 
     def write() -> None:
-        chores.start("Exporting", partial(export, study, form, out, options), tell)
+        chores.start("Exporting", partial(export, study, format_name, out, options), tell)
 
     def tell(exported: Exported) -> None:
         session.tell(exported.summary, exported.failures + exported.notes)

@@ -49,4 +49,6 @@ class TagChoice(QWidget):
         choices = (
             Choices(scale_from=source) if geometry.scale_question else Choices(side_from=source)
         )
-        self._session.change(partial(self._session.study.describe, **choices.settling(geometry)))
+        self._session.change(
+            partial(self._session.study.describe, **choices.detail_changes(geometry))
+        )

@@ -14,9 +14,9 @@ from drusenstudio.labels import DRUSEN, Mark
 from drusenstudio.learning.knowledge import Prediction
 from drusenstudio.learning.trimming import Trim
 from drusenstudio.study.grading.approvals import Approval, FrozenMask, Origin
-from drusenstudio.study.grading.reading import Reading
 from drusenstudio.study.grading.regions import Region
 from drusenstudio.study.grading.splits import about_split
+from drusenstudio.study.grading.state import GradingState
 from drusenstudio.study.grading.strokes import covered_by
 from drusenstudio.study.photos import Photo
 
@@ -43,7 +43,7 @@ class _Draft(NamedTuple):
     result: Result
 
 
-class Approving(Reading):
+class Approving(GradingState):
     """The part of `Grading` that makes and reopens approvals."""
 
     @cached_property
@@ -117,7 +117,7 @@ class Approving(Reading):
             moved = shown.field.to_photo(shown.moved * np.uint8(255)) > 0
             here_only = moved if here_only is None else here_only | moved
         corrections = sum(one["lesion"] == lesion and not one["locked"] for one in strokes)
-        scored = self._learning.track.score(
+        scored = self._learning.curve.score(
             photo, shown, answer.mask, answer.ungradable, corrections
         )
         split = about_split(answer.pieces, photo.shape) if lesion == DRUSEN else {}

@@ -1,4 +1,4 @@
-"""Whose grading of a photograph decides, for the exports and for the learner alike.
+"""Ranks the graders of a photograph. Exports take the first, and the learner ranks each lesion.
 
 Standing approvals come first, in this order:
 
@@ -68,7 +68,7 @@ def rankings(store: Store, photo: Photo | None, lesion: str | None = None) -> di
 
     With a `lesion`, only approvals and marks of that lesion count.
     """
-    chosen = "photo = ?1" if photo else "?1 IS NULL"
+    chosen = "photo = ?1" if photo else "?1 IS NULL"  # always true, and keeps ?1 in use
     values = photo and photo.id, lesion, store.setting(PRIMARY)
     rows = _by_precedence(store, photo, store.rows(_APPROVED.format(chosen), *values))
     for table, condition in _UNAPPROVED:

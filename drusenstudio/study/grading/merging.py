@@ -101,7 +101,7 @@ def merge_copy(ours: Parts, theirs: Parts, progress: Progress | None) -> Merged:
 def _take_photo(ours: Parts, theirs: Parts, their_photo: Photo, digest: str) -> Photo | None:
     """Our photograph, copied from them if we lack it or its file. None if that cannot be done."""
     photo, arrival = ours.library.find(digest), None
-    if photo is None or not ours.photos.path(photo.file).exists():
+    if photo is None or not ours.photos.files.path(photo.file).exists():
         with suppress(InputError):
             arrival = theirs.photos.arrival(their_photo)
     return ours.library.add(arrival) if arrival else photo

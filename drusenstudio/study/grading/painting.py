@@ -6,12 +6,12 @@ from drusenstudio.errors import ApprovedError, InputError
 from drusenstudio.grading.splitting import Edit
 from drusenstudio.labels import BRUSHES, DRUSEN, Mark, mark_of
 from drusenstudio.learning.knowledge import Prediction
-from drusenstudio.study.grading.reading import Reading
 from drusenstudio.study.grading.regions import Region
+from drusenstudio.study.grading.state import GradingState
 from drusenstudio.study.photos import Photo
 
 
-class Painting(Reading):
+class Painting(GradingState):
     """The part of `Grading` that makes strokes, and undoes them."""
 
     def paint(
@@ -35,7 +35,7 @@ class Painting(Reading):
         if stroke.pixels.size:
             with self._store.transaction():
                 self._require_open(photo, None if mark == Mark.CANNOT_GRADE else painted)
-                self._learning.track.keep_first(photo, painted)
+                self._learning.curve.store_first_prediction(photo, painted)
                 self._strokes.add(photo, painted, stroke, mark, here_only)
 
     def lock(

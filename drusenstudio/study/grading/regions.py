@@ -23,6 +23,7 @@ class Region:
 
     @classmethod
     def of(cls, mask: np.ndarray, origin: tuple[int, int] = (0, 0)) -> "Region":
+        """The smallest region that holds a bool mask."""
         col, row, cols, rows = cv2.boundingRect(np.ascontiguousarray(mask).view(np.uint8))
         return cls(origin[0] + row, origin[1] + col, mask[row : row + rows, col : col + cols])
 
@@ -64,8 +65,10 @@ class Region:
         return slice(self.row, self.row + rows), slice(self.col, self.col + cols)
 
     def fill(self, canvas: np.ndarray, value: int) -> np.ndarray:
+        """Set an array to a value within the region, in place, and return it."""
         np.copyto(canvas[self.box], canvas.dtype.type(value), where=self.pixels)
         return canvas
 
     def mask(self, shape: tuple[int, int]) -> np.ndarray:
+        """The region as a bool mask of a whole photograph."""
         return self.fill(np.zeros(shape, bool), True)

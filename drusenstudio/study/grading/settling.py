@@ -10,8 +10,8 @@ from drusenstudio.grading.questions import Value
 from drusenstudio.grading.settlement import (
     Clash,
     Keep,
-    combine_answers,
     combine_masks,
+    combine_observations,
     find_clashes,
 )
 from drusenstudio.grading.splitting import Split
@@ -111,7 +111,7 @@ class Settling:
         kept, other = (second, first) if keep == "second" else (first, second)
         questions = self._records.form.questions(retired=True)
         return {
-            **combine_answers(kept.observed, other.observed, questions),
+            **combine_observations(kept.observed, other.observed, questions),
             **{one.question.name: kept.observed.get(one.question.name) for one in undecided},
             **chosen,
         }

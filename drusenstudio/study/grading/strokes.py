@@ -16,6 +16,8 @@ from drusenstudio.study.storage.store import Store
 
 Stroke = sqlite3.Row
 
+_STANDING, _REDOABLE, _DISCARDED = range(3)  # the values of the column `undone`
+_DISCARD_REDOABLE = f"UPDATE strokes SET undone = {_DISCARDED} WHERE undone = {_REDOABLE}"
 _OF_GRADER = "FROM strokes JOIN events USING (id, photo, grader) WHERE photo = ? AND grader = ?"
 
 
@@ -76,10 +78,11 @@ class Strokes:
         `locked` makes it a lock, and is the lesion that was on screen in its region.
         """
         stored, store = region.to_bytes(), self._store
+        # Cannot grade belongs to no lesion, since it holds for them all.
         painted = None if mark == Mark.CANNOT_GRADE else lesion
         with store.transaction():
             store.change(
-                "UPDATE strokes SET undone = 2 WHERE photo = ? AND grader = ? AND undone = 1",
+                f"{_DISCARD_REDOABLE} AND photo = ? AND grader = ?",
                 *(photo.id, self._graders.present),
             )
             if isinstance(mark, Edit):
@@ -129,7 +132,8 @@ class Strokes:
     def next_step(self, photo: Photo, redo: bool) -> Stroke | None:
         """The stroke that undo, or redo, would act on."""
         query = (
-            f"SELECT id, mark, lesion, undone {_OF_GRADER} AND undone < 2 ORDER BY {NEWEST_FIRST}"
+            f"SELECT id, mark, lesion, undone {_OF_GRADER} AND undone != {_DISCARDED} "
+            f"ORDER BY {NEWEST_FIRST}"
         )
         last_undone = None
         for stroke in self._store.rows(query, photo.id, self._graders.present):
@@ -142,12 +146,12 @@ class Strokes:
         """Undo or redo the stroke that `next_step` gave."""
         if not redo:  # a merge can leave undone strokes under this one, which redo must pass over
             self._store.change(
-                f"UPDATE strokes SET undone = 2 WHERE id IN (SELECT id {_OF_GRADER} AND undone = 1 "
+                f"{_DISCARD_REDOABLE} AND id IN (SELECT id {_OF_GRADER} "
                 f"AND ({OLDEST_FIRST}) < (SELECT {OLDEST_FIRST} FROM events WHERE id = ?))",
                 *(photo.id, self._graders.present, stroke["id"]),
             )
         query = "UPDATE strokes SET undone = ?, steps = steps + 1 WHERE id = ?"
-        self._store.change(query, not redo, stroke["id"])
+        self._store.change(query, _STANDING if redo else _REDOABLE, stroke["id"])
         action = "redo" if redo else "undo"
         if is_split_edit(stroke):
             self._record_edit(action, photo)
@@ -162,7 +166,8 @@ class Strokes:
         event = self._events.record(action, photo.id, **({"lesion": lesion} if lesion else {}))
         if lesion:
             self._changes.labels_changed(photo.id, event, [lesion])
+        # Cannot grade affects every lesion, and so does any stroke that may have painted over it.
         query = "SELECT 1 FROM strokes WHERE photo = ? AND lesion IS NULL"
-        if lesion is None or self._store.value(query, photo.id):  # it may lift cannot grade
+        if lesion is None or self._store.value(query, photo.id):
             self._changes.labels_changed(photo.id, event)
         return event

@@ -24,7 +24,7 @@ class Labels:
 
 
 class Labelling:
-    """Turns marks and approvals into labels, leaving out whatever must not teach."""
+    """Chooses, for each photograph and lesion, the labels that teach."""
 
     def __init__(
         self, store: Store, photos: Photos, strokes: Strokes, approvals: Approvals, records: Records
@@ -46,8 +46,12 @@ class Labelling:
                 )
         return None
 
-    def painted(self, photo: Photo, lesion: str, grader: str) -> np.ndarray | None:
-        """A grader's marks that may teach, if they have any. The others read as cannot grade."""
+    def teaching_marks(self, photo: Photo, lesion: str, grader: str) -> np.ndarray | None:
+        """A grader's marks as the learner takes them, or None if none of them can teach.
+
+        Locks and strokes that were set aside are left out, and strokes for this photograph only
+        become cannot grade.
+        """
         aside = self._aside(lesion)
         # A lock holds a prediction, which is no label.
         standing = self._strokes.standing(photo, grader)
@@ -72,7 +76,7 @@ class Labelling:
                     if stored := approval.lesions[lesion].here_only:
                         Region.from_bytes(stored).fill(marks, Mark.CANNOT_GRADE)
                     return Labels(marks, approved=True)
-        painted = self.painted(photo, lesion, grader)
+        painted = self.teaching_marks(photo, lesion, grader)
         return None if painted is None else Labels(painted, approved=False)
 
     def _aside(self, lesion: str) -> set[int]:

@@ -8,13 +8,13 @@ import numpy as np
 from drusenstudio.errors import InputError, StudyError
 from drusenstudio.labels import DRUSEN
 from drusenstudio.learning.knowledge import Knowledge, Model, Prediction
-from drusenstudio.learning.samples import survey_pixels
+from drusenstudio.learning.samples import representative_pixels
 from drusenstudio.parallel import Progress
 from drusenstudio.study.changes import Topic
 from drusenstudio.study.graders import Graders
 from drusenstudio.study.learning.clusters import Cluster, Clusters
 from drusenstudio.study.learning.labels import Labelling
-from drusenstudio.study.learning.progress import Track, Trial
+from drusenstudio.study.learning.learning_curve import LearningCurve, Trial
 from drusenstudio.study.learning.shifts import Shift, Shifts
 from drusenstudio.study.learning.teaching import Report, Retraining, Teacher
 from drusenstudio.study.learning.trims import Trims
@@ -42,7 +42,7 @@ class Learning:
         self._store, self._graders, self._lesions, self._photos = store, graders, lesions, photos
         self._clusters, self._versions, self._teacher = clusters, versions, teacher
         self._labelling, self._shifts = labelling, Shifts(store, photos)
-        self.trims, self.track = trims, Track(store, graders)
+        self.trims, self.curve = trims, LearningCurve(store, graders)
 
     # Predicting
 
@@ -66,28 +66,28 @@ class Learning:
     def prediction(
         self, photo: Photo, lesion: str = DRUSEN, model: Model | None = None
     ) -> Prediction:
-        """The present grader's prediction before their marks are laid over it, or a `model`'s.
+        """The present grader's prediction, before their marks are laid over it.
 
-        It is empty for a blinded grader.
+        Given a `model`, it applies that one as it is. It is empty while the model is hidden.
         """
         if model and not self._graders.masking.model:
             return self._apply(photo, model)
         return self.prediction_for(photo, self._lesions.named(lesion), self._graders.masking.model)
 
-    def prediction_for(self, photo: Photo, lesion: str, blinded: bool) -> Prediction:
-        """The prediction behind the present grader's marks, for a viewer who may be `blinded`."""
-        if blinded:
+    def prediction_for(self, photo: Photo, lesion: str, model_hidden: bool) -> Prediction:
+        """Like `prediction`, but the caller says whether the model is hidden."""
+        if model_hidden:
             return Prediction.empty(self._photos.field(photo), Model(lesion, hidden=True))
         model = self.model_of(photo, lesion)
         if trim := self.trims.of_photo(photo, lesion):
             model = replace(model, trim=trim)
-        marks = self._labelling.painted(photo, lesion, self._graders.present)
+        marks = self._labelling.teaching_marks(photo, lesion, self._graders.present)
         if marks is not None and not self.frozen:
             retina = self._photos.retina(photo)
             model = model.refined_by(retina, retina.field.labels_to_working(marks))
         prediction = self._apply(photo, model)
         if marks is None:
-            self.track.note_uncorrected(photo, prediction)
+            self.curve.note_uncorrected(photo, prediction)
         return prediction
 
     def _apply(self, photo: Photo, model: Model) -> Prediction:
@@ -96,7 +96,7 @@ class Learning:
 
     def prepare(self, photo: Photo) -> None:
         """Compute now what a first stroke on a photograph would otherwise wait for."""
-        self._photos.retina(photo).get(survey_pixels)
+        self._photos.retina(photo).get(representative_pixels)
 
     def spread(self, photo: Photo, lesion: str) -> np.ndarray:
         """How much the ensemble's members disagree on each pixel, as a standard deviation."""
@@ -130,7 +130,7 @@ class Learning:
 
     def trials(self, lesion: str = DRUSEN) -> list[Trial]:
         """How each approved photograph's first prediction fared, oldest first."""
-        return self.track.trials(self._lesions.named(lesion))
+        return self.curve.trials(self._lesions.named(lesion))
 
     def shift(self, retraining: Retraining, progress: Progress | None = None) -> Shift | None:
         """How a retrain moved other photographs' areas, if it moved them by much.

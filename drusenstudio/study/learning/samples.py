@@ -32,8 +32,8 @@ class Samples:
     def __init__(self, store: Store, photos: Photos, labelling: Labelling) -> None:
         self._store, self._photos, self._labelling = store, photos, labelling
 
-    def redraw(self, progress: Progress | None) -> list[str]:
-        """Bring the samples up to date with the labels. Returns why some photographs have none."""
+    def resample(self, progress: Progress | None) -> list[str]:
+        """Bring the samples up to date with the labels. Returns a message for each unreadable photograph."""
         stale = self._store.rows(
             "SELECT photo, lesion, changed FROM label_changes JOIN members USING (photo) "
             f"LEFT JOIN {_IN_BRIEF} USING (photo, lesion) "

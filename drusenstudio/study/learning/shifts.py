@@ -11,7 +11,7 @@ from drusenstudio.learning.boosting import Ensemble, Starter
 from drusenstudio.learning.features import eye_texture
 from drusenstudio.learning.knowledge import Knowledge
 from drusenstudio.learning.retina import Retina
-from drusenstudio.learning.samples import samples_at, survey_pixels
+from drusenstudio.learning.samples import representative_pixels, samples_at
 from drusenstudio.parallel import Progress, counted
 from drusenstudio.study.photos import Photos
 from drusenstudio.study.storage.store import Store
@@ -51,7 +51,7 @@ class Shifts:
         photo = photos.by_id(photo_id)
         geometry = photos.geometry(photo)
         retina = Retina(photos.pixels(photo), photos.field(photo), geometry.disc, geometry.fovea)
-        pixels, areas_px = survey_pixels(retina)
+        pixels, areas_px = representative_pixels(retina)
         return samples_at(retina, pixels), areas_px, retina.get(eye_texture)
 
     def _area_px(self, photo_id: int, ensemble: Ensemble | Starter) -> float:

@@ -96,7 +96,7 @@ class Teacher:
             if self.frozen or (self._store.read_only and not due):
                 return []
             self._store.require_writer()
-            unreadable = self._samples.redraw(progress)
+            unreadable = self._samples.resample(progress)
             for topic in due:
                 replaced = self._versions.in_use(topic.lesion).get(topic.cluster)
                 self._train(topic, as_of)
@@ -119,9 +119,9 @@ class Teacher:
         """What a topic's samples teach, or None if it has none."""
         lesson = None
         if sources := self._samples.of(topic) + self._guests.of(topic, FEATURE_SET):
-            stores = self._store.blob_starts("samples", sources, bytes_to_replay(len(sources)))
-            lesson = learn(stores, has_starter=topic.lesion == DRUSEN)
+            blobs = self._store.blob_starts("samples", sources, bytes_to_replay(len(sources)))
+            lesson = learn(blobs, has_starter=topic.lesion == DRUSEN)
         if older := self._guests.of(topic, format_1.FEATURE_SET):
-            stores = self._store.blob_starts("samples", older, format_1.bytes_to_replay(len(older)))
-            lesson = with_older_lesson(lesson, stores, self._guests.shared_ensemble(older))
+            blobs = self._store.blob_starts("samples", older, format_1.bytes_to_replay(len(older)))
+            lesson = with_older_lesson(lesson, blobs, self._guests.shared_ensemble(older))
         return lesson

@@ -132,6 +132,7 @@ class Store:
             self._held.close()
 
     def require_writer(self) -> None:
+        """Raise StudyError if the study is open read-only."""
         if self.read_only:
             raise StudyError(f"{self.folder}: the study is open read-only")
 
@@ -162,6 +163,7 @@ class Store:
         return None if row is None else row[0]
 
     def change(self, statement: str, *values: object) -> None:
+        """Run one statement that writes."""
         with self.transaction():
             self._connection.execute(statement, values)
 

@@ -15,8 +15,6 @@ from drusenstudio.labels import DRUSEN
 from drusenstudio.parallel import Progress
 from drusenstudio.render.overlay import encode
 
-_LEVELS = np.array([0, 255, 0, 128], np.uint8)
-"""The grey level of each Mark."""
 _DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
 """Names that Windows gives to no folder."""
 
@@ -29,11 +27,13 @@ def folder_name(lesion: str) -> str:
     return f"{plain or 'lesion'}-{hashlib.sha256(lesion.encode()).hexdigest()[:8]}"
 
 
-def _as_png(marks: np.ndarray, lesion: str) -> bytes:
+def _as_png(item: Item, lesion: str) -> bytes:
+    levels = item.mask(lesion) * np.uint8(255)
+    levels[item.unknown(lesion)] = 128
     stored, notes = io.BytesIO(), PngInfo()
-    notes.add_text("Levels", "0 background, 128 cannot grade, 255 drusen")
+    notes.add_text("Levels", "0 background, 128 cannot grade, 255 lesion")
     notes.add_text("Lesion", lesion)
-    Image.fromarray(_LEVELS[marks]).save(stored, "PNG", pnginfo=notes, compress_level=3)
+    Image.fromarray(levels).save(stored, "PNG", pnginfo=notes, compress_level=3)
     return stored.getvalue()
 
 
@@ -44,7 +44,7 @@ def write(dataset: Dataset, folder: Path, progress: Progress | None) -> None:
             column, place = "mask", "masks"
             if lesion != DRUSEN:
                 column, place = f"{folder_name(lesion)}_mask", f"lesions/{folder_name(lesion)}"
-            files[column] = f"{place}/{item.name}.png", _as_png(item.marks(lesion), lesion)
+            files[column] = f"{place}/{item.name}.png", _as_png(item, lesion)
         return files
 
     with Manifest(dataset, folder) as manifest:

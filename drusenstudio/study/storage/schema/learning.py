@@ -10,7 +10,7 @@ CREATE TABLE trims (
     PRIMARY KEY (photo, grader, lesion)
 );
 
--- learning/progress.py
+-- learning/learning_curve.py
 -- The prediction that a grader saw before their first stroke, at the working scale.
 CREATE TABLE first_shown (
     photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,

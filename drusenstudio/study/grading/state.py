@@ -23,7 +23,7 @@ from drusenstudio.study.photos import Photo, Photos
 from drusenstudio.study.storage.store import Store
 
 
-class Reading:
+class GradingState:
     """The part of `Grading` that changes nothing. `Painting` and `Approving` build on it."""
 
     def __init__(

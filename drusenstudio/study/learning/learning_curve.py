@@ -27,7 +27,7 @@ class Trial:
     strokes: int
 
 
-class Track:
+class LearningCurve:
     """Keeps what each grader saw before their first stroke, to score it when they approve."""
 
     def __init__(self, store: Store, graders: Graders) -> None:
@@ -46,7 +46,7 @@ class Track:
             if len(self._uncorrected) > _REMEMBERED:
                 del self._uncorrected[next(iter(self._uncorrected))]
 
-    def keep_first(self, photo: Photo, lesion: str) -> None:
+    def store_first_prediction(self, photo: Photo, lesion: str) -> None:
         """Store the prediction that is about to be corrected, unless an earlier one is stored."""
         if (mask := self._uncorrected.pop(key := self._key(photo, lesion), None)) is not None:
             self._store.change(
