@@ -32,6 +32,12 @@ def dice(found, true):
     return Overlap.of(found, true).dice
 
 
+def is_released_answer(probability, name, folder=FIXTURES):
+    """Processors round differently, which may tip a pixel or two that lie on the threshold."""
+    released = np.asarray(Image.open(folder / "answers" / f"{name}.png"))
+    return np.count_nonzero((probability > 0.5) != released) <= 2
+
+
 def ensemble_bytes(study, photo):
     return study.learning.model_of(photo).ensemble.to_bytes()
 

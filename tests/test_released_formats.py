@@ -11,7 +11,6 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from PIL import Image
 
 from drusenstudio import Study
 from drusenstudio.bundled import RESOURCES
@@ -19,13 +18,7 @@ from drusenstudio.errors import StudyError
 from drusenstudio.learning import features, format_1
 from drusenstudio.study import Origin, Reason
 from drusenstudio.study.storage.upgrading import BACKUP
-from tests.helpers import FIXTURES, HARD_DAY, SAMPLES, planted, python, spot
-
-
-def is_released_answer(probability, name):
-    """Processors round differently, which may tip a pixel or two that lie on the threshold."""
-    released = np.asarray(Image.open(FIXTURES / "answers" / f"{name}.png"))
-    return np.count_nonzero((probability > 0.5) != released) <= 2
+from tests.helpers import FIXTURES, HARD_DAY, SAMPLES, is_released_answer, planted, python, spot
 
 
 @pytest.fixture

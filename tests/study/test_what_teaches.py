@@ -80,6 +80,7 @@ def test_a_frozen_model_cannot_be_swapped_by_undoing_a_fresh_start(study, photo)
         study.learning.undo_learn_afresh()
 
 
+@pytest.mark.afresh
 def test_two_lesions_approved_at_once_both_stand(study, photo):
     lesions = {"drusen", study.add_lesion("haemorrhage")}
     with ThreadPoolExecutor(2) as pool:
