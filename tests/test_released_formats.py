@@ -184,6 +184,7 @@ NETWORKS_OF = {
         "starter-1": "2528aede8b234a37",
         "patches-2": "4c7f9a95128e0103",
         "judge-2": "9e35f54254c30d55",
+        "eye-judge-2": "a6fe330b709add5e",
         "descriptor-2": "15ec8d720db5b780",
     },
 }
@@ -192,7 +193,7 @@ NETWORKS_OF = {
 @pytest.mark.parametrize("feature_set", [format_1, features])
 def test_a_network_cannot_be_swapped_without_a_new_name_for_its_feature_set(feature_set):
     found = {
-        name: hashlib.sha256((RESOURCES / f"{name}.onnx").read_bytes()).hexdigest()[:16]
+        name: hashlib.sha256(next(RESOURCES.glob(f"{name}.*")).read_bytes()).hexdigest()[:16]
         for name in feature_set.NETWORKS
     }
     assert found == NETWORKS_OF[feature_set.FEATURE_SET]
