@@ -279,9 +279,12 @@ def test_7_a_photograph_that_is_flagged_as_blurred_teaches_only_if_its_grader_ov
     assert study.learning.model_of(photo).cluster is not None
 
 
-def test_a_graders_landmarks_reach_the_learner(study, photo):
+def test_a_graders_landmarks_reach_the_learner(study, photo, monkeypatch):
+    seen, learn = [], teaching.learn
+    monkeypatch.setattr(teaching, "learn", lambda x, **how: seen.append(x) or learn(x, **how))
     teach(study, photo)
-    before = ensemble_bytes(study, photo)
     study.describe(photo, fovea=(300, 800))
     assert study.retrain() == [study.cluster_of(photo)]
-    assert ensemble_bytes(study, photo) != before
+    before, after = (samples.join(blobs)["planes"] for blobs in seen)
+    moved = np.flatnonzero((before != after).any(axis=0))
+    assert [samples.NAMES[plane] for plane in moved] == ["distance from fovea"]
