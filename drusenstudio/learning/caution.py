@@ -29,8 +29,7 @@ CAUTION = np.dtype(
 """A caution as it is stored."""
 
 # These are all in the eye judge's log-odds.
-_HIGHEST_BAR, _LENIENCE_AFTER_ONE_EYE = 0.0, 0.2
-_LENIENCE_WITH_NO_DRUSEN = 0.15
+_BAR, _BAR_WITH_NO_DRUSEN = -0.2, -0.35
 _RESEMBLANCE_GAIN, _MOST_STRICTER, _MOST_MILDER = 2.0, 0.7, 1.0
 _ABOVE_LEAST_VERDICT = 0.6  # less than _MOST_MILDER, so that a labelled eye keeps its drusen
 _SUREST_VERDICT, _DISCREDITING_VERDICT = 4.0, -1.5
@@ -51,9 +50,16 @@ def _textures(samples: np.ndarray, chosen: np.ndarray) -> tuple[bytes, ...]:
     return tuple(one.tobytes() for one in found[::step])
 
 
-def _distance_to_nearest(texture: np.ndarray, others: tuple[bytes, ...]) -> float:
-    known = np.frombuffer(b"".join(others), np.uint8).reshape(len(others), -1)
-    return float(np.linalg.norm(known - texture.astype(float), axis=1).min()) + 1e-6
+def _distance(texture: np.ndarray, eyes: tuple[bytes, ...], fewest: int) -> float:
+    """How far a texture would be from the nearest of some eyes, were there only `fewest` of them.
+
+    The larger class would otherwise seem the nearer, merely for being larger.
+    """
+    known = np.frombuffer(b"".join(eyes), np.uint8).reshape(len(eyes), -1)
+    distances = np.sort(np.linalg.norm(known - texture.astype(float), axis=1))
+    if distances[0] == 0:  # it is one of them
+        return 1e-6
+    return float(distances[(len(eyes) + 1) // (fewest + 1) - 1])
 
 
 @dataclass(frozen=True)
@@ -139,13 +145,13 @@ class Caution:
 
     def bar(self, texture: np.ndarray) -> float:
         """The verdict below which outlines are struck out, in an eye with this texture."""
-        bar = _HIGHEST_BAR - _LENIENCE_AFTER_ONE_EYE / len(self.without_drusen)
         if not self.with_drusen:
-            return bar - _LENIENCE_WITH_NO_DRUSEN
-        to_drusen = _distance_to_nearest(texture, self.with_drusen)
-        to_none = _distance_to_nearest(texture, self.without_drusen)
+            return _BAR_WITH_NO_DRUSEN
+        fewest = min(len(self.with_drusen), len(self.without_drusen))
+        to_drusen = _distance(texture, self.with_drusen, fewest)
+        to_none = _distance(texture, self.without_drusen, fewest)
         stricter = _RESEMBLANCE_GAIN * np.log(to_drusen / to_none)
-        bar = min(bar, self.least_verdict + _ABOVE_LEAST_VERDICT)
+        bar = min(_BAR, self.least_verdict + _ABOVE_LEAST_VERDICT)
         return bar + float(np.clip(stricter, -_MOST_MILDER, _MOST_STRICTER))
 
     def apply(self, vote: np.ndarray, retina: Retina) -> None:
