@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -15,6 +16,8 @@ _NAMES = ("soft", "hard", "confluent", "other", "other_too", "healthy")
 SAMPLES = dict(zip(_NAMES, sorted((SAMPLE_DATA / "photos").iterdir()), strict=True))
 FIXTURES = Path(__file__).parent / "fixtures"
 HARD_DAY = bool(os.environ.get("DRUSENSTUDIO_HARD_DAY"))
+# Released glaucoma scores were recorded under OpenCV 5.1, and other versions move them a little.
+SCORE_TOLERANCE = 1e-6 if cv2.__version__.startswith("5.1.") else 0.02
 MASKS = SAMPLE_DATA / "masks"
 
 

@@ -2,7 +2,6 @@
 
 import hashlib
 
-import cv2
 import pytest
 
 from drusenstudio.bundled import RESOURCES
@@ -11,7 +10,7 @@ from drusenstudio.fundus.disc import OUTLINER
 from drusenstudio.glaucoma import format_1
 from drusenstudio.glaucoma.features import FEATURE_SET, FORMAT_1_FEATURES
 from drusenstudio.glaucoma.model import GlaucomaModel
-from tests.helpers import FIXTURES, python
+from tests.helpers import FIXTURES, SCORE_TOLERANCE, python
 
 # Never change a line here. A new network needs a new feature set, and so a new line.
 NETWORKS = {
@@ -25,9 +24,9 @@ def test_a_version_1_model_gives_the_released_finding_even_after_it_is_saved_aga
     model = GlaucomaModel.load(FIXTURES / "model.npz")
     examination = examine_file(FIXTURES / "disc.jpg", model.feature_set)
     finding = model.assess(examination)
-    # The answer was recorded under OpenCV 5.1, and other versions move it a little.
-    within = 1e-6 if cv2.__version__.startswith("5.1.") else 0.02
-    assert (finding.score, finding.risk) == pytest.approx((1.5200781, 0.2381450), abs=within)
+    assert (finding.score, finding.risk) == pytest.approx(
+        (1.5200781, 0.2381450), abs=SCORE_TOLERANCE
+    )
     assert (finding.above_threshold, finding.risk_low) == (True, None)
     assert GlaucomaModel.from_bytes(model.to_bytes()).assess(examination) == finding
 

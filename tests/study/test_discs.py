@@ -17,7 +17,7 @@ from drusenstudio.glaucoma import model as models
 from drusenstudio.glaucoma.model import GlaucomaModel
 from drusenstudio.glaucoma.readings import Reading
 from tests.glaucoma.cohorts import COHORT
-from tests.helpers import FIXTURES, SAMPLES, table
+from tests.helpers import FIXTURES, SAMPLES, SCORE_TOLERANCE, table
 
 
 def with_ratio(ratio):
@@ -135,7 +135,7 @@ def test_a_users_released_model_keeps_its_features_in_a_study(tmp_path):
         discs, photo = study.glaucoma, study.add_photo(FIXTURES / "disc.jpg")
         assert not discs.moved_to_new_model
         old, released = discs.model, discs.finding(photo)
-        assert released.score == pytest.approx(1.5200781, abs=1e-6)
+        assert released.score == pytest.approx(1.5200781, abs=SCORE_TOLERANCE)
         discs.use_model(None)
         assert discs.known_findings() == {}
         assert discs.finding(photo).score != released.score
