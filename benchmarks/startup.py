@@ -18,10 +18,13 @@ from drusenstudio.gui.window import MainWindow
 draw = Canvas._draw
 def watched(canvas):
     draw(canvas)
-    if canvas.session.sheet and canvas.session.sheet.prediction:
-        print(time.time())
+    sheet = canvas.session.sheet
+    if sheet and sheet.chosen.predicted is not None:
+        print("First overlay", time.time())
+    if sheet and sheet.prediction:
+        print("Taught overlay", time.time())
         canvas.window().close()
-Canvas._draw, MainWindow.paintEvent = watched, lambda *_: print(time.time())
+Canvas._draw, MainWindow.paintEvent = watched, lambda *_: print("Window", time.time())
 main(["open", sys.argv[1]])
 """
 
@@ -41,13 +44,14 @@ def main() -> None:
             )  # a retrain is due
         for run in ("first run, compiling", "later run"):
             environment, started = os.environ | {"NUMBA_CACHE_DIR": scratch}, time.time()
-            times = subprocess.check_output(
-                [sys.executable, "-c", WATCHED, study.folder], env=environment
-            ).split()
-            rows += [
-                [f"Window, {run}", float(times[0]) - started],
-                [f"Overlay, {run}", float(times[-1]) - started],
-            ]
+            printed = subprocess.check_output(
+                [sys.executable, "-c", WATCHED, study.folder], env=environment, text=True
+            )
+            first: dict[str, float] = {}
+            for line in printed.splitlines():
+                what, when = line.rsplit(" ", 1)
+                first.setdefault(what, float(when) - started)
+            rows += [[f"{what}, {run}", taken] for what, taken in first.items()]
     print_table("Start-up", ["What", "Seconds"], rows)
 
 
