@@ -19,6 +19,7 @@ EXPECTED_NOTES = (
     "Already in the study",
     "cannot import photographs",
     "cannot export",
+    "so predictions cannot be exported",
     "was reopened meanwhile, so nothing was exported",
 )
 
