@@ -18,7 +18,7 @@ from drusenstudio.study.learning.labels import Labelling
 from drusenstudio.study.learning.learning import Learning
 from drusenstudio.study.learning.packs import Packs
 from drusenstudio.study.learning.samples import Samples
-from drusenstudio.study.learning.teaching import Teacher
+from drusenstudio.study.learning.teaching import Trainer
 from drusenstudio.study.learning.trims import Trims
 from drusenstudio.study.learning.versions import Versions
 from drusenstudio.study.lesions import Lesions
@@ -52,13 +52,13 @@ class Parts:
         guests = Guests(store, events, changes)
         clusters = Clusters(store, events, changes, guests)
         versions = Versions(store, events, changes)
-        self.teacher = teacher = Teacher(
+        self.trainer = trainer = Trainer(
             store, events, changes, samples, guests, clusters, versions
         )
         self.learning = Learning(
-            store, graders, lesions, photos, clusters, versions, teacher, labelling, trims
+            store, graders, lesions, photos, clusters, versions, trainer, labelling, trims
         )
-        self.packs = Packs(store, events, lesions, samples, guests, clusters, versions, teacher)
+        self.packs = Packs(store, events, lesions, samples, guests, clusters, versions, trainer)
 
         self.library = Library(store, graders, photos, clusters)
         self.grading = Grading(

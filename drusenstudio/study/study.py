@@ -49,7 +49,7 @@ class Study:
         self.readings, self.worklists = parts.readings, parts.worklists
         self.packs, self.glaucoma = parts.packs, parts.discs
         try:
-            parts.teacher.follow_feature_set()
+            parts.trainer.follow_feature_set()
             if grader is not None:
                 # A visitor does not become the default while the usual grader has work here.
                 self.graders.switch(grader, remember=not self.graders.present_has_work())
@@ -90,7 +90,7 @@ class Study:
 
     def close(self) -> None:
         """Wait for any retrain to end, then let go of the study."""
-        with self._parts.teacher.turn:
+        with self._parts.trainer.turn:
             self._parts.store.close()
         self._parts.photos.forget()
 
@@ -174,7 +174,7 @@ class Study:
 
     def remove_photo(self, photo: Photo) -> None:
         """Delete its copy, marks, approvals and samples, for good."""
-        with self._parts.teacher.turn:
+        with self._parts.trainer.turn:
             self._parts.photos.remove(photo)
 
     def describe(self, photo: Photo, **details: Any) -> None:
@@ -298,7 +298,7 @@ class Study:
 
     def retrain(self, report: Report | None = None, progress: Progress | None = None) -> list[int]:
         """Retrain the ensembles whose labels changed, and return their clusters' ids."""
-        return self._parts.teacher.retrain(report, progress)
+        return self._parts.trainer.retrain(report, progress)
 
     def retrains_due(self, lesion: str = DRUSEN) -> list[int]:
         """The clusters whose labels of a lesion changed after they last learnt, unless it is frozen."""

@@ -15,13 +15,13 @@ from tests.study.test_rules import teach, twin
 def test_background_alone_does_not_end_a_clusters_borrowing(study, tmp_path, lesion):
     study.add_lesion("exudate")
     for brightness in (0.96, 0.98, 1):
-        teacher = twin(study, "soft", tmp_path, brightness)
-        study.grading.import_mask(teacher, planted(teacher), lesion=lesion)
+        trainer = twin(study, "soft", tmp_path, brightness)
+        study.grading.import_mask(trainer, planted(trainer), lesion=lesion)
     study.retrain()
     dabbed, beside = study.add_photo(SAMPLES["other"]), twin(study, "other", tmp_path, 0.99)
     before = study.predict(beside, lesion)
     study.paint(dabbed, spot(dabbed.shape, 300, 300, 4), "background", lesion=lesion)
-    assert study.retrain() == [study.cluster_of(beside)] != [study.cluster_of(teacher)]
+    assert study.retrain() == [study.cluster_of(beside)] != [study.cluster_of(trainer)]
     assert (before > 0.5).any()
     assert np.array_equal(study.predict(beside, lesion), before)
 

@@ -16,7 +16,7 @@ from drusenstudio.study.learning.clusters import Cluster, Clusters
 from drusenstudio.study.learning.labels import Labelling
 from drusenstudio.study.learning.learning_curve import LearningCurve, Trial
 from drusenstudio.study.learning.shifts import Shift, Shifts
-from drusenstudio.study.learning.teaching import Report, Retraining, Teacher
+from drusenstudio.study.learning.teaching import Report, Retraining, Trainer
 from drusenstudio.study.learning.trims import Trims
 from drusenstudio.study.learning.versions import Version, Versions
 from drusenstudio.study.lesions import Lesions
@@ -35,12 +35,12 @@ class Learning:
         photos: Photos,
         clusters: Clusters,
         versions: Versions,
-        teacher: Teacher,
+        trainer: Trainer,
         labelling: Labelling,
         trims: Trims,
     ) -> None:
         self._store, self._graders, self._lesions, self._photos = store, graders, lesions, photos
-        self._clusters, self._versions, self._teacher = clusters, versions, teacher
+        self._clusters, self._versions, self._trainer = clusters, versions, trainer
         self._labelling, self._shifts = labelling, Shifts(store, photos)
         self.trims, self.curve = trims, LearningCurve(store, graders)
 
@@ -109,11 +109,11 @@ class Learning:
     @property
     def frozen(self) -> bool:
         """Whether retraining and refining are switched off. Labels are still kept, and wait."""
-        return self._teacher.frozen
+        return self._trainer.frozen
 
     @frozen.setter
     def frozen(self, value: bool) -> None:
-        self._teacher.freeze(bool(value))
+        self._trainer.freeze(bool(value))
 
     @property
     def teachers(self) -> list[str] | None:
@@ -126,7 +126,7 @@ class Learning:
         if unknown := set(chosen or ()) - set(self._graders):
             raise InputError(f"{self._store.folder}: no grader is named {min(unknown)}")
         if chosen != self.teachers:
-            self._teacher.choose_teachers(chosen)
+            self._trainer.choose_teachers(chosen)
 
     def trials(self, lesion: str = DRUSEN) -> list[Trial]:
         """How each approved photograph's first prediction fared, oldest first."""
@@ -147,7 +147,7 @@ class Learning:
 
     def undo(self, retraining: Retraining) -> None:
         """Go back to before a retrain. The labels behind it stay, but teach nothing until let in."""
-        with self._teacher.turn:
+        with self._trainer.turn:
             if retraining.replaced:
                 self._versions.restore(retraining.replaced)
             else:
@@ -188,10 +188,10 @@ class Learning:
         self, report: Report | None = None, progress: Progress | None = None
     ) -> list[int]:
         """Partition every photograph anew, and train the new clusters."""
-        with self._teacher.turn:
+        with self._trainer.turn:
             self._require_unfrozen()
             self._clusters.start_afresh()
-            return self._teacher.retrain(report, progress)
+            return self._trainer.retrain(report, progress)
 
     @property
     def can_undo_learn_afresh(self) -> bool:
@@ -199,7 +199,7 @@ class Learning:
 
     def undo_learn_afresh(self) -> None:
         """Bring back the clusters and models that the last `learn_afresh` replaced."""
-        with self._teacher.turn:
+        with self._trainer.turn:
             self._require_unfrozen()
             self._clusters.undo_fresh_start()
 
@@ -215,7 +215,7 @@ class Learning:
 
     def restore(self, version: int) -> None:
         """Go back to a version, and set aside the labels that came after it."""
-        with self._teacher.turn:
+        with self._trainer.turn:
             self._versions.restore(version)
 
     def labels_aside(self, cluster: int, lesion: str = DRUSEN) -> int:
@@ -224,7 +224,7 @@ class Learning:
 
     def let_labels_back_in(self, cluster: int, lesion: str) -> None:
         """Let the labels that a restore set aside teach again."""
-        with self._teacher.turn:
+        with self._trainer.turn:
             self._versions.let_back_in(self._topic(cluster, lesion))
 
     def _topic(self, cluster: int, lesion: str) -> Topic:

@@ -16,7 +16,7 @@ from drusenstudio.study.events import Events
 from drusenstudio.study.learning.clusters import Clusters
 from drusenstudio.study.learning.guests import Guests
 from drusenstudio.study.learning.samples import Samples
-from drusenstudio.study.learning.teaching import Report, Teacher
+from drusenstudio.study.learning.teaching import Report, Trainer
 from drusenstudio.study.learning.versions import Reason, Versions
 from drusenstudio.study.lesions import Lesions
 from drusenstudio.study.storage.store import Store
@@ -38,11 +38,11 @@ class Packs:
         guests: Guests,
         clusters: Clusters,
         versions: Versions,
-        teacher: Teacher,
+        trainer: Trainer,
     ) -> None:
         self._store, self._events, self._lesions = store, events, lesions
         self._samples, self._guests, self._clusters = samples, guests, clusters
-        self._versions, self._teacher = versions, teacher
+        self._versions, self._trainer = versions, trainer
 
     def export(
         self, file: File, report: Report | None = None, progress: Progress | None = None
@@ -87,16 +87,16 @@ class Packs:
     def _retraining(
         self, outcome: str, report: Report | None, progress: Progress | None
     ) -> Iterator[tuple[Callable[[], None], list[str]]]:
-        """Take the teacher's turn, with a retrain and a list of errors that is raised at the end."""
+        """Take the trainer's turn, with a retrain and a list of errors that is raised at the end."""
         unreadable: list[str] = []
 
         def retrain() -> None:
             try:
-                self._teacher.retrain(report, progress)
+                self._trainer.retrain(report, progress)
             except DamagedCopyError as error:
                 unreadable.extend(str(error).splitlines())
 
-        with self._teacher.turn:
+        with self._trainer.turn:
             yield retrain, unreadable
         if unreadable:
             raise DamagedCopyError("\n".join([f"{outcome}, but:", *dict.fromkeys(unreadable)]))
@@ -131,9 +131,9 @@ class Packs:
 
     def undo(self, report: Report | None = None, progress: Progress | None = None) -> None:
         """Take out the last pack merged, and retrain the clusters that it had joined."""
-        with self._teacher.turn:
+        with self._trainer.turn:
             if (merge := self._guests.last_merge()) is None:
                 raise StudyError(f"{self._store.folder}: no pack has been merged")
             with self._store.transaction():
                 self._guests.remove_merge(merge, self._events.record("undo merge"))
-            self._teacher.retrain(report, progress)
+            self._trainer.retrain(report, progress)

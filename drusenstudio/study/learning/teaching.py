@@ -37,7 +37,7 @@ class Retraining:
 Report = Callable[[Retraining], None]
 
 
-class Teacher:
+class Trainer:
     """Retrains the ensembles that are due.
 
     It holds the store only for short reads and writes, so strokes land while it trains.
