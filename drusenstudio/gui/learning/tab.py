@@ -94,6 +94,7 @@ class LearningTab(QWidget):
         gallery.setModel(self.members)
         gallery.setIconSize(QSize(72, 56))
         gallery.setGridSize(QSize(150, 124))
+        gallery.setUniformItemSizes(True)  # or laying it out would read every thumbnail
         gallery.setMovement(QListView.Movement.Static)
         gallery.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         gallery.doubleClicked.connect(
