@@ -12,9 +12,9 @@ import cv2
 import numpy as np
 
 from drusenstudio.learning.eye_judge import TEXTURE_VALUES
-from drusenstudio.learning.features import EYE_VERDICT, STARTER, eye_texture, eye_verdict
+from drusenstudio.learning.features import EYE_VERDICT, eye_texture, eye_verdict
 from drusenstudio.learning.retina import Retina
-from drusenstudio.learning.samples import OUTLINE_LEVEL, Kind
+from drusenstudio.learning.samples import Kind, outlined_and_unpainted
 from drusenstudio.texture.vocabulary import LOGIT_STEP
 
 _MOST_REMEMBERED = 48
@@ -80,7 +80,7 @@ class Caution:
     def of(cls, samples: np.ndarray, photo: np.ndarray) -> "Caution":
         """Learn from labelled samples, where `photo` numbers each one's photograph."""
         kinds = samples["kind"]
-        left_standing = (kinds == Kind.REHEARSED) & (samples["planes"][:, STARTER] > OUTLINE_LEVEL)
+        left_standing = outlined_and_unpainted(samples)
         drusen, rejected, standing = (
             np.bincount(photo, samples["weight"] * chosen)
             for chosen in (kinds == Kind.LESION, kinds == Kind.REJECTED, left_standing)

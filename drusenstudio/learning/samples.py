@@ -166,6 +166,11 @@ def _left_standing(retina: Retina, marks: np.ndarray) -> np.ndarray:
     return whole.view(bool) | (marks == Mark.LESION.value)
 
 
+def outlined_and_unpainted(samples: np.ndarray) -> np.ndarray:
+    """Whether each sample lies in an outline of the starter model that no stroke has touched."""
+    return (samples["kind"] == Kind.REHEARSED) & (samples["planes"][:, STARTER] > OUTLINE_LEVEL)
+
+
 def bytes_to_replay(photographs: int) -> int:
     """How much of each photograph's stored samples a retrain reads."""
     return max(REPLAYED // photographs, 3) * SAMPLE.itemsize

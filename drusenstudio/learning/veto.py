@@ -8,9 +8,9 @@ only the veto, which can strike an outline out and can do nothing else to it.
 import cv2
 import numpy as np
 
-from drusenstudio.learning.features import DESCRIPTORS, NAMES, STARTER
+from drusenstudio.learning.features import DESCRIPTORS, NAMES
 from drusenstudio.learning.retina import Retina
-from drusenstudio.learning.samples import OUTLINE_LEVEL, Kind, samples_at
+from drusenstudio.learning.samples import Kind, outlined_and_unpainted, samples_at
 
 # A photograph may lack landmarks, and the starter model's own opinion is what the veto must correct.
 _UNUSED = ("distance from disc", "distance from fovea", "starter model", "eye judge")
@@ -75,9 +75,7 @@ def _thinned(group: np.ndarray) -> np.ndarray:
 
 def _standing(veto: np.ndarray, samples: np.ndarray) -> np.ndarray:
     """The indices of the samples of drusen: labelled so, or outlined before and left alone."""
-    outlined = np.flatnonzero(
-        (samples["kind"] == Kind.REHEARSED) & (samples["planes"][:, STARTER] > OUTLINE_LEVEL)
-    )
+    outlined = np.flatnonzero(outlined_and_unpainted(samples))
     left_alone = outlined[verdict_on(veto, samples[outlined]) >= 0]
     return np.concatenate([np.flatnonzero(samples["kind"] == Kind.LESION), left_alone])
 
